@@ -1,0 +1,1 @@
+"""Tells which things in two sources are the same, how sure that is, and why."""

@@ -1,0 +1,1 @@
+"""What two entities have in common, and where they differ."""

@@ -1,0 +1,1 @@
+"""Files and data frames into graphs and pairs."""

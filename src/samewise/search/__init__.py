@@ -1,0 +1,1 @@
+"""Candidate pairs and their similarities, without an n-by-m matrix."""

@@ -1,0 +1,1 @@
+"""Alignments into files."""
