@@ -1,0 +1,89 @@
+"""What an entity is called, and the values that describe it."""
+
+from __future__ import annotations
+
+import re
+from urllib.parse import unquote
+
+import numpy as np
+import polars as pl
+
+from samewise.graph import Graph, short_name
+
+IRI_NAME = "name in the IRI"
+TYPE = "type"
+NESTING = 3  # how many blank nodes deep an entity's description may lie
+
+PLAIN_LABEL = re.compile(r"(?:pref|has|full|display)?(?:label|name|title|titel|titre|nom|nombre)")
+LABEL_WORD = re.compile(r"(?:label|name|title)s?$|^(?:label|name|title)")
+LONGEST_NAME = 120  # characters, on average
+SHOWN_LENGTH = 120
+
+
+def described_values(graph: Graph) -> pl.DataFrame:
+    """Entity, attribute and value: an entity's own, those of its hidden parts, and the name in its IRI."""
+    own = graph.attributes.select("entity", "attribute", "value")
+    frames = [own]
+    if not graph.alignable.all():
+        parts = graph.relations.filter(~graph.alignable[graph.relations["tail"].to_numpy()])
+        # A part that many entities share is a neighbour, not a description.
+        parts = parts.filter(pl.len().over("tail") <= NESTING).select("head", "relation", entity="tail")
+        for _ in range(NESTING):
+            frames.append(parts.join(frames[-1], on="entity").select(entity="head", attribute="attribute", value="value"))
+    values = pl.concat(frames)
+    values = values.filter(graph.alignable[values["entity"].to_numpy()])
+    if graph.table is None:
+        labels = [name for name in graph.attribute_names if _spelled(name) in ("label", "preflabel")]
+        values = pl.concat([values, _iri_names(graph, own.filter(pl.col("attribute").is_in(labels))["entity"])])
+    return values.unique().sort("entity", "attribute", "value")
+
+
+def name_attributes(values: pl.DataFrame) -> list[str]:
+    """The attributes that name entities, the plainest first: by what they are called, or else by their values."""
+    profile = values.group_by("attribute").agg(
+        cover=pl.col("entity").n_unique(),
+        distinct=pl.col("value").n_unique(),
+        length=pl.col("value").str.len_chars().mean(),
+        wordy=pl.col("value").str.contains(r"\p{L}{2}").mean(),
+    )
+    profile = profile.filter(pl.col("wordy") > 0.5).sort(-pl.col("distinct").cast(pl.Int64), "attribute")
+    names = profile["attribute"].to_list()
+    plain = [name for name in names if PLAIN_LABEL.fullmatch(_spelled(name))]
+    called = [name for name in names if name not in plain and LABEL_WORD.search(_spelled(name))]
+    if plain or called:
+        return plain + called
+    short = profile.filter(pl.col("length") <= LONGEST_NAME)
+    return (short if short.height else profile)["attribute"].head(1).to_list()
+
+
+def labels_of(graph: Graph, values: pl.DataFrame | None = None) -> pl.Series:
+    """One short label for each entity, null where it has no name. `values` saves making `described_values` again."""
+    values = described_values(graph) if values is None else values
+    names = name_attributes(values)
+    in_parts = graph.table is not None and names and not PLAIN_LABEL.fullmatch(_spelled(names[0]))
+    if graph.table is not None and in_parts:
+        names = [column for column in graph.table.columns if column in names]
+    order = pl.DataFrame({"attribute": names}, schema={"attribute": pl.String}).with_row_index("order")
+    named = values.join(order, on="attribute").sort("entity", "order", "value").group_by("entity")
+    label = pl.col("value").head(3).str.join(" ") if in_parts else pl.col("value").first()
+    found = named.agg(label.str.slice(0, SHOWN_LENGTH).str.replace_all(r"\s+", " "))
+    everyone = pl.DataFrame({"entity": np.arange(len(graph), dtype=np.int32)})
+    return everyone.join(found, on="entity", how="left", maintain_order="left")["value"].rename("label")
+
+
+def _spelled(attribute: str) -> str:
+    return re.sub(r"[^a-z]", "", short_name(attribute).lower())
+
+
+def _iri_names(graph: Graph, labelled: pl.Series) -> pl.DataFrame:
+    """Readable last parts of IRIs. Serial numbers (Q42, person-17) and hashes are opaque, and no evidence."""
+    local = pl.col("value")
+    names = (
+        pl.DataFrame({"entity": np.arange(len(graph), dtype=np.int32), "value": graph.ids})
+        .filter(graph.alignable & ~pl.col("entity").is_in(labelled.implode()), local.str.contains("://", literal=True))
+        .with_columns(local.str.extract(r"([^/#]+)/?$"))
+        .filter(local.str.contains(r"\p{L}{2}|%[C-F]"), ~local.str.contains(r"^[\da-fA-F-]{8,}$|^[a-zA-Z]+\d\w*$"))
+    )
+    names = names.with_columns(value=pl.Series([unquote(name).replace("_", " ") for name in names["value"]], dtype=pl.String))
+    serial = local.str.contains(r"\d[^\p{L})]*$") & (pl.len().over(local.str.replace_all(r"\d+", "")) > 1)
+    return names.filter(~serial).select("entity", attribute=pl.lit(IRI_NAME), value=local)
