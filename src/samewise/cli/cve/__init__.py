@@ -1,0 +1,12 @@
+"""The commands that tie vulnerability reports to CVEs."""
+
+from __future__ import annotations
+
+import typer
+
+from samewise.cli.cve import matching
+
+commands = typer.Typer(
+    help="Tie vulnerability reports to their CVEs, and merge what is the same.", no_args_is_help=True
+)
+commands.add_typer(matching.commands)

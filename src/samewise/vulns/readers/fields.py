@@ -1,0 +1,95 @@
+"""Turning a source's values into a Report's: one place for trimming, ids, dates and citations."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+from functools import lru_cache
+from typing import Any
+
+from samewise.vulns.citations import claimed_cves, cve_ids, cwe_ids
+from samewise.vulns.report import Cvss, Report
+
+_MISSING = frozenset({"", "n/a", "na", "null", "none", "-", "*", "unknown", "unspecified", "nocve", "not applicable"})
+_LISTS = ("vendor", "product", "version", "credit", "references", "aliases", "fixed", "hosts")
+_DATE_FORMS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d %b %y", "%Y %m %d", "%Y%m%d")
+
+
+class BrokenRecord(ValueError):
+    """One record cannot be read. The message gives the cause and the remedy."""
+
+
+def make_report(id: str, title: str = "", description: str = "", **fields: Any) -> Report:
+    """A tidy Report. Without a `cve`, the text is asked which CVEs are its own; all others in it are mentions."""
+    title, description = " ".join(title.split()), re.sub(r"\r\n?", "\n", description).strip()
+    for name in _LISTS:
+        if name in fields:
+            fields[name] = distinct(fields[name])
+    named = cve_ids("\n".join((title, description, *fields.get("references", ()), *fields.get("mentions", ()))))
+    claimed = cve_ids(" ".join(fields.get("cve", ()))) or (claimed_cves(title, description) if named else [])
+    fields["cve"], fields["mentions"] = tuple(sorted(set(claimed))), tuple(sorted(set(named) - set(claimed)))
+    fields["cwe"] = distinct(cwe for value in fields.get("cwe", ()) for cwe in _weaknesses(value))
+    fields["cvss"] = _ratings(fields.get("cvss", ()))
+    return Report(id, title, description, **fields)
+
+
+def distinct(values: Iterable[str]) -> tuple[str, ...]:
+    """The values that say something, trimmed, each once, in their order."""
+    trimmed = (" ".join(value.split()) for value in values if value is not None)
+    return tuple(dict.fromkeys(value for value in trimmed if not is_missing(value)))
+
+
+def is_missing(value: str) -> bool:
+    return value.strip().lower() in _MISSING
+
+
+def content_id(*parts: str) -> str:
+    """An id for a record that has none, the same wherever the record stands and however its lines end."""
+    return hashlib.sha256("\x1f".join(" ".join(part.split()) for part in parts).encode()).hexdigest()[:12]
+
+
+@lru_cache(maxsize=8192)
+def day(text: str | None) -> date | None:
+    """The day in a date or a time, or None if it is missing, ambiguous (01/02/2024) or a placeholder (year 1)."""
+    text = (text or "").strip()
+    try:
+        found: date | None = date.fromisoformat(text[:10])
+    except ValueError:
+        found = _spelled_day(
+            re.split(r"[\s,./-]+", re.sub(r"^[A-Za-z]+day,? |^[A-Za-z]{3}, |(?<=\d)T", " ", text).strip())
+        )
+    return found if found and found.year >= 1970 else None
+
+
+def moment(text: str | None) -> str:
+    """A time in UTC, spelled so that later times sort later. Empty if it cannot be read."""
+    try:
+        time = datetime.fromisoformat(text or "")
+        time = time.astimezone(UTC) if time.tzinfo else time
+    except (ValueError, OverflowError):
+        return ""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ") if time.year >= 1970 else ""
+
+
+def _spelled_day(parts: list[str]) -> date | None:
+    text = " ".join(parts[:3])
+    readings = {reading for form in (*_DATE_FORMS, "%d %m %Y", "%m %d %Y") if (reading := _parsed(text, form))}
+    return readings.pop() if len(readings) == 1 else None
+
+
+def _parsed(text: str, form: str) -> date | None:
+    try:
+        return datetime.strptime(text, form).date()
+    except ValueError:
+        return None
+
+
+def _weaknesses(value: str) -> list[str]:
+    return cwe_ids(value) or [f"CWE-{int(n)}" for n in re.findall(r"\d+", value) if re.fullmatch(r"[\d\s,;]+", value)]
+
+
+def _ratings(ratings: Iterable[Cvss | None]) -> tuple[Cvss, ...]:
+    """Each rating once, the newest version first."""
+    return tuple(sorted(dict.fromkeys(filter(None, ratings)), key=lambda rating: rating.version, reverse=True))
