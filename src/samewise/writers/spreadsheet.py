@@ -1,0 +1,51 @@
+"""Keeping users' text from running as a formula when a CSV or TSV is opened in a spreadsheet.
+
+An apostrophe goes before such text. Text that already has apostrophes before such a start gets one more, which makes
+the guard reversible. A workbook needs none of this, because its cells say that they hold text.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import polars as pl
+
+_FORMULA_START = r"[=+\-@\t\r]"
+_SIGNED_NUMBER = r"[+-](?:[0-9]+(?:[.,][0-9]+)*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
+
+
+def guard(text: pl.Expr) -> pl.Expr:
+    """Put an apostrophe before what a spreadsheet would compute. Numbers stay numbers."""
+    return pl.when(_is_formula(text, behind="'*")).then("'" + text).otherwise(text).name.keep()
+
+
+def unguard(text: pl.Expr) -> pl.Expr:
+    """The inverse of `guard`. A column that holds a bare formula was never guarded, and stays as it is."""
+    was_guarded = _is_formula(text, behind="'+") & ~_is_formula(text, behind="").any()
+    return pl.when(was_guarded).then(text.str.slice(1)).otherwise(text).name.keep()
+
+
+def guard_table(frame: pl.DataFrame) -> pl.DataFrame:
+    """Guard the header and every column of text."""
+    return _change_table(frame, guard)
+
+
+def unguard_table(frame: pl.DataFrame) -> pl.DataFrame:
+    """The inverse of `guard_table`."""
+    return _change_table(frame, unguard)
+
+
+def _is_formula(text: pl.Expr, behind: str) -> pl.Expr:
+    return text.str.contains(f"^{behind}{_FORMULA_START}") & ~text.str.contains(f"^'*{_SIGNED_NUMBER}$")
+
+
+def _change_table(frame: pl.DataFrame, change: Callable[[pl.Expr], pl.Expr]) -> pl.DataFrame:
+    # Most columns hold nothing to change, and looking is much cheaper than copying.
+    touched = [
+        number
+        for number, column in enumerate(frame)
+        if column.dtype == pl.String and column.str.contains(f"^'*{_FORMULA_START}").any()
+    ]
+    header = pl.DataFrame({"name": frame.columns}, schema={"name": pl.String}).select(change(pl.col("name")))
+    changed = frame.with_columns(change(pl.nth(number)) for number in touched)
+    return changed.rename(dict(zip(frame.columns, header["name"], strict=True)))

@@ -1,0 +1,63 @@
+"""A frame as TSV, CSV, a workbook or Parquet."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+import polars as pl
+
+from samewise.files import replacing
+from samewise.writers.formats import TABLE_FORMATS, Output, check_output
+from samewise.writers.spreadsheet import guard_table
+
+_ROWS_AT_ONCE = 200_000
+
+
+def write_table(frame: pl.DataFrame, path: Output = None) -> None:
+    """Write in the format that the extension names, or as TSV to standard output."""
+    ending = check_output(path, TABLE_FORMATS)
+    with opened(path) as stream:
+        if ending == ".parquet":
+            # Row groups follow the frame's chunks, and those follow the number of threads.
+            frame.rechunk().write_parquet(stream, row_group_size=_ROWS_AT_ONCE)
+        elif ending == ".xlsx":
+            from samewise.writers.workbook import write_workbook
+
+            write_workbook(_flat(frame), stream, path)
+        else:
+            write_delimited(frame, stream, "," if ending == ".csv" else "\t")
+
+
+def write_delimited(frame: pl.DataFrame, stream: BinaryIO, separator: str) -> None:
+    frame = guard_table(_flat(frame))
+    if frame.schema.get("confidence") == pl.Float64:
+        frame = frame.with_columns(pl.col("confidence").cast(pl.Decimal(scale=4)))
+    for start in range(0, max(frame.height, 1), _ROWS_AT_ONCE):
+        # Python does the writing, so that a closed pipe or a full disk raises its usual error.
+        block = io.BytesIO()
+        frame.slice(start, _ROWS_AT_ONCE).write_csv(block, separator=separator, include_header=start == 0)
+        stream.write(block.getbuffer())
+
+
+@contextmanager
+def opened(path: Output) -> Iterator[BinaryIO]:
+    """A stream to standard output, or to a draft that replaces the file once it is whole."""
+    if path is None:
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    else:
+        with replacing(path) as draft, draft.open("wb") as stream:
+            yield stream
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """Lists and categories as plain text."""
+    return frame.with_columns(
+        pl.selectors.list().cast(pl.List(pl.String)).list.join(", "),
+        (pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String),
+    )
