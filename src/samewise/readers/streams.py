@@ -1,0 +1,138 @@
+"""Opening a possibly compressed file, and turning its bytes into text."""
+
+from __future__ import annotations
+
+import bz2
+import codecs
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+
+from samewise.errors import InputError
+
+FilePath = str | PathLike[str]
+
+GIB = 2**30
+MAX_FILE_BYTES = 2 * GIB
+"""For a file that is held in memory whole."""
+MAX_STREAM_BYTES = 64 * GIB
+"""For a file that is read a block at a time."""
+MAX_PACKING_RATIO = 500
+"""Real data packs 5 to 100 times. The ratio is only held against files that unpack to more than RATIO_FREE_BYTES."""
+RATIO_FREE_BYTES = 128 * 2**20
+MAX_CELL_CHARACTERS = 2**24
+MAX_LINE_CHARACTERS = 4 * MAX_CELL_CHARACTERS
+BLOCK_BYTES = 2**24
+
+COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_ENCODING_REMEDY = "Name the file's encoding with --encoding, or save it as UTF-8."
+
+
+def format_suffix(path: FilePath) -> str:
+    """The extension that names the format, in lower case: `.csv` for `People.CSV.gz`."""
+    name = Path(Path(path).name.lower())
+    return (Path(name.stem) if name.suffix in COMPRESSIONS else name).suffix
+
+
+def byte_blocks(path: FilePath, limit: int = MAX_STREAM_BYTES) -> Iterator[bytes]:
+    """The unpacked bytes of a file, a block at a time."""
+    with _opened(path) as stream:
+        packed = Path(path).stat().st_size if Path(path).is_file() else limit
+        unpacked = 0
+        while block := stream.read(BLOCK_BYTES):
+            unpacked += len(block)
+            check_unpacked_size(path, packed, unpacked, limit)
+            yield block
+
+
+def check_unpacked_size(path: FilePath, packed: int, unpacked: int, limit: int = MAX_FILE_BYTES) -> None:
+    if max(packed if limit == MAX_FILE_BYTES else 0, unpacked) > limit:
+        cause = f"holds more than {limit / GIB:g} GiB, the limit for this format"
+        raise InputError(cause, "Split it, or save a table as Parquet and a graph as N-Triples.", file=path)
+    if unpacked > max(RATIO_FREE_BYTES, packed * MAX_PACKING_RATIO):
+        cause = f"unpacks to more than {MAX_PACKING_RATIO} times its size, which is the limit"
+        raise InputError(cause, "If you trust the file, unpack it first.", file=path)
+
+
+def read_bytes(path: FilePath, limit: int = MAX_FILE_BYTES) -> bytes:
+    return b"".join(byte_blocks(path, limit))
+
+
+def read_text(path: FilePath, encoding: str | None = None) -> str:
+    return decode(read_bytes(path), path, encoding)
+
+
+def decode(raw: bytes, path: FilePath, encoding: str | None = None) -> str:
+    """Bytes as text, without a byte-order mark. `path` is for messages."""
+    return _decoded(_decoder(raw, path, encoding), raw, path, final=True).removeprefix("\ufeff")
+
+
+def line_blocks(path: FilePath, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+    """A large file's text in blocks of whole lines, each with the number of its first line."""
+    decoder, line, rest = None, 1, ""
+    for block in byte_blocks(path):
+        if decoder is None:
+            whole_characters = block if len(block) < BLOCK_BYTES else block[: block.rfind(b"\n")]
+            decoder = _decoder(whole_characters, path, encoding)
+        text = rest + _decoded(decoder, block, path, line, final=len(block) < BLOCK_BYTES)
+        end = (text.rfind("\n") if "\n" in text else text.rfind("\r")) + 1
+        text, rest = text[:end], text[end:]
+        if len(rest) > MAX_LINE_CHARACTERS:
+            cause = f"the line is longer than {MAX_LINE_CHARACTERS:,} characters, which is the limit"
+            raise InputError(cause, "Write one record a line.", file=path, place=f"line {line}")
+        if text:
+            text = text.removeprefix("\ufeff") if line == 1 else text
+            yield line, text if "\n" in text else text.replace("\r", "\n")
+            line += text.count("\n") or text.count("\r")
+    if rest:
+        yield line, rest.removeprefix("\ufeff")
+
+
+@contextmanager
+def _opened(path: FilePath) -> Iterator[IO[bytes]]:
+    suffix = Path(path).suffix.lower()
+    try:
+        with COMPRESSIONS.get(suffix, open)(path, "rb") as stream:
+            yield stream
+    except FileNotFoundError as error:
+        raise InputError("there is no such file", "Check the path.", file=path) from error
+    except EOFError as error:
+        raise InputError("the compressed file is cut off", "Copy or download it again.", file=path) from error
+    except (OSError, lzma.LZMAError, zlib.error) as error:
+        if isinstance(error, OSError) and error.strerror:
+            remedy = "Name a file that you may read."
+            raise InputError(f"cannot be read: {error.strerror}", remedy, file=path) from error
+        remedy = f"Copy it again or, if it is not compressed, take {suffix} off its name."
+        raise InputError(f"is damaged or not a {suffix} file", remedy, file=path) from error
+
+
+def _decoder(sample: bytes, path: FilePath, encoding: str | None) -> codecs.IncrementalDecoder:
+    if encoding is None:
+        guess = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        if guess is None:
+            raise InputError("is not text in UTF-8, UTF-16 or Windows-1252", _ENCODING_REMEDY, file=path)
+        encoding = guess.encoding
+    try:
+        "".encode(encoding)  # refuses codecs that are not for text, such as base64
+        return codecs.getincrementaldecoder(encoding)()
+    except (LookupError, UnicodeError) as error:
+        remedy = "Give --encoding a name such as utf-8, cp1252 or shift_jis."
+        raise InputError(f"there is no encoding {encoding!r}", remedy, file=path) from error
+
+
+def _decoded(decoder: codecs.IncrementalDecoder, raw: bytes, path: FilePath, line: int = 1, *, final: bool) -> str:
+    try:
+        return decoder.decode(raw, final)
+    except UnicodeDecodeError as error:
+        line += raw.count(b"\n", 0, error.start)
+        cause = f"the text is not valid {error.encoding}"
+        raise InputError(cause, _ENCODING_REMEDY, file=path, place=f"line {line}") from error
+    except UnicodeError as error:
+        raise InputError(str(error), _ENCODING_REMEDY, file=path) from error
