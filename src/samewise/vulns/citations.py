@@ -26,7 +26,7 @@ _DENIED_AFTER = re.compile(
 )
 _CLAIMED_BEFORE = re.compile(
     r"(?:\b(?:assigned|allocated|reserved|(?:tracked|known|identified|registered|published|filed) (?:as|under)|use|aka"
-    r"|this is|received|got)(?: (?:the|an?|it|this|id|identifier|number|name|CVE|as))*:?\s*"
+    r"|this is|received|got|(?:this|update|release) (?:fixes|addresses))(?: (?:the|an?|it|this|id|identifier|number|name|CVE|as))*:?\s*"
     r"|\b(?:CVEs?|CVE[ -]?(?:IDs?|numbers?|names?|references?|identifiers?)|identifier)(?:\(s\))?\s*(?::|=| is)\s*"
     r"|(?:\A|\n\s*\n)[\s#*>-]*|\()$",
     re.IGNORECASE,
@@ -36,7 +36,7 @@ _CLAIMED_AFTER = re.compile(r"\s+(?:has|have|was|were|is|are)(?: now)?(?: been)?
 
 def cve_ids(text: str) -> list[str]:
     """Every CVE id in the text, in its standard spelling."""
-    return [f"CVE-{year}-{number}" for year, number in CVE_ID.findall(text)]
+    return [f"CVE-{year}-{number}" for year, number in CVE_ID.findall(text)] if "cve" in text.lower() else []
 
 
 def cwe_ids(text: str) -> list[str]:

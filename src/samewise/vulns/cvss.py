@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect
 from functools import lru_cache
 
 from samewise.vulns.report import Cvss
@@ -14,6 +15,12 @@ _BASE_METRICS = {
 }
 VECTOR = re.compile(r"(?:CVSS: ?(\d\.\d) ?/ ?)?\b(AV: ?[A-Z](?: ?/ ?[A-Z]{1,3}: ?[A-Z]{1,3}\b){5,40})", re.IGNORECASE)
 _SCORE = re.compile(r"\s*(10(?:[.,]0+)?|\d(?:[.,]\d+)?)(?![\d.,/-])")
+_STATED_SCORE = re.compile(
+    r"\bCVSS[ :]{0,2}v?(?:ersion )?(?P<major>[234](?=(?:\.\d)?\)? ?(?:base|score|:)))?(?:\.\d)?\)? ?(?:base )?"
+    r"(?:score|(?=:))(?: of| is)?[:= ]+(?P<score>10\.0|\d\.\d|10)(?![\d/]|\.\d)",
+    re.IGNORECASE,
+)
+_REACH = 200  # characters between a score and its vector
 
 
 def metrics(vector: str) -> dict[str, str]:
@@ -35,3 +42,19 @@ def rating(vector: str = "", score: str | float | None = None, version: str = ""
                 release = found[1] if found[1] and found[1][0] == major else f"{major}.0"
                 return Cvss(major, body if major == "2" else f"CVSS:{release}/{body}", value)
     return None if value is None else Cvss(version, "", value)
+
+
+def ratings_in(text: str) -> list[Cvss]:
+    """The vectors and scores in prose. A score goes with the next vector of its version, or else the one before."""
+    vectors = {found.start(): cvss for found in VECTOR.finditer(text) if (cvss := rating(found[0])) and cvss.vector}
+    starts, bare = list(vectors), []
+    for found in _STATED_SCORE.finditer(text):
+        major, score, after = found["major"] or "", float(found["score"]), bisect(starts, found.start())
+        for start in starts[after : after + 1] + starts[max(0, after - 1) : after]:
+            cvss = vectors[start]
+            if abs(start - found.end()) < _REACH and major in ("", cvss.version) and cvss.score is None:
+                vectors[start] = cvss._replace(score=score)
+                break
+        else:
+            bare.append(Cvss(major, "", score))
+    return list(dict.fromkeys([*vectors.values(), *bare]))

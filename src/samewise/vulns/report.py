@@ -15,6 +15,15 @@ class Cvss(NamedTuple):
     score: float | None
 
 
+class Product(NamedTuple):
+    """An affected product with its own versions."""
+
+    vendor: str
+    name: str
+    versions: tuple[str, ...] = ()
+    ecosystem: str = ""  # as OSV names it, for a package
+
+
 @dataclass(frozen=True, slots=True)
 class Report:
     """What one source says about one vulnerability. What it does not say is empty."""
@@ -35,7 +44,11 @@ class Report:
     source: str = "plain"  # csaf, osv, cve5, nessus, qualys, openvas, mail, text, plain, or a plain report's own
     aliases: tuple[str, ...] = ()  # other ids of the same flaw, CVEs apart
     advisory: str = ""  # shared by the entries of one advisory, which are different flaws
-    fixed: tuple[str, ...] = ()  # versions that hold the fix
+    thread: str = ""  # for a reply, the id of the mail that began the thread
+    publisher: str = ""
+    affected: tuple[Product, ...] = ()  # vendor, product and version again, paired, where the source pairs them
+    severity: str = ""  # in the source's own scale
+    solution: str = ""
     hosts: tuple[str, ...] = ()  # where a scanner found it: "10.0.0.7" or "10.0.0.7:443/tcp"
     withdrawn: bool = False
     informational: bool = False  # the source says that this is no flaw: a log entry, an end of support
@@ -46,6 +59,12 @@ class Report:
     @property
     def text(self) -> str:
         return "\n".join(filter(None, (self.title, self.description)))
+
+    @property
+    def products(self) -> tuple[Product, ...]:
+        """`affected`, or where the source does not pair its values, every product with all the versions."""
+        vendor = self.vendor[0] if len(self.vendor) == 1 else ""
+        return self.affected or tuple(Product(vendor, name, self.version) for name in self.product)
 
 
 @dataclass(frozen=True, order=True)

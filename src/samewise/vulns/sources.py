@@ -1,59 +1,21 @@
-"""Walking files, folders and archives, and the JSON records in them. Everything streams."""
+"""The JSON records in files, folders and archives, each with its place. Large files stream."""
 
 from __future__ import annotations
 
-import bz2
-import gzip
-import io
-import lzma
 import re
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain
-from os import PathLike
-from pathlib import Path
-from typing import IO, Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import orjson
 
 from samewise.errors import InputError
+from samewise.vulns.archives import Document, documents, noting_damage, rejoined, within_limit
+from samewise.vulns.archives import Paths as Paths
 from samewise.vulns.report import Problem
 
-Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
-
-MAX_UNPACKED = 16 << 30  # bytes out of one file, archives within it included
-MAX_EXPANSION = 1000  # times its size on disk; real reports reach about 100
-ALWAYS_ALLOWED = 64 << 20
-MAX_DOCUMENT = 1 << 30  # bytes that must be held at once: a JSON document, a line, a table, a mailbox
-MAX_LAYERS = 4  # archives and compressions around a document
-
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ\x00": lzma.open,
-    b"BZh91AY": bz2.open,
-}
-_DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, tarfile.TarError, zipfile.BadZipFile, RuntimeError)
 _ENVELOPES = ("CVE_Items", "vulns", "reports", "vulnerabilities")
-
-
-class LimitError(Exception):
-    """A file goes past a stated limit, so no more of it is read."""
-
-
-@dataclass(frozen=True)
-class Document:
-    """One file, unpacked. Its stream is valid until the next document is taken."""
-
-    name: str  # "feeds.zip!2024.json" for a member of an archive
-    stream: IO[bytes]
-    head: bytes
-
-    def read(self) -> bytes:
-        return _within_limit(self.stream.read(MAX_DOCUMENT + 1))
+_NVD_FEED = re.compile(rb'\s*\{[^{\[]*"(?:NVD_CVE|CVE_data_type)"[^{\[]*"(vulnerabilities|CVE_Items)"\s*:\s*\[')
+_FIRST_LINE = 32 << 20  # bytes looked at to tell JSON Lines from one large document
 
 
 class Record(NamedTuple):
@@ -69,31 +31,9 @@ def json_records(paths: Paths, problems: list[Problem]) -> Iterator[Record]:
             yield from records_of(document, problems)
 
 
-def documents(paths: Paths, problems: list[Problem]) -> Iterator[Document]:
-    """Every file under the paths, unpacked. Read each inside `noting_damage`."""
-    for path in _files(paths):
-        with noting_damage(str(path), problems), path.open("rb") as stream:
-            allowed = ALWAYS_ALLOWED + MAX_EXPANSION * path.stat().st_size if path.is_file() else MAX_UNPACKED
-            yield from _unpacked(str(path), stream, _Budget(min(allowed, MAX_UNPACKED)), 0, problems)
-
-
-@contextmanager
-def noting_damage(name: str, problems: list[Problem]) -> Iterator[None]:
-    """Turn a damaged or oversized file into a problem, keeping what was read before the fault."""
-    try:
-        yield
-    except LimitError as error:
-        problems.append(Problem(name, "", str(error)))
-    except InputError as error:
-        problems.append(Problem(name, error.place or "", f"{error.cause.rstrip('.')}. {error.remedy}".rstrip()))
-    except _DAMAGE as error:
-        cause = getattr(error, "strerror", None) or error
-        problems.append(Problem(name, "", f"cannot be read to its end ({cause}). Get a fresh copy."))
-
-
-def records_of(document: Document, problems: list[Problem]) -> Iterator[Record]:
+def records_of(document: Document, problems: list[Problem], encoding: str | None = None) -> Iterator[Record]:
     """The objects of a JSON or JSON Lines document."""
-    for value, place in _json_values(document, problems):
+    for value, place in _values(document, problems, encoding):
         items = _items(value)
         places = [place] if items is None else (f"{place}, record {n}".lstrip(", ") for n in range(1, len(items) + 1))
         for item, where in zip([value] if items is None else items, places, strict=True):
@@ -103,131 +43,71 @@ def records_of(document: Document, problems: list[Problem]) -> Iterator[Record]:
                 problems.append(Problem(document.name, where, "is not a JSON object. Write a record as {...}."))
 
 
-def _files(paths: Paths) -> list[Path]:
-    found: list[Path] = []
-    for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
-        if not path.exists():
-            raise InputError("there is no such file or folder", "Check the path.", file=path)
-        inside = (file for file in path.rglob("*") if file.is_file() and not _hidden(file.relative_to(path).as_posix()))
-        found += sorted(inside) if path.is_dir() else [path]
-    return list(dict.fromkeys(found))
-
-
-def _hidden(name: str) -> bool:
-    return any((part.startswith(".") and part.strip(".")) or part == "__MACOSX" for part in name.split("/"))
-
-
-@dataclass
-class _Budget:
-    allowed: int
-    used: int = 0
-
-    def check(self, more: int = 0) -> None:
-        if self.used + more > self.allowed:
-            limit = f"{MAX_EXPANSION} times its size, and {MAX_UNPACKED >> 30} GiB"
-            raise LimitError(f"unpacks to more than the limit ({limit}). Unpack it yourself if you trust it.")
-
-
-class _Metered(io.RawIOBase):
-    """A stream whose first bytes were already taken, and whose bytes count against a budget."""
-
-    def __init__(self, head: bytes, rest: IO[bytes], budget: _Budget) -> None:
-        self.head, self.budget = head, budget
-        self.read_some = getattr(rest, "read1", rest.read)  # read1 hands over what stands before a fault
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self.head[: len(buffer)] or self.read_some(min(len(buffer), 1 << 20))
-        self.head = self.head[len(data) :]
-        self.budget.used += len(data)
-        self.budget.check()
-        buffer[: len(data)] = data
-        return len(data)
-
-
-def _unpacked(name: str, raw: IO[bytes], budget: _Budget, layers: int, problems: list[Problem]) -> Iterator[Document]:
-    if layers > MAX_LAYERS:
-        raise LimitError(f"is packed more than {MAX_LAYERS} layers deep. Unpack it first.")
-    head = raw.read(512)
-    stream: IO[bytes] = io.BufferedReader(_Metered(head, raw, budget), 1 << 16)
-    magic = re.sub(rb"^BZh\d", b"BZh9", head)
-    if decompress := next((opener for mark, opener in _DECOMPRESSORS.items() if magic.startswith(mark)), None):
-        yield from _unpacked(name, decompress(stream), budget, layers + 1, problems)
-    elif head[257:262] == b"ustar":
-        with tarfile.open(fileobj=stream, mode="r|") as tar:
-            members = ((entry.name, tar.extractfile(entry)) for entry in tar if entry.isfile())
-            for member, content in members:
-                if content and not _hidden(member):
-                    with noting_damage(f"{name}!{member}", problems):
-                        yield from _unpacked(f"{name}!{member}", content, budget, layers + 1, problems)
-                    if budget.used > budget.allowed:
-                        return
-    elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        seekable = raw if layers == 0 and raw.seekable() else io.BytesIO(Document(name, stream, head).read())
-        yield from _zipped(name, seekable, budget, layers, problems)
+def _values(document: Document, problems: list[Problem], encoding: str | None) -> Iterator[tuple[Any, str]]:
+    """JSON Lines and NVD's feeds stream. Anything else is one value or, failing that, objects that start a line."""
+    first = document.stream.readline(_FIRST_LINE)
+    pieces: Iterable[tuple[int, bytes]]
+    if (value := _parsed(first)) is not None:
+        yield value, "line 1"
+        pieces = enumerate(document.lines(), 2)
+    elif feed := _NVD_FEED.match(document.head):
+        yield from _feed_items(document, first, feed[1].decode())
+        return
     else:
-        yield Document(name, stream, head)
-
-
-def _zipped(name: str, raw: IO[bytes], budget: _Budget, layers: int, problems: list[Problem]) -> Iterator[Document]:
-    with zipfile.ZipFile(raw) as archive:
-        budget.check(sum(entry.file_size for entry in archive.infolist()))
-        if "xl/workbook.xml" in archive.namelist():  # a spreadsheet is one document
-            raw.seek(0)
-            yield Document(name, raw, b"PK\x03\x04")
+        data = within_limit(first + document.read())
+        if (value := _parsed(data)) is None:
+            value = _parsed(data := _as_utf8(data, document, encoding))
+        if value is not None:
+            yield value, ""
             return
-        for entry in archive.infolist():
-            if not entry.is_dir() and not _hidden(entry.filename) and budget.used <= budget.allowed:
-                with noting_damage(member := f"{name}!{entry.filename}", problems), archive.open(entry) as content:
-                    yield from _unpacked(member, content, budget, layers + 1, problems)
-
-
-def _within_limit(data: bytes) -> bytes:
-    if len(data) > MAX_DOCUMENT:
-        raise LimitError(f"holds a document of more than {MAX_DOCUMENT >> 20} MiB. Split it, or use JSON Lines.")
-    return data
-
-
-def _json_values(document: Document, problems: list[Problem]) -> Iterator[tuple[Any, str]]:
-    """JSON Lines stream. Anything else is one value, or failing that, objects that each start a line."""
-    lines = enumerate(iter(lambda: _within_limit(document.stream.readline(MAX_DOCUMENT + 1)), b""), 1)
-    first = next(lines, (1, b""))
-    try:
-        yield orjson.loads(first[1]), "line 1"
-        pieces: Iterable[tuple[int, bytes]] = lines
-    except orjson.JSONDecodeError:
-        data = _as_utf8(_within_limit(first[1] + document.read()))
-        try:
-            yield orjson.loads(data), ""
-            return
-        except orjson.JSONDecodeError:
-            pieces = _top_level_objects(data)
+        pieces = _line_starting_objects(data)
     for number, piece in pieces:
-        if piece.strip():
-            try:
-                yield _loads(piece), f"line {number}"
-            except orjson.JSONDecodeError as error:
-                line = number + min(error.lineno - 1, piece.strip().count(b"\n"))
-                problems.append(Problem(document.name, f"line {line}", f"is not valid JSON ({error.msg}). Mend it."))
+        try:
+            if (value := _parsed(piece)) is not None:
+                yield value, f"line {number}"
+            elif piece.strip():
+                yield orjson.loads(_as_utf8(piece, document, encoding)), f"line {number}"
+        except orjson.JSONDecodeError as error:
+            line = number + min(error.lineno - 1, piece.rstrip().count(b"\n"))
+            cause = "is nested more than 1,024 levels deep" if "depth" in error.msg else "is not valid JSON"
+            problems.append(Problem(document.name, f"line {line}", f"{cause} ({error.msg}). Mend it, or get it again."))
+        except InputError as error:
+            problems.append(Problem(document.name, f"line {number}", f"{error.cause}. {error.remedy}"))
 
 
-def _loads(piece: bytes) -> Any:
+def _feed_items(document: Document, first: bytes, key: str) -> Iterator[tuple[Any, str]]:
+    """Parsed whole, a year of NVD would take gigabytes."""
+    import ijson
+
+    number = 0
     try:
-        return orjson.loads(piece)
+        items = ijson.items(rejoined(first, document.stream), f"{key}.item", use_float=True, multiple_values=True)
+        for number, item in enumerate(items, 1):
+            yield item, f"record {number}"
+    except (ijson.JSONError, UnicodeError) as error:
+        cause = "is cut off or not valid JSON from here on"
+        raise InputError(cause, "Get a fresh copy.", place=f"record {number + 1}") from error
+
+
+def _parsed(data: bytes) -> Any:
+    try:
+        return orjson.loads(data)
     except orjson.JSONDecodeError:
-        return orjson.loads(_as_utf8(piece))
+        return None
 
 
-def _as_utf8(raw: bytes) -> bytes:
-    return raw.removeprefix(b"\xef\xbb\xbf")
+def _as_utf8(raw: bytes, document: Document, encoding: str | None) -> bytes:
+    from samewise.readers.streams import decode
+
+    return decode(raw, document.name, encoding).encode()
 
 
-def _top_level_objects(data: bytes) -> Iterator[tuple[int, bytes]]:
+def _line_starting_objects(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """The lines of JSON Lines, or the indented objects that a program printed one after the other."""
+    is_lines = re.search(rb"(?m)^\{.*\}\s*$", data) is not None
     number = 1
-    for piece in chain(re.split(rb"(?m)^(?=\{)", data)):
-        yield number, piece
+    for piece in data.splitlines(keepends=True) if is_lines else re.split(rb"(?m)^(?=\{)", data):
+        yield number, piece.rstrip().removesuffix(b",") if is_lines else piece
         number += piece.count(b"\n")
 
 

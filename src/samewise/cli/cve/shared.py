@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,8 +42,13 @@ def read(paths: Sequence[Path], encoding: str | None = None) -> Reading:
     """Read the reports and say what was found."""
     from samewise.vulns.readers import read_reports
 
-    reading = read_reports(paths)
-    say(f"Read {count(len(reading.reports), 'report')}.")
+    reading = read_reports(paths, encoding)
+    kinds = Counter(report.source for report in reading.reports)
+    by_kind = ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items()))
+    line = f"Read {count(len(reading.reports), 'report')}" + (f" ({by_kind})" if 0 < len(kinds) <= 12 else "")
+    if reading.records > len(reading.reports):
+        line += f" from {reading.records:,} records; those that share an id count once"
+    say(f"{line}." if reading.reports else f"{line}: the files hold no records.", *reading.warnings)
     return reading
 
 

@@ -1,21 +1,74 @@
-"""Files of any known kind -> Reports."""
+"""Files, folders, archives and data frames of any known kind -> Reports."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
 
-from samewise.vulns.readers.plain import plain_report
+from samewise.errors import InputError
+from samewise.vulns.archives import documents, noting_damage
+from samewise.vulns.readers.kinds import Collector
+from samewise.vulns.readers.threads import with_thread_answers
 from samewise.vulns.report import Problem, Report
-from samewise.vulns.sources import Paths, json_records
+from samewise.vulns.sources import Record
+
+Source = str | PathLike[str] | Report | Mapping[str, Any]
+Sources = Source | Iterable[Source] | Any
+"""Paths, Reports or parsed JSON records, one or many; a Reading; or a pandas or Polars frame."""
 
 
 @dataclass(frozen=True)
 class Reading:
+    """The reports in order of their ids, the records that could not be read, and what else a user should know."""
+
     reports: list[Report]
     problems: list[Problem]
+    records: int = 0  # more than the reports where records repeat or a check stands once for each host
+    warnings: tuple[str, ...] = ()
 
 
-def read_reports(paths: Paths) -> Reading:
-    problems: list[Problem] = []
-    found = (replace(plain_report(r.value), file=r.file, place=r.place) for r in json_records(paths, problems))
-    return Reading(sorted({r.id: r for r in found}.values(), key=lambda r: r.id), problems)
+def read_reports(sources: Sources, encoding: str | None = None) -> Reading:
+    """Read reports of every known kind. A broken record joins `problems`; InputError if nothing else is there."""
+    if isinstance(sources, Reading):
+        return sources
+    collector = Collector(encoding)
+    if type(sources).__name__ in ("DataFrame", "LazyFrame"):
+        from samewise.vulns.readers.tables import frame_rows
+
+        collector.table(frame_rows(sources), "the data frame")
+    else:
+        _collect([sources] if isinstance(sources, str | PathLike | Report | Mapping) else list(sources), collector)
+    reports, clashes = collector.copies.reports()
+    problems = list(dict.fromkeys(collector.problems))
+    if problems and not reports:
+        others = f" {len(problems) - 1:,} more could not be read, and no report could." * (len(problems) > 1)
+        raise InputError(f"{problems[0].cause}{others}", file=problems[0].file, place=problems[0].place)
+    return Reading(with_thread_answers(reports), problems, collector.copies.records, _warnings(collector, clashes))
+
+
+def _collect(sources: list[Source], collector: Collector) -> None:
+    for document in documents([path for path in sources if isinstance(path, str | PathLike)], collector.problems):
+        with noting_damage(document.name, collector.problems):
+            collector.document(document)
+    for number, source in enumerate(sources, 1):
+        if isinstance(source, Report):
+            collector.copies.add(source)
+        elif isinstance(source, Mapping):
+            collector.record(Record(dict(source), "", f"record {number}"))
+        elif not isinstance(source, str | PathLike):
+            raise TypeError(f"expected a path, a Report or a mapping, not {type(source).__name__}")
+
+
+def _warnings(collector: Collector, clashes: list[str]) -> tuple[str, ...]:
+    warnings = [
+        f"{file}, {places[0]}{f' and {len(places) - 1:,} more' * (len(places) > 1)}: the date is unclear and was left "
+        "out. Write it as 2024-02-01."
+        for file, places in collector.undated.items()
+        if places
+    ]
+    if clashes:
+        shown = ", ".join(clashes[:5]) + (f" and {len(clashes) - 5:,} more" if len(clashes) > 5 else "")
+        warnings.append(f"Different reports share an id ({shown}). All are kept, each with ~ and a hash after the id.")
+    return tuple(warnings)

@@ -10,10 +10,10 @@ from functools import lru_cache
 from typing import Any
 
 from samewise.vulns.citations import claimed_cves, cve_ids, cwe_ids
-from samewise.vulns.report import Cvss, Report
+from samewise.vulns.report import Cvss, Product, Report
 
 _MISSING = frozenset({"", "n/a", "na", "null", "none", "-", "*", "unknown", "unspecified", "nocve", "not applicable"})
-_LISTS = ("vendor", "product", "version", "credit", "references", "aliases", "fixed", "hosts")
+_LISTS = ("vendor", "product", "version", "credit", "references", "aliases", "hosts")
 _DATE_FORMS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d %b %y", "%Y %m %d", "%Y%m%d")
 
 
@@ -21,24 +21,42 @@ class BrokenRecord(ValueError):
     """One record cannot be read. The message gives the cause and the remedy."""
 
 
-def make_report(id: str, title: str = "", description: str = "", **fields: Any) -> Report:
+def make_report(id: str, title: str = "", description: str = "", *, read_claims: bool = True, **fields: Any) -> Report:
     """A tidy Report. Without a `cve`, the text is asked which CVEs are its own; all others in it are mentions."""
     title, description = " ".join(title.split()), re.sub(r"\r\n?", "\n", description).strip()
+    if products := grouped(fields.pop("affected", ())):
+        fields["affected"] = products
+        fields["vendor"], fields["product"] = [p.vendor for p in products], [p.name for p in products]
+        fields["version"] = [version for product in products for version in product.versions]
     for name in _LISTS:
-        if name in fields:
-            fields[name] = distinct(fields[name])
+        fields[name] = distinct(values) if (values := fields.get(name)) else ()
     named = cve_ids("\n".join((title, description, *fields.get("references", ()), *fields.get("mentions", ()))))
-    claimed = cve_ids(" ".join(fields.get("cve", ()))) or (claimed_cves(title, description) if named else [])
+    claimed = cve_ids(" ".join(fields.get("cve", ()))) or (
+        claimed_cves(title, description) if named and read_claims else []
+    )
     fields["cve"], fields["mentions"] = tuple(sorted(set(claimed))), tuple(sorted(set(named) - set(claimed)))
-    fields["cwe"] = distinct(cwe for value in fields.get("cwe", ()) for cwe in _weaknesses(value))
+    fields["cwe"] = tuple({cwe: None for value in fields.get("cwe", ()) for cwe in _weaknesses(value)})
     fields["cvss"] = _ratings(fields.get("cvss", ()))
     return Report(id, title, description, **fields)
 
 
 def distinct(values: Iterable[str]) -> tuple[str, ...]:
     """The values that say something, trimmed, each once, in their order."""
-    trimmed = (" ".join(value.split()) for value in values if value is not None)
-    return tuple(dict.fromkeys(value for value in trimmed if not is_missing(value)))
+    return tuple({text: None for value in values if (text := " ".join(value.split())).lower() not in _MISSING})
+
+
+def grouped(products: Iterable[Product]) -> tuple[Product, ...]:
+    """Each product once, with all its versions."""
+    versions: dict[tuple[str, str, str], list[str]] = {}
+    for product in products:
+        if name := _stated(product.name):
+            versions.setdefault((_stated(product.vendor), name, product.ecosystem), []).extend(product.versions)
+    return tuple(Product(vendor, name, distinct(found), kind) for (vendor, name, kind), found in versions.items())
+
+
+@lru_cache(maxsize=4096)
+def _stated(name: str) -> str:
+    return "".join(distinct([name]))
 
 
 def is_missing(value: str) -> bool:
@@ -86,6 +104,7 @@ def _parsed(text: str, form: str) -> date | None:
         return None
 
 
+@lru_cache(maxsize=1024)
 def _weaknesses(value: str) -> list[str]:
     return cwe_ids(value) or [f"CWE-{int(n)}" for n in re.findall(r"\d+", value) if re.fullmatch(r"[\d\s,;]+", value)]
 

@@ -1,0 +1,106 @@
+"""Bringing the catalogue up to date: download everything first, then change the catalogue in one step."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+from filelock import FileLock, Timeout
+
+from samewise.errors import InputError
+from samewise.progress import Progress, silent
+from samewise.vulns.catalog import Catalog, read_cves, update_catalog
+from samewise.vulns.catalog.store import Folder, locate
+from samewise.vulns.nvd import API_URL, FEEDS_URL
+from samewise.vulns.nvd.changes import LONGEST_WINDOW, Changes
+from samewise.vulns.nvd.client import Client, NotFound
+from samewise.vulns.nvd.feeds import FIRST_YEAR, Feed
+from samewise.vulns.report import Problem
+
+_UNTIL = "nvd:until"
+_OVERLAP = timedelta(hours=1)  # a change can reach the API some time after its own date
+
+
+@dataclass(frozen=True)
+class Synced:
+    """The catalogue after a sync, the time up to which it is complete, and the records that could not be read."""
+
+    catalog: Catalog
+    until: datetime
+    problems: list[Problem]
+
+
+def sync(
+    catalog: Folder = None,
+    *,
+    api_key: str | None = None,
+    feeds_url: str = FEEDS_URL,
+    api_url: str = API_URL,
+    progress: Progress = silent,
+    notify: Callable[[str], None] = lambda message: None,
+) -> Synced:
+    """Download NVD's bulk feeds, the first time and after a long gap, and then what has changed since."""
+    folder, now, api_key = locate(catalog), datetime.now(UTC).replace(microsecond=0), (api_key or "").strip()
+    _check(api_key, feeds_url, api_url)
+    with _downloads(folder) as downloads, httpx.Client(timeout=httpx.Timeout(180, connect=20)) as http:
+        state = dict(Catalog.open(folder).state) if Catalog.exists(folder) else {}
+        client, files = Client(http, notify), list[Path]()
+        since = datetime.fromisoformat(state[_UNTIL]) if _UNTIL in state else None
+        if since is None or now - since > LONGEST_WINDOW:
+            files, since = _feeds(client, feeds_url, downloads, state, now, progress)
+        pages, until = Changes(client, api_url, api_key, downloads, progress).fetch(min(since, now) - _OVERLAP, now)
+        state[_UNTIL] = until.isoformat()
+        problems: list[Problem] = []
+        updated = update_catalog(folder, read_cves(files + pages, problems), state=state, progress=progress)
+        shutil.rmtree(downloads)
+    return Synced(updated, until, problems)
+
+
+def _feeds(
+    client: Client, url: str, downloads: Path, state: dict[str, str], now: datetime, progress: Progress
+) -> tuple[list[Path], datetime]:
+    """The feeds that have changed, and the time of the oldest, from which the API must take over."""
+    files, times, years = [], [], range(FIRST_YEAR, now.year + 1)
+    for done, year in enumerate(years):
+        progress("Downloading feeds", done, len(years))
+        try:
+            meta, file = Feed(client, url, year, downloads).fetch(state.get(f"nvd:{year}"))
+        except NotFound:
+            if (year, now.month) == (now.year, 1):  # the new year's feed is not out yet
+                continue
+            raise
+        state[f"nvd:{year}"] = meta.sha256
+        files += [file] if file else []
+        times.append(meta.modified)
+    return files, min(times).astimezone(UTC).replace(microsecond=0)
+
+
+def _check(api_key: str, *urls: str) -> None:
+    if not (api_key.isascii() and api_key.isprintable()):
+        raise InputError("the API key holds characters that no key has", "Copy it again from NVD's mail.")
+    for url in urls:
+        try:
+            address = httpx.URL(url)
+        except httpx.InvalidURL:
+            address = httpx.URL()
+        if address.scheme not in ("http", "https") or not address.host:
+            raise InputError("is not a web address", "Give one that starts with https://.", file=url)
+
+
+@contextmanager
+def _downloads(folder: Path) -> Iterator[Path]:
+    """A folder that outlives a broken run, so that the next one need not fetch the same again."""
+    try:
+        (folder / "nvd-downloads").mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "sync.lock", blocking=False):
+            yield folder / "nvd-downloads"
+    except Timeout as error:
+        raise InputError("another sync of this catalogue is running", "Wait until it ends.", file=folder) from error
+    except OSError as error:
+        cause = f"the downloads cannot be written: {error.strerror or error}"
+        raise InputError(cause, "Choose a writable folder with room to spare.", file=folder) from error

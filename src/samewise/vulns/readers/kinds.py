@@ -1,0 +1,136 @@
+"""Telling a document's kind from its content, and handing each of its records to that kind's reader."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from samewise.errors import InputError
+from samewise.vulns.archives import Document
+from samewise.vulns.readers.copies import Copies
+from samewise.vulns.readers.csaf import Advisory
+from samewise.vulns.readers.fields import BrokenRecord
+from samewise.vulns.readers.osv import osv_report
+from samewise.vulns.readers.plain import plain_report
+from samewise.vulns.report import Problem, Report
+from samewise.vulns.sources import Record, records_of
+
+if TYPE_CHECKING:
+    from samewise.vulns.readers.tables import Row
+
+_JSON = re.compile(rb'\{\s*(?:["\'}]|\Z)|\[\s*(?:[\[{\]"]|\Z)|[^\n]*\n\{"')
+_MARKUP = re.compile(rb"<(?:\?xml|!DOCTYPE|NessusClientData|report\b|get_reports)", re.IGNORECASE)
+_HTML = re.compile(rb"<(?:!DOCTYPE html|html)", re.IGNORECASE)
+_MAIL_HEAD = re.compile(rb"(?:From \S[^\n]*\n)?((?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]+\n)*+)++)")
+_OSV_KEYS = frozenset({"schema_version", "affected", "details", "summary", "withdrawn", "database_specific"})
+# What a record of the wrong shape raises in a reader that takes its shape for granted.
+_MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
+
+
+@dataclass
+class Collector:
+    """Takes documents and records of any kind, and keeps their reports and their faults."""
+
+    encoding: str | None = None
+    copies: Copies = field(default_factory=Copies)
+    problems: list[Problem] = field(default_factory=list)
+    undated: dict[str, list[str]] = field(default_factory=dict)  # by file, the places of dates that were not read
+
+    def document(self, document: Document) -> None:
+        head = document.head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+        if _JSON.match(head) or (head and re.search(r"\.(?:nd)?jsonl?(?:\.\w+)?$", document.name) and b"{" in head):
+            for record in records_of(document, self.problems, self.encoding):
+                self.record(record)
+        elif _MARKUP.match(head) and not _HTML.search(head):
+            self._xml(document)
+        else:
+            self._whole(document.read(), document.name, is_page=bool(_HTML.search(head)))
+
+    def record(self, record: Record) -> None:
+        value, file, place = record
+        if "document" in value:
+            self._attempt(file, place, "CSAF advisory", self._advisory, record)
+        elif "cveMetadata" in value or _is_nvd(value):
+            from samewise.vulns.readers.cve import cve_report
+
+            self._attempt(file, place, "CVE record", cve_report, value)
+        elif ("modified" in value or _OSV_KEYS & value.keys()) and not {"title", "description"} & value.keys():
+            self._attempt(file, place, "OSV record", osv_report, value)
+        else:
+            self._attempt(file, place, "report", plain_report, value, lambda: self._undated(file).append(place))
+
+    def table(self, rows: Iterable[Row], file: str) -> None:
+        from samewise.vulns.readers.tables import table_reports
+
+        for found, place in table_reports(rows, self._undated(file)):
+            if isinstance(found, Report):
+                self._keep(found, file, place)
+            else:
+                self.problems.append(Problem(file, place, str(found)))
+
+    def _advisory(self, record: Record) -> None:
+        advisory = Advisory(record.value)
+        for number, entry in enumerate(advisory.entries, 1):
+            self._attempt(
+                record.file, f"{record.place}, entry {number}".lstrip(", "), "CSAF entry", advisory.report, entry
+            )
+
+    def _xml(self, document: Document) -> None:
+        from samewise.vulns.readers.scanner_xml import xml_report, xml_rows
+
+        for row, place in xml_rows(document.stream):
+            self._attempt(document.name, place, "finding", xml_report, row)
+
+    def _whole(self, raw: bytes, file: str, *, is_page: bool) -> None:
+        from samewise.readers.streams import decode
+        from samewise.vulns.readers import mail, tables, text
+
+        if raw.startswith((b"PK\x03\x04", b"PAR1")):
+            return self.table(tables.parquet_rows(raw) if raw[:4] == b"PAR1" else tables.workbook_rows(raw), file)
+        if _is_mail(raw := raw.removeprefix(b"\xef\xbb\xbf")):
+            for message, place in mail.messages(raw.lstrip()):
+                self._attempt(file, place, "mail", mail.mail_report, message)
+            return None
+        if raw.startswith(b"%PDF") or "\0" in (content := decode(raw, file, self.encoding)):
+            raise InputError("is not text", "Save the report as text, or leave this file out.")
+        if not content.strip():
+            raise InputError("the file is empty", "Export it again, or leave it out.")
+        if b"\0" in raw and _is_mail(content.encode()):
+            return self._whole(content.encode(), file, is_page=False)
+        if rows := tables.delimited_rows(content):
+            return self.table(rows, file)
+        if re.search(r"\.[ct]sv(?:\.\w+)?$", file, re.IGNORECASE):  # one report of free text would hide the mistake
+            raise tables.no_header()
+        return self._attempt(file, "", "text", text.text_report, text.html_text(content) if is_page else content)
+
+    def _attempt(self, file: str, place: str, kind: str, reader: Callable[..., Report | None], *arguments: Any) -> None:
+        try:
+            if report := reader(*arguments):
+                self._keep(report, file, place)
+        except (BrokenRecord, InputError) as error:
+            self.problems.append(Problem(file, place, str(error)))
+        except _MISSHAPEN as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else "a field holds the wrong kind of value"
+            self.problems.append(Problem(file, place, f"is a broken {kind} ({cause}). Check it against its format."))
+
+    def _keep(self, report: Report, file: str, place: str) -> None:
+        # Nobody else holds the new report yet, and a copy would cost a fifth of the time of reading it.
+        object.__setattr__(report, "file", file)
+        object.__setattr__(report, "place", place)
+        self.copies.add(report)
+
+    def _undated(self, file: str) -> list[str]:
+        return self.undated.setdefault(file, [])
+
+
+def _is_nvd(value: dict[str, Any]) -> bool:
+    body = value.get("cve", value)
+    return isinstance(body, dict) and ("descriptions" in body or "CVE_data_meta" in body)
+
+
+def _is_mail(raw: bytes) -> bool:
+    head = _MAIL_HEAD.match(raw[: 1 << 16].lstrip() + b"\n")
+    names = set(re.findall(rb"(?m)^([\w-]+):", head[1].lower())) if head else set()
+    return len(names & {b"from", b"to", b"subject", b"message-id", b"received", b"mime-version"}) > 1

@@ -1,0 +1,143 @@
+"""Rows of Nessus, Tenable, Qualys and OpenVAS exports. A check is a report; its rows say where it was found."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from samewise.vulns.catalog.cpe import parse_cpe
+from samewise.vulns.citations import CVE_ID, cve_ids, cwe_ids, urls
+from samewise.vulns.cvss import rating
+from samewise.vulns.readers.fields import BrokenRecord, day, is_missing, make_report
+from samewise.vulns.report import Product, Report
+
+# Each scanner's columns for the check's id and title, as `column_key` spells them.
+_SCANNERS = (
+    ("nessus", ("pluginid", "plugin", "definitionid"), ("pluginname", "name", "definitionname")),
+    ("qualys", ("qid",), ("title",)),
+    ("openvas", ("nvtoid",), ("nvtname",)),
+)
+_COLUMNS = {
+    "text": "synopsis definitionsynopsis summary description definitiondescription vulnerabilityinsight threat impact"
+    " affectedsoftwareos",
+    "cve": "cve cves cveid definitioncve",
+    "cwe": "cwe definitioncwe",
+    "cpe": "cpe definitioncpe productdetectionresult",
+    "links": "seealso definitionseealso otherreferences vendorreference crossreferences xref",
+    "published": "vulnpublicationdate definitionvulnerabilitypublished",
+    "solution": "solution stepstoremediate definitionsolution",
+    "severity": "risk severity riskfactor definitionseverity",
+    "type": "type",
+    "unsupported": "unsupportedbyvendor definitionunsupportedbyvendor",
+    "vector2": "cvssv2vector cvssvector definitioncvss2basevector cvssbase",
+    "score2": "cvssv2basescore cvssv20basescore cvssbasescore definitioncvss2basescore cvssbase",
+    "vector3": "cvssv3vector cvss3vector definitioncvss3basevector cvss3base cvss31base",
+    "score3": "cvssv3basescore cvssv30basescore cvss3basescore definitioncvss3basescore cvss3base cvss31base",
+    "vector4": "cvssv4vector cvss4vector definitioncvss4basevector",
+    "score4": "cvssv4basescore cvssv40basescore cvss4basescore definitioncvss4basescore",
+    "score": "cvss",
+}
+_ADDRESS = ("ipaddress", "ip", "assetdisplayipv4address", "assetdisplayipv6address", "assetipv4addresses")
+_HOST_NAME = ("fqdn", "dnsname", "dns", "hostname", "assetdisplayfqdn", "assetname", "assethostname", "host")
+_NO_FLAW = frozenset({"log", "info", "informational", "none", "0", "debug"})
+_END_OF_LIFE = re.compile(r"\b(?:S?EoL|end[- ]of[- ](?:life|support)|unsupported (?:version|\w+ detection))\b", re.I)
+_CPE = re.compile(r"(?:p-)?cpe:(?:/|2\.3:)[^\s,]+")
+
+Row = Mapping[str, str]
+
+
+@lru_cache(maxsize=4096)
+def column_key(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
+@dataclass(frozen=True)
+class Scanner:
+    name: str
+    id_column: str
+    title_column: str
+
+    def report(self, row: Row) -> Report:
+        """`row` is keyed by `column_key`."""
+        check, title = row.get(self.id_column, "").strip(), row.get(self.title_column, "")
+        if not check:
+            raise BrokenRecord("has no check id. Restore the id, or delete the row.")
+        if not re.fullmatch(r"[\w.:-]+", check):
+            raise BrokenRecord(f"has {check[:40]!r} where a check id belongs. Mend the row's separators or quotes.")
+        cells = tuple((key, row[key]) for key in _READ if row.get(key))
+        return replace(_check_report(self.name, check, title, cells), hosts=_hosts(row))
+
+
+_READ = tuple(dict.fromkeys(key for keys in _COLUMNS.values() for key in keys.split()))
+
+
+def scanner_of(keys: Iterable[str]) -> Scanner | None:
+    """The scanner whose export has these columns."""
+    present = set(keys)
+    for name, ids, titles in _SCANNERS:
+        columns = [next((key for key in choices if key in present), "") for choices in (ids, titles)]
+        if all(columns):
+            return Scanner(name, *columns)
+    return None
+
+
+def named_columns(header: Iterable[str]) -> list[str]:
+    keys = [column_key(name) for name in header]
+    # Tenable's findings export can leave the description's column, which follows the CWE's, without a name.
+    if "definitioncwe" in keys[:-1] and not keys[after := keys.index("definitioncwe") + 1]:
+        keys[after] = "definitiondescription"
+    return keys
+
+
+@lru_cache(maxsize=4096)  # one check repeats for every host
+def _check_report(scanner: str, check: str, title: str, cells: tuple[tuple[str, str], ...]) -> Report:
+    row = dict(cells)
+
+    def every(field: str) -> list[str]:
+        return [row[key].strip() for key in _COLUMNS[field].split() if not is_missing(row.get(key, ""))]
+
+    def first(field: str) -> str:
+        return next(iter(every(field)), "")
+
+    severity = next((row[key].strip() for key in _COLUMNS["severity"].split() if key in row), "")
+    ratings = [rating(first(f"vector{major}"), first(f"score{major}"), major) for major in "432"]
+    links, description = "\n".join(every("links")), "\n\n".join(dict.fromkeys(every("text")))
+    return make_report(
+        f"{scanner}:{check}",
+        title,
+        description,
+        source=scanner,
+        cve=[*every("cve"), check] if CVE_ID.fullmatch(check) else cve_ids(" ".join(every("cve"))),
+        affected=[product for name in _CPE.findall(" ".join(every("cpe"))) if (product := _product(name))],
+        cwe=[*every("cwe"), *cwe_ids(links)],
+        cvss=ratings if any(ratings) else [rating("", first("score"))],
+        published=day(first("published")),
+        references=urls(links),
+        solution=first("solution"),
+        severity=severity,
+        informational=severity.lower() in _NO_FLAW
+        or first("type").lower() in ("ig", "information gathered")
+        or first("unsupported").lower() in ("true", "yes", "1")
+        or bool(_END_OF_LIFE.search(title)),
+    )
+
+
+def _product(cpe: str) -> Product | None:
+    vendor, product, version = parse_cpe(cpe) or ("", "", "")
+    if cpe.startswith("p-"):  # a package of a distribution stands where the version would
+        product, version = version or product, ""
+    return Product(vendor, product, (version,) if version else ()) if product else None
+
+
+def _hosts(row: Row) -> tuple[str, ...]:
+    def first(*keys: str) -> str:
+        return next((row[key].strip() for key in keys if not is_missing(row.get(key, ""))), "")
+
+    address, name, port = first(*_ADDRESS), first(*_HOST_NAME), first("port")
+    host, name = (address, name) if address else (name, "")
+    if host and port.isdigit() and int(port):
+        protocol = first("protocol", "portprotocol").lower()
+        host = f"{f'[{host}]' if ':' in host else host}:{port}{'/' if protocol else ''}{protocol}"
+    return (f"{host} ({name})" if name and name != address else host,) if host else ()
