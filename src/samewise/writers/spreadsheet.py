@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-_FORMULA_START = r"[=+\-@\t\r]"
+_STARTS = "-=+@\t\r"
 _SIGNED_NUMBER = r"[+-](?:[0-9]+(?:[.,][0-9]+)*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
@@ -36,16 +36,19 @@ def unguard_table(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _is_formula(text: pl.Expr, behind: str) -> pl.Expr:
-    return text.str.contains(f"^{behind}{_FORMULA_START}") & ~text.str.contains(f"^'*{_SIGNED_NUMBER}$")
+    return text.str.contains(f"^{behind}[{_STARTS}]") & ~text.str.contains(f"^'*{_SIGNED_NUMBER}$")
 
 
 def _change_table(frame: pl.DataFrame, change: Callable[[pl.Expr], pl.Expr]) -> pl.DataFrame:
-    # Most columns hold nothing to change, and looking is much cheaper than copying.
-    touched = [
-        number
-        for number, column in enumerate(frame)
-        if column.dtype == pl.String and column.str.contains(f"^'*{_FORMULA_START}").any()
-    ]
+    touched = [number for number, column in enumerate(frame) if _may_change(column)]
     header = pl.DataFrame({"name": frame.columns}, schema={"name": pl.String}).select(change(pl.col("name")))
     changed = frame.with_columns(change(pl.nth(number)) for number in touched)
     return changed.rename(dict(zip(frame.columns, header["name"], strict=True)))
+
+
+def _may_change(column: pl.Series) -> bool:
+    """Most columns hold nothing to change, and a look at first bytes costs far less than a pattern and a copy."""
+    if column.dtype != pl.String:
+        return False
+    first_bytes = column.cast(pl.Binary).bin.get(0, null_on_oob=True).unique()
+    return not set(f"'{_STARTS}".encode()).isdisjoint(first_bytes)
