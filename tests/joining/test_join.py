@@ -171,3 +171,10 @@ def test_the_demos_gold_fits_its_samples_and_leaves_four_a_side(run, names, pair
     outcome = run("join", *(SAMPLES / name for name in names))
     assert f"Matched pairs: {pairs}." in outcome.err
     assert outcome.err.count(": 4, kept") == 2
+
+
+def test_a_graph_with_very_many_properties_becomes_a_wide_table(folder):
+    (folder / "wide.ttl").write_text(PREFIXES + "".join(f"b:x b:p{n} {n} ." for n in range(1100)))
+    joined = join("left.ttl", "wide.ttl", "same.ttl", how="inner")
+    joined.write("joined.xlsx")
+    assert pl.read_excel("joined.xlsx")["p1099"].to_list() == [1099]

@@ -36,7 +36,7 @@ class Source:
         """A row for each position in `entities`, and an empty one for each null."""
         if self.cells is None:
             return _flattened(self.graph, entities)
-        return pl.DataFrame(column.gather(entities) for column in self.cells)
+        return pl.DataFrame([column.gather(entities) for column in self.cells])
 
 
 def _flattened(graph: Graph, entities: pl.Series) -> pl.DataFrame:
@@ -59,7 +59,7 @@ def _flattened(graph: Graph, entities: pl.Series) -> pl.DataFrame:
         return wanted.join(found, on="entity", how="left", maintain_order="left")["value"]
 
     names = column_names(titles.values())
-    return pl.DataFrame(column(name).rename(title) for name, title in zip(titles, names, strict=True))
+    return pl.DataFrame([column(name).rename(title) for name, title in zip(titles, names, strict=True)])
 
 
 def _header(graph: Graph, properties: list[str]) -> tuple[str | None, dict[str, str]]:

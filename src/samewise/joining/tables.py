@@ -27,7 +27,7 @@ def joined_table(left: Source, right: Source, matches: pl.DataFrame, how: str) -
     names = column_names(
         f"{cells.name}_{side}" if uses[cells.name.casefold()] > 1 else cells.name for side, cells in columns
     )
-    table = pl.DataFrame(cells.rename(name) for name, (_, cells) in zip(names, columns, strict=True))
+    table = pl.DataFrame([cells.rename(name) for name, (_, cells) in zip(names, columns, strict=True)])
     return table.with_columns(pairs["confidence"])
 
 

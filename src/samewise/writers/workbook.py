@@ -33,7 +33,7 @@ def write_workbook(frame: pl.DataFrame, stream: BinaryIO, path: Output) -> None:
             sheet.write_string(0, number, name, bold)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, frame.height, frame.width - 1)
-        cells = pl.DataFrame(_as_cells(column, text) for column, text in zip(frame, texts, strict=True))
+        cells = pl.DataFrame([_as_cells(column, text) for column, text in zip(frame, texts, strict=True)])
         for row, values in enumerate(cells.iter_rows(), 1):
             for number, value in enumerate(values):
                 if isinstance(value, float):
