@@ -50,6 +50,11 @@ def test_the_sides_keep_their_local_ids_apart(local):
     assert to_iri(local, "left") != to_iri(local, "right")
 
 
+def test_a_column_of_plain_ids_is_spelled_as_each_id_is():
+    plain = ["007", "A-1", "x_y.z~"]
+    assert to_iris(pl.Series(plain), "left").to_list() == [to_iri(name, "left") for name in plain]
+
+
 def test_the_spelling_of_iris_is_fixed():
     assert to_iri("A 1/é", "right") == "urn:samewise:right:A%201%2F%C3%A9"
     assert to_iri("http://a.example/Köln", "left") == "http://a.example/Köln"

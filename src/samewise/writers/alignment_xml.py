@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from typing import BinaryIO
-from xml.sax.saxutils import quoteattr
 
 import polars as pl
 
@@ -19,8 +18,8 @@ _HEAD = """\
 _CELL = """\
   <map>
     <Cell>
-      <entity1 rdf:resource={}/>
-      <entity2 rdf:resource={}/>
+      <entity1 rdf:resource="{}"/>
+      <entity2 rdf:resource="{}"/>
       <relation>=</relation>
       <measure rdf:datatype="http://www.w3.org/2001/XMLSchema#float">{:.4f}</measure>
     </Cell>
@@ -33,6 +32,7 @@ def write_alignment_xml(pairs: pl.DataFrame, stream: BinaryIO) -> None:
     """`left` and `right` hold IRIs."""
     one_to_one = pairs["left"].is_unique().all() and pairs["right"].is_unique().all()
     stream.write(_HEAD.format("??" if one_to_one else "**").encode())
-    for left, right, confidence in pairs.select("left", "right", "confidence").iter_rows():
-        stream.write(_CELL.format(quoteattr(left), quoteattr(right), confidence).encode())
+    # Of XML's special characters, a valid IRI can hold only the ampersand.
+    cells = pairs.select(pl.col("left", "right").str.replace_all("&", "&amp;", literal=True), "confidence")
+    stream.writelines(_CELL.format(*cell).encode() for cell in cells.iter_rows())
     stream.write(_TAIL.encode())

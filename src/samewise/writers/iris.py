@@ -32,6 +32,8 @@ def from_iri(iri: str) -> str:
 
 
 def to_iris(ids: pl.Series, side: Side) -> pl.Series:
+    if ids.str.contains("^[A-Za-z0-9_.~-]*$").all():  # nothing to encode, as in most tables
+        return (f"{NAMESPACE}{side}:" + ids).rename(ids.name)
     return map_distinct(ids, lambda identifier: to_iri(identifier, side))
 
 

@@ -57,7 +57,8 @@ def write_sssom(pairs: pl.DataFrame, stream: BinaryIO) -> None:
 
 def _curies(iris: pl.Series, prefixes: dict[str, str]) -> pl.Series:
     """Shorten one side's IRIs, with one prefix for each host. New namespaces are added to `prefixes`."""
-    iris = map_distinct(iris, lambda text: re.sub(_BEYOND_ASCII, lambda letters: quote(letters[0]), text))
+    if iris.str.contains(_BEYOND_ASCII).any():
+        iris = map_distinct(iris, lambda text: re.sub(_BEYOND_ASCII, lambda letters: quote(letters[0]), text))
     iri = pl.col("iri")
     frame = iris.to_frame("iri").with_columns(origin=iri.str.extract(_ORIGIN))
     hosts = frame.group_by("origin").agg(first=iri.min(), last=iri.max()).sort("origin")
