@@ -14,16 +14,9 @@ from itertools import chain, islice, zip_longest
 import polars as pl
 
 from samewise.errors import InputError
-from samewise.readers.streams import MAX_CELL_CHARACTERS, FilePath, format_suffix, read_text
-from samewise.readers.table import (
-    HEAD_ROWS,
-    Table,
-    check_shape,
-    empty_file,
-    header_position,
-    huge_cell,
-    without_footer,
-)
+from samewise.readers.margins import header_position, without_footer
+from samewise.readers.streams import MAX_CELL_CHARACTERS, FilePath, empty_file, format_suffix, huge_cell, read_text
+from samewise.readers.table import HEAD_ROWS, Table, check_shape
 from samewise.writers.spreadsheet import unguard_table
 
 Row = tuple[int, list[str]]
@@ -31,6 +24,7 @@ Row = tuple[int, list[str]]
 
 _SEPARATORS = ",\t;|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_CODE_FENCE = re.compile(r"```\w*(\r?\n.*\n)```\s*", re.DOTALL)
 _SAMPLE_CHARACTERS = 2**18
 _BATCH_CELLS = 500_000
 
@@ -44,6 +38,8 @@ def parse_rows(text: str, path: FilePath) -> Table:
     """The rows below any titles. The first one is the header, if the file has one."""
     if csv.field_size_limit() < MAX_CELL_CHARACTERS:
         csv.field_size_limit(MAX_CELL_CHARACTERS)
+    if fenced := _CODE_FENCE.fullmatch(text):
+        text = fenced[1]
     if declared := _SEPARATOR_LINE.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
@@ -55,7 +51,7 @@ def parse_rows(text: str, path: FilePath) -> Table:
     head = head[header_position([cells for _, cells in head]) :]
     table, short = _table(chain(head, rows), len(head[0][1]), path)
     table = without_footer(table)
-    if short == [table.lines[-1]] and not text.endswith(("\n", "\r")):
+    if short and short[0] == table.lines[-1] and not text.endswith(("\n", "\r")):
         cause = "the file is cut off: it ends in the middle of this row"
         raise InputError(cause, "Export it again, or complete the row.", file=path, place=f"line {short[0]}")
     return replace(table, cells=unguard_table(table.cells))
@@ -119,7 +115,8 @@ def _head(rows: Iterator[Row]) -> list[Row]:
 def _table(rows: Iterable[Row], width: int, path: FilePath) -> tuple[Table, list[int]]:
     """The rows as columns, and the lines of those that have too few cells."""
     check_shape(path, 1, width)
-    frames, lines, short = [], [], []
+    frames, short = [], []
+    lines: list[int] = []
     rows = iter(rows)
     while batch := list(islice(rows, _BATCH_CELLS // width)):
         for line, cells in batch:

@@ -8,8 +8,8 @@ from typing import Any
 from samewise.errors import InputError
 from samewise.readers.cells import record_table
 from samewise.readers.nesting import check_json_nesting
-from samewise.readers.streams import FilePath
-from samewise.readers.table import Table, empty_file
+from samewise.readers.streams import FilePath, empty_file
+from samewise.readers.table import Table
 
 # Numbers keep their digits, which a float would not do for a long id.
 _DECODER = json.JSONDecoder(

@@ -22,9 +22,11 @@ from samewise.readers.tables import DELIMITED_SUFFIXES, TABLE_SUFFIXES, read_gri
 Known = Callable[[str], bool]
 
 _HEADER_WORD = re.compile(
-    r"(?i:(^|[\W_])(ids?|left|right|source|target|src|tgt|uri|iri|key|entity|subject|object)[12ab]?($|[\W_]))"
+    r"(?i:(^|[\W_])(ids?|left|right|source|target|src|tgt|uri|iri|key|entity|subject|object)(_?[12]$|$|[\W_]\D))"
     r"|^id[A-Z]|[a-z](Id|ID)$"
 )
+_SPACED_PAIRS = re.compile(r'(?:[^\s,;|"]++ ++[^\s,;|"]++ *+(?:[\r\n]++|\Z))++')
+_ROWS_COMPARED = 1000
 _DECISIONS = ["match", "review", "no"]
 
 
@@ -59,6 +61,8 @@ def _read_path(path: FilePath, encoding: str | None, known: Known | None) -> Tab
     elif mappings.is_sssom(text := read_text(path, encoding)):
         return mappings.sssom_pairs(text, path)
     else:
+        if _SPACED_PAIRS.fullmatch(text):
+            text = re.sub(r"(?<=\S) +(?=\S)", "\t", text)
         table, is_named = parse_rows(text, path), False
     if is_named:
         return table
@@ -81,47 +85,42 @@ def _listed_pairs(pairs: object) -> Table:
 
 
 def _starts_with_header(table: Table, known: Known | None) -> bool:
-    first = [cell for cell in table.cells.row(0) if cell]
-    if {"left", "right"} <= {cell.casefold() for cell in first}:
+    if {"left", "right"} <= {cell.casefold() for cell in table.cells.row(0) if cell}:
         return True
-    if known and any(known(cell) for cell in first[:2]):
+    columns = [column.drop_nulls() for column in table.cells if column[0]][:2]
+    first = [column[0] for column in columns]
+    if (known and any(map(known, first))) or any(map(_starts_with_id, columns)):
         return False
-    if any(re.fullmatch(r"\d+|_:.*|\w+://.*", cell) for cell in first[:2]):
-        return False
-    columns = [column for column in table.cells if column[0]][:2]
-    below = [column.slice(1, 1000).drop_nulls().to_list() for column in columns]
-    if any(column[0] in column.slice(1) for column in columns):
-        return False
-    alike = [_shape(cell) in map(_shape, ids) for cell, ids in zip(first, below, strict=False)]
-    if any(
-        like and re.search(r"\d", cell) and not _HEADER_WORD.search(cell)
-        for cell, like in zip(first, alike, strict=False)
-    ):
-        return False
-    if any(_HEADER_WORD.search(cell) for cell in first[:2]) and not (all(alike) and re.search(r"\d", first[0])):
+    if all(map(_HEADER_WORD.search, first)) or any(map(_starts_with_name, columns)):
         return True
-    # A name stands out from the ids below it if they all hold digits, or all are IRIs, and it does not.
-    if any(
-        ids and not re.search(r"[\d/:]", cell) and all(re.search(r"[\d/:]", id_) for id_ in ids)
-        for cell, ids in zip(first, below, strict=False)
-    ):
-        return True
-    if all(alike) or any(re.search(r"\d", cell) for cell in first[:2]):
+    if any(re.search(r"\d", cell) for cell in first):
         return False
-    cause = f"the first row ({', '.join(first[:2])}) could be a header or a pair"
+    if known or any(map(_HEADER_WORD.search, first)):
+        return True
+    cause = f"the first row ({', '.join(first)}) could be a header or a pair"
     raise InputError(cause, "Start the file with the header left, right.", file=table.name, place=table.place(0))
 
 
-def _shape(text: str) -> str:
-    """An id's pattern: `vul_120` and `vul_7` have the same."""
-    return re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", text))
+def _starts_with_id(column: pl.Series) -> bool:
+    """No column is named by a number or an IRI, or as one of its own cells but for the digits."""
+    stems = column.head(_ROWS_COMPARED).str.replace_all(r"\d+", "0")
+    return bool(re.fullmatch(r"\d+|_:.*|\w+://.*|urn:.*", column[0])) or stems[0] in stems[1:]
+
+
+def _starts_with_name(column: pl.Series) -> bool:
+    """A name stands out if it is words alone, and every id below it holds a digit or is a path."""
+    is_code = column.head(_ROWS_COMPARED).str.contains(r"[\d/:]")
+    return len(is_code) > 1 and not is_code[0] and is_code[1:].all()
 
 
 def _links(table: Table) -> pl.DataFrame:
     left, right = _pair_columns(table)
+    if table.column("verdict"):
+        cause = "holds verdicts, not all of which are links"
+        raise InputError(cause, "Pass it with --decisions, or keep only the pairs.", file=table.name)
     if any(table.cells[name].dtype != pl.String for name in (left, right)):
         raise InputError("a cell holds several ids", "Write one pair a row.", file=table.name)
-    links = table.cells.select(left=left, right=right)
+    links = pl.DataFrame({"left": table.cells[left], "right": table.cells[right]})
     links = links.with_columns(line=table.lines if table.unit in ("line", "row") else pl.lit(None, pl.Int64))
     if len(missing := links["left"].is_null().arg_true()):
         cause, place = "the left id is missing", table.place(missing[0])

@@ -13,7 +13,7 @@ from samewise.errors import InputError
 from samewise.readers.delimited import parse_rows
 from samewise.readers.streams import FilePath
 from samewise.readers.table import Table
-from samewise.writers.iris import from_iri
+from samewise.writers.iris import from_iri, from_iris
 
 ALIGNMENT_NAMESPACE = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment"
 _BUILT_IN_PREFIXES = {
@@ -48,11 +48,13 @@ def sssom_pairs(text: str, path: FilePath) -> Table:
             raise InputError(f"the SSSOM table has no column {name}", "Add it.", file=path)
         return pl.Series([_expand(curie, prefixes) for curie in table.cells[name]], dtype=pl.String)
 
-    cells = table.cells.with_columns(
-        left=_ids(expanded("subject_id").replace(_NO_TERM, None)),
-        right=_ids(expanded("object_id").replace(_NO_TERM, None)),
-        relation=expanded("predicate_id"),
-    )
+    def end(role: str) -> pl.Series:
+        iris = expanded(f"{role}_id")
+        if f"{role}_iri" in table.cells.columns:  # samewise keeps an IRI here if a CURIE cannot hold it exactly
+            iris = table.cells[f"{role}_iri"].fill_null(iris)
+        return from_iris(iris.replace(_NO_TERM, None))
+
+    cells = table.cells.with_columns(left=end("subject"), right=end("object"), relation=expanded("predicate_id"))
     modifier = pl.col("predicate_modifier") if "predicate_modifier" in cells.columns else pl.lit(None, pl.String)
     denied = modifier.str.to_lowercase().eq_missing("not") | pl.col("right").is_null()
     decision = pl.col("relation").replace_strict(dict.fromkeys(_SAME, "match") | {_CLOSE: "review"}, default="no")
@@ -85,19 +87,15 @@ def alignment_pairs(text: str, path: FilePath) -> Table | None:
 
 
 def same_as_pairs(batches: Iterable[pl.DataFrame], path: FilePath) -> Table:
-    found, statements = [], 0
+    """The pairs, sorted, since triples have no order. No triples at all are no links, as `align` may write them."""
+    found, statements = [pl.DataFrame(schema={"left": pl.String, "right": pl.String})], 0
     for batch in batches:
         statements += batch.height
-        found += batch.filter(pl.col("predicate").is_in(_SAME)).select("subject", "object").drop_nulls().rows()
-    if statements and not found:
+        found.append(batch.filter(pl.col("predicate").is_in(_SAME)).select(left="subject", right="object"))
+    pairs = pl.concat(found).drop_nulls()
+    if statements and pairs.is_empty():
         raise InputError("holds no owl:sameAs triple", "Name a file of links.", file=path)
-    found.sort()
-    cells = pl.DataFrame({"left": _ids(left for left, _ in found), "right": _ids(right for _, right in found)})
-    return Table(str(path), cells, pl.int_range(1, cells.height + 1, eager=True), "triple")
-
-
-def _ids(iris: Iterable[str | None]) -> pl.Series:
-    return pl.Series([iri and from_iri(iri) for iri in iris], dtype=pl.String)
+    return Table.of(path, pl.DataFrame([from_iris(end) for end in pairs]).sort("left", "right"), unit="triple")
 
 
 def _expand(curie: str | None, prefixes: dict[str, str]) -> str | None:

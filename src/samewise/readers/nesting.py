@@ -8,7 +8,7 @@ from xml.parsers import expat
 import numpy as np
 
 from samewise.errors import InputError
-from samewise.readers.streams import FilePath, decode, read_bytes
+from samewise.readers.streams import FilePath, decode, empty_file, read_bytes
 
 MAX_NESTING = 200
 MAX_ENTITY_CHARACTERS = 4096
@@ -38,7 +38,7 @@ def read_xml_text(path: FilePath, encoding: str | None = None) -> str:
     declared = _XML_ENCODING.match(raw)
     text = decode(raw, path, encoding or (declared[1].decode() if declared else None))
     if not text.strip():
-        raise InputError("the file is empty", "Export it again.", file=path)
+        raise empty_file(path)
     text = _XML_DECLARATION.sub(r"\1", text)
     _XmlCheck(path).run(text)
     return text

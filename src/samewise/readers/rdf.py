@@ -11,8 +11,7 @@ import polars as pl
 from samewise.errors import InputError
 from samewise.readers.blank_nodes import with_stable_labels
 from samewise.readers.nesting import MAX_NESTING, check_json_nesting, read_xml_text, too_deep
-from samewise.readers.streams import FilePath, format_suffix, line_blocks, read_text
-from samewise.readers.table import empty_file, huge_cell
+from samewise.readers.streams import FilePath, empty_file, format_suffix, huge_cell, line_blocks, read_text
 from samewise.readers.triples import STATEMENT_SCHEMA
 
 SYNTAXES = {
@@ -51,9 +50,9 @@ def read_statements(path: FilePath, encoding: str | None = None) -> Iterator[pl.
 
 
 def document_statements(text: str, syntax: str, path: FilePath) -> pl.DataFrame:
-    if not text.strip():
-        raise empty_file(path)
     if syntax == "JSON-LD":
+        if not text.strip():
+            raise empty_file(path)
         check_json_nesting(text, path)
     return with_stable_labels(_parsed(text, syntax, path), text)
 
@@ -143,6 +142,8 @@ def _syntax_error(error: SyntaxError, syntax: str, path: FilePath, line_numbers:
         return InputError(cause, "Put the context itself in the file, or convert the file to N-Triples.", file=path)
     line = error.lineno
     if line and line_numbers is not None:
+        if error.offset == 1 and "followed by a dot" in error.msg:  # missed only when the next statement starts
+            line = max(line - 1, 1)
         line = line_numbers[min(line, len(line_numbers)) - 1]
     reason = re.sub(r"^Parser error (at|between) line [^:]*: ", "", error.msg)[:200]
     remedy = "Mend it or, if the file is cut off, export it again. The file's extension must name its format."

@@ -42,7 +42,7 @@ def row_ids(table: Table, side: str, id_column: str | None, ignore: Sequence[str
     if table.cells.is_empty():
         raise InputError("the table has no rows", "Check the path, or export it again.", file=table.name)
     key = _id_column(table, side, id_column, ignore)
-    return key, table.cells[key] if key else _content_ids(table.cells)
+    return key, table.cells[key].rename("id") if key else _content_ids(table.cells)
 
 
 def _values(ids: pl.Series, column: pl.Series) -> pl.DataFrame:
@@ -82,7 +82,7 @@ def _can_identify(column: pl.Series) -> bool:
 
 
 def _faulty_id(table: Table, key: str, side: str) -> InputError:
-    ids = table.cells[key]
+    ids = table.cells[key].rename("id")
     if ids.dtype != pl.String:
         rows, cause = (ids.list.len() > 1).arg_true(), f"the id column {key!r} holds several values"
     elif ids.has_nulls():
@@ -104,7 +104,8 @@ def _content_ids(cells: pl.DataFrame) -> pl.Series:
     """Users keep these ids in their decisions files, so the recipe must never change."""
     parts = []
     for column in sorted(cells, key=lambda column: fold_name(column.name)):
-        text = column if column.dtype == pl.String else column.list.sort().list.join("\x1d")
+        text = column.rename("text")  # Polars takes some names for patterns
+        text = text if text.dtype == pl.String else text.list.sort().list.join("\x1d")
         parts.append(pl.lit(fold_name(column.name) + "\x1f") + pl.lit(text.str.replace_all("\r\n", "\n", literal=True)))
     contents = pl.select(pl.concat_str(parts, separator="\x1e", ignore_nulls=True).str.normalize("NFC")).to_series()
     seen: Counter[str] = Counter()

@@ -29,10 +29,10 @@ MAX_PACKING_RATIO = 500
 RATIO_FREE_BYTES = 128 * 2**20
 MAX_CELL_CHARACTERS = 2**24
 MAX_LINE_CHARACTERS = 4 * MAX_CELL_CHARACTERS
-BLOCK_BYTES = 2**24
+BLOCK_BYTES = 2**22
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_ENCODING_REMEDY = "Name the file's encoding with --encoding, or save it as UTF-8."
+_ENCODING_REMEDY = "Name its encoding with --encoding or, if it is a workbook or compressed, correct its extension."
 
 
 def format_suffix(path: FilePath) -> str:
@@ -44,7 +44,7 @@ def format_suffix(path: FilePath) -> str:
 def byte_blocks(path: FilePath, limit: int = MAX_STREAM_BYTES) -> Iterator[bytes]:
     """The unpacked bytes of a file, a block at a time."""
     with _opened(path) as stream:
-        packed = Path(path).stat().st_size if Path(path).is_file() else limit
+        packed = Path(path).stat().st_size if Path(path).is_file() else limit  # a pipe has no size
         unpacked = 0
         while block := stream.read(BLOCK_BYTES):
             unpacked += len(block)
@@ -53,7 +53,7 @@ def byte_blocks(path: FilePath, limit: int = MAX_STREAM_BYTES) -> Iterator[bytes
 
 
 def check_unpacked_size(path: FilePath, packed: int, unpacked: int, limit: int = MAX_FILE_BYTES) -> None:
-    if max(packed if limit == MAX_FILE_BYTES else 0, unpacked) > limit:
+    if max(packed, unpacked) > limit:
         cause = f"holds more than {limit / GIB:g} GiB, the limit for this format"
         raise InputError(cause, "Split it, or save a table as Parquet and a graph as N-Triples.", file=path)
     if unpacked > max(RATIO_FREE_BYTES, packed * MAX_PACKING_RATIO):
@@ -71,7 +71,11 @@ def read_text(path: FilePath, encoding: str | None = None) -> str:
 
 def decode(raw: bytes, path: FilePath, encoding: str | None = None) -> str:
     """Bytes as text, without a byte-order mark. `path` is for messages."""
-    return _decoded(_decoder(raw, path, encoding), raw, path, final=True).removeprefix("\ufeff")
+    text = _decoded(_decoder(raw, path, encoding), raw, path, final=True).removeprefix("\ufeff")
+    if text.count("\0", 0, 64) > 1:
+        remedy = "Give it the extension of its format, or name its encoding with --encoding, such as utf-16-le."
+        raise InputError("does not hold text", remedy, file=path)
+    return text
 
 
 def line_blocks(path: FilePath, encoding: str | None = None) -> Iterator[tuple[int, str]]:
@@ -93,6 +97,15 @@ def line_blocks(path: FilePath, encoding: str | None = None) -> Iterator[tuple[i
             line += text.count("\n") or text.count("\r")
     if rest:
         yield line, rest.removeprefix("\ufeff")
+
+
+def empty_file(name: FilePath) -> InputError:
+    return InputError("the file is empty", "Check the path, or export the file again.", file=name)
+
+
+def huge_cell(name: FilePath, place: str | None) -> InputError:
+    cause = f"a value is longer than {MAX_CELL_CHARACTERS:,} characters, which is the limit"
+    return InputError(cause, "Shorten it, or close the quote that opens it.", file=name, place=place)
 
 
 @contextmanager

@@ -1,23 +1,19 @@
-"""Table: cells as text with their places, and finding the header among the rows."""
+"""Table: cells as text with their places."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from statistics import median_high
 
 import polars as pl
 
 from samewise.errors import InputError
-from samewise.readers.streams import MAX_CELL_CHARACTERS, FilePath
+from samewise.readers.streams import MAX_CELL_CHARACTERS, FilePath, huge_cell
 
 MAX_COLUMNS = 16_384
 MAX_CELLS = 200_000_000
 HEAD_ROWS = 200
 """How many rows are looked at to find the separator and the header."""
-
-_NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +32,15 @@ class Table:
             lines = pl.int_range(1, cells.height + 1, eager=True)
         if not cells.width:
             return cls(str(name), cells, lines.clear(), unit)
-        cells = pl.DataFrame([_trimmed(column) for column in cells])
+        names = cells.columns  # Polars takes some names for patterns, so they return last
+        cells = pl.DataFrame([_trimmed(column.rename(str(n))) for n, column in enumerate(cells)])
         table = cls(str(name), cells, lines.cast(pl.Int64).rename("line"), unit)
         for column in cells:
             sizes = (column if column.dtype == pl.String else column.list.join("")).str.len_chars()
             if (huge := sizes > MAX_CELL_CHARACTERS).any():
                 raise huge_cell(name, table.place(huge.arg_true()[0]))
-        return table.filter(cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
+        is_used = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        return replace(table, cells=cells.rename(dict(zip(cells.columns, names, strict=True)))).filter(is_used)
 
     def filter(self, keep: pl.Series) -> Table:
         return replace(self, cells=self.cells.filter(keep), lines=self.lines.filter(keep))
@@ -101,57 +99,12 @@ def column_names(header: Iterable[str | None]) -> list[str]:
     return names
 
 
-def header_position(rows: Sequence[Sequence[str | None]]) -> int:
-    """Which of a sheet's first rows starts the table, below any titles and notes. Empty rows are among `rows`."""
-    filled = [[cell.strip() for cell in row if cell and cell.strip()] for row in rows]
-    usual = median_high([len(cells) for cells in filled if len(cells) > 1] or [1])
-    used = [n for n, cells in enumerate(filled) if cells]
-
-    def is_title(n: int) -> bool:
-        cells = filled[n]
-        if len(cells) == 1:
-            heads_an_index = len(rows[n]) == usual == 2 and not rows[n][0]
-            return usual > 1 and not heads_an_index
-        fuller = next((m for m in used if m > n and len(filled[m]) > len(cells)), None)
-        if cells[0].startswith("# ") and len(rows[n]) != usual:
-            return True
-        if fuller is None or any(_NUMBER.fullmatch(cell) for cell in filled[fuller]):
-            return False
-        set_apart = not all(filled[n:fuller]) or len(rows[n]) < len(rows[fuller]) or cells[0].endswith(":")
-        return 2 * len(cells) <= usual or (len(cells) == 2 and set_apart)
-
-    return next((n for n in used if not is_title(n)), used[0] if used else 0)
-
-
-def without_footer(table: Table) -> Table:
-    """Drop the remarks under a table: rows that hold only some words in the first cell, after an empty row."""
-    if table.cells.width < 3:
-        return table
-    tail, lines = table.cells.tail(HEAD_ROWS).rows(), table.lines.tail(HEAD_ROWS).to_list()
-    end = None
-    for n in range(len(tail) - 1, 0, -1):
-        if " " not in (tail[n][0] or "") or any(tail[n][1:]):
-            break
-        if lines[n] > lines[n - 1] + 1 + sum(cell.count("\n") for cell in tail[n - 1] if cell):
-            end = lines[n]
-    return table if end is None else table.filter(table.lines < end)
-
-
 def check_shape(name: FilePath, rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(f"has more than {MAX_COLUMNS:,} columns, which is the limit", "Keep fewer.", file=name)
     if rows * columns > MAX_CELLS:
         cause = f"has more than {MAX_CELLS:,} cells, empty ones included, which is the limit"
         raise InputError(cause, "Delete the rows and columns that you do not need.", file=name)
-
-
-def huge_cell(name: FilePath, place: str | None) -> InputError:
-    cause = f"a value is longer than {MAX_CELL_CHARACTERS:,} characters, which is the limit"
-    return InputError(cause, "Shorten it, or close the quote that opens it.", file=name, place=place)
-
-
-def empty_file(name: FilePath) -> InputError:
-    return InputError("the file is empty", "Check the path, or export the file again.", file=name)
 
 
 def _trimmed(column: pl.Series) -> pl.Series:

@@ -12,16 +12,9 @@ import fastexcel
 import polars as pl
 
 from samewise.errors import InputError
-from samewise.readers.streams import FilePath, check_unpacked_size, read_bytes
-from samewise.readers.table import (
-    HEAD_ROWS,
-    Table,
-    check_shape,
-    empty_file,
-    find_name,
-    header_position,
-    without_footer,
-)
+from samewise.readers.margins import header_position, without_footer
+from samewise.readers.streams import FilePath, check_unpacked_size, empty_file, read_bytes
+from samewise.readers.table import HEAD_ROWS, Table, check_shape, find_name
 
 
 def sheet_rows(path: FilePath, sheet: str | None = None) -> Table:
