@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from samewise.errors import InputError
@@ -11,20 +12,35 @@ from samewise.errors import InputError
 if TYPE_CHECKING:
     from samewise.methods.base import Method
 
+NEURAL_PACKAGES = ("torch", "transformers", "safetensors", "sklearn", "matplotlib")
+
 
 @dataclass(frozen=True)
 class Entry:
     module: str  # holds a function `align`
     model_options: tuple[str, ...] = ()  # the fields of ModelOptions that it takes
+    neural: bool = False  # needs the extra of that name
 
 
 METHODS = {
     "default": Entry("samewise.methods.default"),
+    "attrgnn": Entry("samewise.methods.attrgnn.method", ("encoder", "device", "model", "save_model"), neural=True),
+    "namebert": Entry("samewise.methods.namebert", ("encoder", "device"), neural=True),
+    "mtranse": Entry("samewise.methods.mtranse", ("device",), neural=True),
+    "gcn-align": Entry("samewise.methods.gcn_align", ("device",), neural=True),
 }
 
 
 def load_method(name: str) -> Method:
     if name not in METHODS:
         raise InputError(f"there is no method {name!r}", f"Choose one of: {', '.join(METHODS)}.")
+    if METHODS[name].neural:
+        require_neural(f"the method {name}")
     method: Method = import_module(METHODS[name].module).align
     return method
+
+
+def require_neural(what: str) -> None:
+    if missing := [package for package in NEURAL_PACKAGES if find_spec(package) is None]:
+        cause = f"{what} needs the extra `neural`, of which this Python lacks {', '.join(missing)}"
+        raise InputError(cause, 'In your checkout of samewise, run: pip install ".[neural]"')

@@ -1,0 +1,1 @@
+"""AttrGNN (Liu et al., EMNLP 2020). docs/attrgnn.md maps the paper to these modules."""

@@ -1,0 +1,161 @@
+"""One data set in one setting: the ranks behind each row of AttrGNN's tables."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from samewise.evaluation.ranking import Ranks, pool_ranks, sparse_pool_ranks
+from samewise.evaluation.splits import Split
+from samewise.methods import gcn_align, load_method, mtranse
+from samewise.methods.attrgnn import ensemble
+from samewise.methods.attrgnn.channels import builder
+from samewise.methods.attrgnn.grid import GRIDS, search
+from samewise.methods.attrgnn.partition import CHANNELS, Partition
+from samewise.methods.attrgnn.training import embed
+from samewise.methods.base import Problem
+from samewise.methods.namebert import name_similarity
+from samewise.methods.neural.encoder import TextEncoder
+from samewise.progress import Progress
+from samewise.reproduce.datasets import Dataset
+from samewise.reproduce.store import Arrays, remembered
+from samewise.search.dense import Embedding, Similarity
+from samewise.search.pairs import Pairs
+
+VALUE_CHANNELS = ("literal", "digital")
+
+
+@dataclass(frozen=True)
+class Lab:
+    """What all trials of a run share."""
+
+    store: Path
+    grid: str
+    encoder: TextEncoder
+    progress: Progress
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    ranks: Ranks
+    note: str = ""
+
+
+@dataclass(eq=False)
+class Trial:
+    lab: Lab
+    data: Dataset
+    parts: Partition
+    split: Split
+    _trained: dict[tuple[str, bool], tuple[Embedding, str]] = field(default_factory=dict)
+
+    @cached_property
+    def channels(self) -> list[str]:
+        return [name for name in CHANNELS if not self.parts.lacks(name)]
+
+    def obstacle(self, row: str) -> str | None:
+        """Why this data cannot support the row, if it cannot."""
+        has_values = not set(VALUE_CHANNELS).isdisjoint(self.channels)
+        if row in ("namebert", "name", "no-name") and "name" not in self.channels:
+            return "the names are hidden" + (", so this is the average" if row == "no-name" else "")
+        if row not in ("namebert", "default") and "structure" not in self.channels:
+            return "the data has no relation triples"
+        if row in (*VALUE_CHANNELS, "no-relations", "mixed") and not has_values:
+            return "the data has no attribute values"
+        if row == "no-name" and not has_values:
+            return "the data has no attribute values, so this is the Structure channel"
+        return self.parts.lacks(row) if row in VALUE_CHANNELS else None
+
+    def result(self, row: str) -> Result:
+        def compute() -> Arrays:
+            found = self._default() if row == "default" else self._ranked(*self._similarity(row))
+            return {"ranks": found.ranks, "note": _as_array(found.note)}
+
+        if row in ("mtranse", "gcn-align", "default"):
+            options = version("samewise")
+        else:
+            options = self.lab.encoder.fingerprint + (self.lab.grid if row != "namebert" else "")
+        frames = [frame for graph in self.data.attribute_graphs for frame in (graph.attributes, graph.relations)]
+        stored = self._remembered(f"ranks-{row}", options + digest(self.split.test, *frames), compute)
+        return Result(stored["ranks"], stored["note"].tobytes().decode())
+
+    def _ranked(self, similarity: Similarity, note: str) -> Result:
+        return Result(pool_ranks(similarity, self.split.test), note)
+
+    def _similarity(self, row: str) -> tuple[Similarity, str]:
+        data, lab = self.data, self.lab
+        if row == "namebert":
+            return name_similarity(self.parts, lab.encoder, self.split.test), ""
+        if row == "mtranse":
+            return mtranse.train(data.left, data.right, self.split.train, lab.encoder.device, lab.progress), ""
+        if row == "gcn-align":
+            return gcn_align.train(*data.attribute_graphs, self.split.train, lab.encoder.device, lab.progress), ""
+        if row in (*CHANNELS, "mixed"):
+            return self._channel(row)
+        if row == "no-relations":
+            names = [name for name in VALUE_CHANNELS if name in self.channels]
+            parts = [self._channel(name, relations=False)[0] for name in names]
+            if "name" in self.channels:
+                parts, names = [name_similarity(self.parts, lab.encoder), *parts], ["NameBERT", *names]
+            return ensemble.average(parts), " + ".join(names)
+        names = [name for name in self.channels if (row, name) != ("no-name", "name")]
+        parts = [self._channel(name)[0] for name in names]
+        if row == "svm":
+            mixture, penalty = ensemble.svm(parts, self.split.valid)
+            return mixture, f"{' + '.join(names)}; C {penalty:g}"
+        return ensemble.average(parts), " + ".join(names)
+
+    def _channel(self, name: str, *, relations: bool = True) -> tuple[Embedding, str]:
+        lab, split = self.lab, self.split
+
+        def compute() -> Arrays:
+            build = builder(self.parts, name, lab.encoder, relations=relations)
+            report = partial(lab.progress, f"{self.data.name}: training the {name} channel")
+            found = search(build, split.train, split.valid, GRIDS[lab.grid], lab.encoder.device, report)
+            vectors, note = (
+                embed(found.channel, len(self.data.left)),
+                f"rate {found.cell.rate:g}, L2 {found.cell.decay:g}",
+            )
+            return {"left": vectors.left, "right": vectors.right, "note": _as_array(note)}
+
+        if (name, relations) not in self._trained:
+            text = "" if name == "structure" else lab.encoder.fingerprint + digest(self.parts.subgraphs[name])
+            edges = digest(self.data.left.relations, self.data.right.relations) if relations else ""
+            stored = self._remembered(f"channel-{name}", repr(GRIDS[lab.grid]) + text + edges, compute)
+            vectors = Embedding(stored["left"], stored["right"], euclidean=name == "name")
+            self._trained[name, relations] = vectors, stored["note"].tobytes().decode()
+        return self._trained[name, relations]
+
+    def _default(self) -> Result:
+        left, right, seeds = self.data.left, self.data.right, self.split.train
+        scores = load_method("default")(
+            Problem(left, right, seeds, Pairs.none(seeds.shape), progress=self.lab.progress)
+        )
+        order = np.unique(np.rec.fromarrays([scores.confidence, scores.score]), return_inverse=True)[1]
+        return Result(sparse_pool_ranks(scores.pairs, order, self.split.test), "with its assignment step")
+
+    def _remembered(self, label: str, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        seeds = digest(self.split.train, self.split.valid)
+        return remembered(self.lab.store, f"{self.data.name}-{label}", seeds + key, compute)
+
+
+def digest(*things: pl.DataFrame | Pairs) -> str:
+    total = hashlib.sha256()
+    for thing in things:
+        total.update(
+            thing.write_csv().encode()
+            if isinstance(thing, pl.DataFrame)
+            else b"%r%b" % (thing.shape, thing.keys.tobytes())
+        )
+    return total.hexdigest()
+
+
+def _as_array(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode(), np.uint8)
