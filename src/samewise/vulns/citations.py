@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 # Word processors turn hyphens into dashes, and mailers break lines after them.
 _DASH = r"[-\u2010-\u2015\u2212_]\s{0,3}"
@@ -26,7 +27,8 @@ _DENIED_AFTER = re.compile(
 )
 _CLAIMED_BEFORE = re.compile(
     r"(?:\b(?:assigned|allocated|reserved|(?:tracked|known|identified|registered|published|filed) (?:as|under)|use|aka"
-    r"|this is|received|got|(?:this|update|release) (?:fixes|addresses))(?: (?:the|an?|it|this|id|identifier|number|name|CVE|as))*:?\s*"
+    r"|this is|received|got|(?:this|update|release) (?:fixes|addresses))"
+    r"(?: (?:the|an?|it|this|id|identifier|number|name|CVE|as))*:?\s*"
     r"|\b(?:CVEs?|CVE[ -]?(?:IDs?|numbers?|names?|references?|identifiers?)|identifier)(?:\(s\))?\s*(?::|=| is)\s*"
     r"|(?:\A|\n\s*\n)[\s#*>-]*|\()$",
     re.IGNORECASE,
@@ -50,17 +52,25 @@ def urls(text: str) -> list[str]:
 
 def claimed_cves(title: str, body: str) -> list[str]:
     """The CVEs that free text gives as its own: those in the title, or else those that the body says were assigned."""
-    return _claims(title, need_cue=False) or _claims(_URL.sub(" link ", body), need_cue=True)
+    in_title = [cve for cve, role in _roles(title) if role != "denied"]
+    return in_title or [cve for cve, role in _roles(body) if role == "claimed"]
 
 
-def _claims(text: str, *, need_cue: bool) -> list[str]:
-    claimed = []
+def disowned_cves(text: str) -> list[str]:
+    """The CVEs that the text sets itself apart from ("different from", "incomplete fix for") and nowhere claims."""
+    roles = set(_roles(text))
+    return sorted(cve for cve, role in roles if role == "denied" and (cve, "claimed") not in roles)
+
+
+def _roles(text: str) -> Iterator[tuple[str, str]]:
+    """Each id outside a link, as denied, claimed or named."""
+    text = _URL.sub(" link ", text)
     for ids in _LIST.finditer(text):
         start = max(0, ids.start() - _REACH)
         before, after = ("…" if start else "") + text[start : ids.start()], text[ids.end() : ids.end() + _REACH]
         unwrapped = re.sub(r"(?<!\n)\n(?!\n)", " ", before).rstrip("(")
         if _DENIED_BEFORE.search(unwrapped) or _DENIED_AFTER.match(after):
-            continue
-        if not need_cue or _CLAIMED_BEFORE.search(before) or _CLAIMED_AFTER.match(after):
-            claimed += cve_ids(ids[0])
-    return claimed
+            role = "denied"
+        else:
+            role = "claimed" if _CLAIMED_BEFORE.search(before) or _CLAIMED_AFTER.match(after) else "named"
+        yield from ((cve, role) for cve in cve_ids(ids[0]))

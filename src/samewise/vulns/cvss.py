@@ -9,9 +9,10 @@ from functools import lru_cache
 from samewise.vulns.report import Cvss
 
 _BASE_METRICS = {
-    "4": ("AV", "AC", "AT", "PR", "UI", "VC", "VI", "VA", "SC", "SI", "SA"),
-    "3": ("AV", "AC", "PR", "UI", "S", "C", "I", "A"),
-    "2": ("AV", "AC", "AU", "C", "I", "A"),
+    "4": {"AV": "NALP", "AC": "LH", "AT": "NP", "PR": "NLH", "UI": "NPA"}
+    | dict.fromkeys(("VC", "VI", "VA", "SC", "SI", "SA"), "HLN"),
+    "3": {"AV": "NALP", "AC": "LH", "PR": "NLH", "UI": "NR", "S": "UC"} | dict.fromkeys("CIA", "HLN"),
+    "2": {"AV": "NAL", "AC": "LMH", "AU": "MSN"} | dict.fromkeys("CIA", "NPC"),
 }
 VECTOR = re.compile(r"(?:CVSS: ?(\d\.\d) ?/ ?)?\b(AV: ?[A-Z](?: ?/ ?[A-Z]{1,3}: ?[A-Z]{1,3}\b){5,40})", re.IGNORECASE)
 _SCORE = re.compile(r"\s*(10(?:[.,]0+)?|\d(?:[.,]\d+)?)(?![\d.,/-])")
@@ -37,9 +38,9 @@ def rating(vector: str = "", score: str | float | None = None, version: str = ""
     if found := VECTOR.search(vector):
         given = metrics(found[2])
         for major, names in _BASE_METRICS.items():
-            if all(name in given for name in names):
+            if all(given.get(name, "?") in set(values) for name, values in names.items()):
                 body = "/".join(f"{name}:{given[name]}" for name in names).replace("AU:", "Au:")
-                release = found[1] if found[1] and found[1][0] == major else f"{major}.0"
+                release = "3.1" if (found[1], major) == ("3.1", "3") else f"{major}.0"
                 return Cvss(major, body if major == "2" else f"CVSS:{release}/{body}", value)
     return None if value is None else Cvss(version, "", value)
 

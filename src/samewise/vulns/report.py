@@ -14,6 +14,9 @@ class Cvss(NamedTuple):
     vector: str  # base metrics in their standard order, behind "CVSS:3.1/" or the like from version 3 on
     score: float | None
 
+    def __str__(self) -> str:
+        return " ".join(str(part) for part in (self.score, self.vector) if part not in (None, ""))
+
 
 class Product(NamedTuple):
     """An affected product with its own versions."""

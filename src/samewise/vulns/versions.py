@@ -65,7 +65,7 @@ class Range(NamedTuple):
 
 
 def release(version: str, *, upper: bool = False) -> Release:
-    """The leading numbers, for comparing: 2.10 is after 2.9 and equal to 2.10.0. As an upper end, 2.x is after all 2s."""
+    """The leading numbers, to compare by: 2.9 < 2.10 = 2.10.0. As an upper end, 2.x is after every 2.n."""
     found = re.match(r"\D*(\d{1,18}(?:\.\d{1,18})*)(\.[xX*])?", version)
     numbers: list[float] = [int(part) for part in found[1].split(".")] if found else []
     if found and found[2] and upper:
@@ -73,6 +73,15 @@ def release(version: str, *, upper: bool = False) -> Release:
     while numbers and numbers[-1] == 0:
         numbers.pop()
     return tuple(numbers)
+
+
+def exact_range(spelled: str) -> Range:
+    """The inverse of `str(Range)`, which keeps a version of any shape whole."""
+    bounds = dict(re.findall(r"([<>]=?) ([^\s,]+)", spelled))
+    if not bounds:
+        return Range() if spelled == ALL_VERSIONS else Range(spelled, spelled)
+    low, high = (bounds.get(f"{sign}=") or bounds.get(sign, "") for sign in "><")
+    return Range(low, high, ">" not in bounds, "<" not in bounds)
 
 
 @lru_cache(maxsize=65536)

@@ -1,0 +1,106 @@
+"""Deciding which reports are one flaw. Firm reasons go first, and a weaker one never undoes a firmer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from heapq import nsmallest
+from typing import NamedTuple
+
+from samewise.vulns.flaws.flaw import Member
+from samewise.vulns.flaws.groups import Cves, Groups
+from samewise.vulns.flaws.lookalikes import Likeness, alike_pairs, may_join
+from samewise.vulns.report import Report
+
+Pairs = Sequence[tuple[str, str]]
+_WITNESSES = 8  # reports of each group that are heard before two groups join
+
+
+class Ranked(NamedTuple):
+    cves: Cves
+    confidence: float
+    evidence: str
+
+
+class Linker:
+    """Call `settle`, `obey`, `follow_aliases`, `accept_ranked` and `join_lookalikes`, in that order."""
+
+    def __init__(self, reports: Sequence[Report], different: Pairs) -> None:
+        self.reports = {report.id: report for report in reports}
+        self.groups = Groups(self.reports, different)
+        self.members = {report.id: Member(report, "alone") for report in reports}
+        self.warnings: list[str] = []
+
+    def settle(self, report: str, cves: Cves, link: str, evidence: str) -> None:
+        """The report cites these CVEs, or a person has said that they are its own."""
+        one, other = self.groups.of[report], self.groups.for_cves(cves)
+        if not self.groups.join(one, other):
+            rival = min((one.refused & other.reports) or {""})
+            self.warnings.append(
+                f"{report} and {rival} are marked different, but both have {cves[0]}, so they are one flaw. "
+                "Mark one of them as different from that CVE."
+            )
+            self.groups.join(one, other, despite_verdicts=True)
+        self._explain(report, link, evidence)
+
+    def obey(self, same: Pairs) -> None:
+        for left, right in same:
+            if self.groups.join(self.groups.of[left], self.groups.of[right]):
+                self._explain(left, "verdict", f"marked the same as {right}")
+                self._explain(right, "verdict", f"marked the same as {left}")
+            else:
+                self.warnings.append(
+                    f"{left} and {right} are marked the same, but different CVEs or another verdict keep them apart."
+                )
+
+    def follow_aliases(self) -> None:
+        """Aliases are transitive, but a chain of them that leads to two CVEs proves nothing."""
+        links = self._alias_links()
+        chains = Groups(self.reports, ())
+        for _, one, other in links:
+            chains.join(chains.of[one], chains.of[other])
+        cves = {chain: {self.groups.of[report].cves for report in chain.reports} - {()} for chain in chains}
+        for name, one, other in links:
+            if len(cves[chains.of[one]]) < 2 and self.groups.join(self.groups.of[one], self.groups.of[other]):
+                for report, partner in (one, other), (other, one):
+                    self._explain(report, "alias", f"shares {name} with {partner}")
+
+    def accept_ranked(self, ranked: Mapping[str, Ranked]) -> None:
+        """A group without a CVE takes the ranker's, unless its reports are given different ones."""
+        for group in sorted(self.groups, key=lambda group: min(group.reports)):
+            found = {report: ranked[report] for report in group.reports if report in ranked}
+            if group.cves or len(answers := {answer.cves for answer in found.values()}) != 1:
+                continue
+            if self.groups.join(group, self.groups.for_cves(answers.pop())):
+                for report, answer in found.items():
+                    self.members[report] = Member(self.reports[report], "ranked", answer.evidence, answer.confidence)
+
+    def join_lookalikes(self, is_known: Callable[[str], bool]) -> None:
+        """Among reports without a CVE, and those whose CVE the ranker could not offer because the catalogue lacks it."""
+        groups = [group for group in self.groups if len(group.cves) < 2 and not any(map(is_known, group.cves))]
+        ids = sorted(report for group in groups for report in group.reports)
+        if len(groups) < 2 or all(group.cves for group in groups):
+            return
+        likeness = {report: Likeness.of(self.reports[report]) for report in ids}
+        for similarity, first, second in alike_pairs(list(likeness.values())):
+            one, other = self.groups.of[ids[first]], self.groups.of[ids[second]]
+            if one is other:
+                continue
+            ours, theirs = ([likeness[name] for name in nsmallest(_WITNESSES, g.reports)] for g in (one, other))
+            if may_join(ours, theirs) and self.groups.join(one, other):
+                for report, partner in (ids[first], ids[second]), (ids[second], ids[first]):
+                    self._explain(report, "similar", f"worded like {partner} (similarity {similarity:.2f})")
+
+    def _alias_links(self) -> list[tuple[str, str, str]]:
+        """A name and two reports that bear it. A bundle's aliases are those of several flaws, and link nothing."""
+        first: dict[str, str] = {}
+        links = []
+        for report in self.reports.values():
+            if len(self.groups.of[report.id].cves) < 2:
+                for name in filter(None, (report.id, *report.aliases, report.thread)):
+                    if (holder := first.setdefault(name.upper(), report.id)) != report.id:
+                        links.append((name, holder, report.id))
+        return links
+
+    def _explain(self, report: str, link: str, evidence: str) -> None:
+        if self.members[report].link == "alone":
+            self.members[report] = Member(self.reports[report], link, evidence)

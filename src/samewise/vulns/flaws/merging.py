@@ -1,0 +1,140 @@
+"""Reports -> one Flaw for each CVE, and one for each group of reports that has none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+import polars as pl
+
+from samewise.progress import Progress, silent
+from samewise.verdicts import read_verdicts
+from samewise.vulns.catalog import Catalog
+from samewise.vulns.catalog.store import Folder
+from samewise.vulns.citations import CVE_ID, cve_ids
+from samewise.vulns.flaws.exports import write_flaws
+from samewise.vulns.flaws.flaw import Candidate, Flaw, Member
+from samewise.vulns.flaws.groups import Group
+from samewise.vulns.flaws.linking import Linker, Pairs, Ranked
+from samewise.vulns.matching import match
+from samewise.vulns.readers import Sources, read_reports
+from samewise.vulns.readers.cve import as_report
+from samewise.vulns.readers.fields import content_id
+from samewise.vulns.report import Problem, Report
+from samewise.writers.formats import Output
+
+File = str | PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Merged:
+    """The flaws in order of their ids, the records that could not be read, and verdicts that could not be obeyed."""
+
+    flaws: list[Flaw]
+    problems: list[Problem]
+    warnings: tuple[str, ...] = ()
+
+    def __iter__(self) -> Iterator[Flaw]:
+        return iter(self.flaws)
+
+    def __len__(self) -> int:
+        return len(self.flaws)
+
+    def __repr__(self) -> str:
+        return f"Merged({len(self)} flaws)"
+
+    def write(self, path: Output = None) -> None:
+        """The extension picks the format; JSON Lines on standard output without a path."""
+        write_flaws(self.flaws, path)
+
+
+def merge(
+    reports: Sources,
+    catalog: Catalog | Folder = None,
+    *,
+    decisions: File | None = None,
+    exclude: File | Iterable[str] = (),
+    model: File | None = None,
+    progress: Progress = silent,
+) -> Merged:
+    """Match the reports as `match` does, and merge those that describe one flaw."""
+    known = Catalog.open(catalog)
+    reading = read_reports(reports)
+    matches = match(reading, known, exclude=exclude, decisions=decisions, model=model, progress=progress)
+    links, (same, different) = matches.links, _verdicts(decisions)
+    linker = Linker(reading.reports, different)
+    ranked = _settle(linker, links.filter(decision="match"), same, known)
+    linker.obey([pair for pair in same if pair[0] in linker.reports and pair[1] in linker.reports])
+    linker.follow_aliases()
+    linker.accept_ranked(ranked)
+    linker.join_lookalikes(lambda cve: cve in known)
+    flaws = _flaws(linker, _candidates(links), known)
+    return Merged(flaws, reading.problems, (*matches.warnings, *linker.warnings))
+
+
+def _verdicts(decisions: File | None) -> tuple[Pairs, Pairs]:
+    if decisions is None:
+        return [], []
+    verdicts = read_verdicts(decisions)
+
+    def pairs(verdict: str) -> Pairs:
+        rows = verdicts.pairs.filter(verdict=verdict).select("left", "right").rows()
+        return [(left, cve_ids(right)[0] if CVE_ID.fullmatch(right) else right) for left, right in rows]
+
+    return pairs("same"), pairs("different")
+
+
+def _settle(linker: Linker, matches: pl.DataFrame, same: Pairs, catalog: Catalog) -> dict[str, Ranked]:
+    """Link the matches that a citation or a verdict makes certain, and return the ranker's."""
+    ranked, confirmed = {}, {(left, cve) for left, right in same for cve in (right, *catalog.current(right))}
+    by_report = matches.group_by("left").agg("right", pl.col("confidence").min(), pl.col("evidence").first())
+    for name, found, confidence, evidence in by_report.sort("left").iter_rows():
+        cves, report = tuple(sorted(found)), linker.reports[name]
+        cited = {cve: claim for claim in report.cve for cve in (claim, *catalog.current(claim))}
+        if any((name, cve) in confirmed for cve in cves):
+            linker.settle(name, cves, "verdict", "marked the same")
+        elif cited.keys() & set(cves):
+            forwarded = sorted({cited[cve] for cve in cves if cited.get(cve, cve) != cve})
+            linker.settle(name, cves, "cited", f"cites the rejected {', '.join(forwarded)}" if forwarded else "")
+        else:
+            ranked[name] = Ranked(cves, confidence, evidence or "")
+    return ranked
+
+
+def _candidates(links: pl.DataFrame) -> dict[str, list[Candidate]]:
+    """Matches are among them for the groups whose reports were given different ones."""
+    found: dict[str, list[Candidate]] = {}
+    rows = links.filter(pl.col("decision") != "no").select(
+        "right", "confidence", "left", pl.col("evidence").fill_null("")
+    )
+    for candidate in map(Candidate._make, rows.iter_rows()):
+        found.setdefault(candidate.report, []).append(candidate)
+    return found
+
+
+def _flaws(linker: Linker, candidates: Mapping[str, Sequence[Candidate]], catalog: Catalog) -> list[Flaw]:
+    flaws: list[Flaw] = []
+    of_cve: dict[str, list[Member]] = {}
+    for group in linker.groups:
+        members = [linker.members[name]._replace(bundle=len(group.cves) > 1) for name in sorted(group.reports)]
+        for cve in group.cves:
+            of_cve.setdefault(cve, []).extend(members)
+        if not group.cves:
+            flaws.append(_without_cve(group, members, candidates))
+    records = catalog.lookup(of_cve)
+    for cve, members in of_cve.items():
+        record = as_report(records[cve], "catalog") if cve in records else None
+        flaws.append(Flaw(cve, cve, tuple(sorted(members, key=lambda member: member.report.id)), record))
+    return sorted(flaws, key=lambda flaw: flaw.id)
+
+
+def _without_cve(group: Group, members: list[Member], candidates: Mapping[str, Sequence[Candidate]]) -> Flaw:
+    def age(report: Report) -> tuple[str, str]:
+        return str(report.published or "undated"), report.id
+
+    # Named after its earliest report, the flaw keeps its id when later ones join it.
+    earliest = min((member.report for member in members), key=age)
+    open_ones = [one for name in group.reports for one in candidates.get(name, ()) if one.cve not in group.refused]
+    open_ones.sort(key=lambda candidate: (-candidate.confidence, candidate))
+    return Flaw(f"FLAW-{content_id(earliest.id)}", None, tuple(members), None, tuple(open_ones))
