@@ -1,0 +1,26 @@
+"""CPE names, in the form of version 2.3 and in the older URI form."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from urllib.parse import unquote
+
+_COMPONENT = re.compile(r"(?:^|:)((?:\\.|[^:\\])*)")
+_ESCAPE = re.compile(r"\\(.)")
+_UNSTATED = ("*", "-")
+
+
+@lru_cache(maxsize=1 << 15)
+def parse_cpe(text: str) -> tuple[str, str, str] | None:
+    """Vendor, product and version, each empty where the name leaves it open. None if this is no CPE name."""
+    if text.startswith("cpe:2.3:"):
+        escaped = "\\" in text
+        parts = [_ESCAPE.sub(r"\1", part) for part in _COMPONENT.findall(text)] if escaped else text.split(":", 6)
+        parts = parts[3:6]
+    elif text.startswith(("cpe:/", "p-cpe:/")):
+        parts = [unquote(part) for part in text.split(":")[2:5]]
+    else:
+        return None
+    vendor, product, version, *_ = ["" if part in _UNSTATED else part for part in (*parts, "", "", "")]
+    return vendor.replace("_", " "), product.replace("_", " "), version

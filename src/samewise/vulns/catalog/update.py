@@ -1,0 +1,158 @@
+"""Adding records to a catalogue. The new state is built beside the old one, which stays whole until the last step."""
+
+from __future__ import annotations
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from samewise.errors import InputError
+from samewise.progress import Progress, silent
+from samewise.vulns.catalog.parsing import read_cves
+from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, as_json, from_frame, to_frame
+from samewise.vulns.catalog.store import Catalog, Folder, Manifest, damaged, locate, year_of
+from samewise.vulns.ranking.index import INDEX_VERSION
+from samewise.vulns.ranking.indexing import write_index
+from samewise.vulns.ranking.rarity import FULL_SIZE
+from samewise.vulns.report import Problem
+from samewise.vulns.sources import Paths
+
+_BATCH = 4096  # records in memory at once
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """The catalogue after `index`, the number of records read, and those that could not be."""
+
+    catalog: Catalog
+    records: int
+    problems: list[Problem]
+
+
+def index(paths: Paths, catalog: Folder = None, *, progress: Progress = silent) -> Indexed:
+    """Add the CVEs in files, folders and archives to the catalogue: NVD's API 2.0 and feed 1.1, and CVE JSON 5."""
+    problems: list[Problem] = []
+    records = 0
+
+    def counted() -> Iterator[Cve]:
+        nonlocal records
+        for records, cve in enumerate(read_cves(paths, problems), 1):
+            if records % _BATCH == 0:
+                progress("Reading CVEs", records, max(records + _BATCH, FULL_SIZE))
+            yield cve
+        if problems and not records:
+            others = f" {len(problems) - 1:,} more could not be read, and no CVE could." * (len(problems) > 1)
+            raise InputError(problems[0].cause + others, file=problems[0].file, place=problems[0].place)
+        if not records:
+            raise InputError("the files hold no CVE record", "Give NVD's API 2.0 or feed 1.1, or CVE JSON 5.")
+
+    return Indexed(update_catalog(catalog, counted(), progress=progress), records, problems)
+
+
+def update_catalog(
+    folder: Folder, cves: Iterable[Cve], *, state: Mapping[str, str] | None = None, progress: Progress = silent
+) -> Catalog:
+    """Add records to the catalogue in `folder`, or found it. Of two records of one CVE, the later modified wins.
+
+    `state` is stored in the same step. It is read after the last record, so the source of the records may fill it.
+    """
+    path = locate(folder)
+    with _sole_writer(path):
+        old = Manifest.read(path) if Catalog.exists(path) else Manifest()
+        new = Manifest(old.generation + 1)
+        before, draft = path / old.folder_name, path / new.folder_name
+        shutil.rmtree(draft, ignore_errors=True)
+        try:
+            arrivals = _spill(cves, draft / "arrivals")
+            years = sorted({*old.years, *arrivals})
+            changed = not old.generation or old.index != INDEX_VERSION
+            for done, year in enumerate(years):
+                progress("Storing CVEs", done, len(years))
+                stored = before / f"{year}.parquet" if year in old.years else None
+                changed |= _merge(stored, arrivals[year], draft / f"{year}.parquet")
+            shutil.rmtree(draft / "arrivals")
+            if changed:
+                _index([draft / f"{year}.parquet" for year in years], draft / "index", progress)
+            replace(new if changed else old, years=years, state={**old.state, **(state or {})}).write(path)
+        except pl.exceptions.ComputeError as error:
+            raise damaged(path, error) from error
+        finally:
+            _remove_unused(path)
+        return Catalog.open(path)
+
+
+@contextmanager
+def _sole_writer(folder: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # slow to import, and not needed for reading
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "update.lock", blocking=False):
+            yield
+    except Timeout as error:
+        raise InputError("another update of this catalogue is running", "Wait until it ends.", file=folder) from error
+    except OSError as error:
+        cause = f"the catalogue cannot be written: {error.strerror or error}"
+        raise InputError(cause, "Choose a writable folder with room to spare.", file=folder) from error
+
+
+def _spill(cves: Iterable[Cve], folder: Path) -> dict[str, list[Path]]:
+    """Write the records as they come, in small files, and return those of each year."""
+    folder.mkdir(parents=True)
+    files: dict[str, list[Path]] = defaultdict(list)
+    objects = ((year_of(cve.id), as_json(cve)) for cve in cves)
+    while batch := list(islice(objects, _BATCH)):
+        for year in {year for year, _ in batch}:
+            files[year].append(folder / f"{year}-{len(files[year])}.arrow")
+            to_frame([text for its, text in batch if its == year]).write_ipc(files[year][-1], compression="lz4")
+    return files
+
+
+def _merge(stored: Path | None, arrivals: list[Path], target: Path) -> bool:
+    """Write one year's newest records, and tell whether they differ from the stored ones."""
+    if stored and not arrivals:
+        shutil.copyfile(stored, target)
+        return False
+    old = pl.read_parquet(stored.read_bytes()) if stored else SCHEMA.to_frame()
+    new = _newest(pl.concat([old, *(pl.read_ipc(file.read_bytes()) for file in arrivals)]))
+    with target.open("wb") as file:
+        new.write_parquet(file, row_group_size=1024, compression_level=1)
+    return not new.equals(old)
+
+
+def _newest(records: pl.DataFrame) -> pl.DataFrame:
+    stamp = pl.col("modified").to_physical().fill_null(0)
+    records = records.filter(stamp == stamp.max().over("id"))
+    tied = pl.col("id").is_duplicated()
+    # Records of the same moment are ordered by their content, so that the order of the files does not matter.
+    objects = sorted(map(as_json, from_frame(records.filter(tied))), key=lambda text: (len(text), text))
+    return pl.concat([records.filter(~tied), to_frame(objects).unique("id", keep="last")]).sort("id")
+
+
+def _index(files: list[Path], folder: Path, progress: Progress) -> None:
+    rejected = [SCHEMA.to_frame().select("id", "successors")]
+
+    def live() -> Iterator[pl.DataFrame]:
+        for done, file in enumerate(files):
+            progress("Indexing CVEs", done, len(files))
+            records = pl.read_parquet(file.read_bytes())
+            rejected.append(records.filter(status=REJECTED).select("id", "successors"))
+            yield from records.filter(pl.col("status") != REJECTED).iter_slices(_BATCH)
+        yield SCHEMA.to_frame()
+
+    write_index(live(), folder)
+    with (folder / "rejected.parquet").open("wb") as file:
+        pl.concat(rejected).write_parquet(file)
+
+
+def _remove_unused(folder: Path) -> None:
+    current = Manifest.read(folder).folder_name if Catalog.exists(folder) else None
+    for generation in folder.glob("generation-[0-9]*"):
+        if generation.name != current:
+            shutil.rmtree(generation, ignore_errors=True)

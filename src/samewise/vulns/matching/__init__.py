@@ -1,0 +1,123 @@
+"""Each report's CVE, or that it has none."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+
+import polars as pl
+
+from samewise.alignment import Alignment
+from samewise.errors import InputError
+from samewise.progress import Progress, silent
+from samewise.vulns.catalog.store import Catalog, Folder
+from samewise.vulns.citations import CVE_ID, cve_ids
+from samewise.vulns.matching.claims import Verdicts, claims
+from samewise.vulns.matching.links import decide, links, open_siblings
+from samewise.vulns.ranking.rank import rank
+from samewise.vulns.ranking.ranker import Ranker
+from samewise.vulns.readers import Sources, read_reports
+from samewise.vulns.report import Problem, Report
+from samewise.writers import write_alignment
+
+__all__ = ["Matches", "listed_cves", "match"]
+
+FilePath = str | PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """What `match` found."""
+
+    alignment: Alignment
+    siblings: dict[str, tuple[str, ...]]  # for a report that is left with a choice, the CVEs to choose among
+    problems: list[Problem]  # the records that could not be read
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def links(self) -> pl.DataFrame:
+        """Every row of the links file."""
+        return self.alignment.links
+
+    @property
+    def matches(self) -> pl.DataFrame:
+        return self.alignment.matches
+
+    @property
+    def unmatched(self) -> pl.DataFrame:
+        """The first row of each report that has no match."""
+        return self.links.filter(pl.col("rank") == 1, (pl.col("decision") != "match").all().over("left"))
+
+    def write(self, path: FilePath | None = None) -> None:
+        """Write the links in the format that the extension names; without a path, to standard output."""
+        write_alignment(self.alignment, path)
+
+
+def match(
+    reports: Sources,
+    catalog: Catalog | Folder = None,
+    *,
+    exclude: FilePath | Iterable[str] = (),
+    top: int = 3,
+    precision: float | None = None,
+    decisions: FilePath | None = None,
+    model: FilePath | None = None,
+    cited: bool = True,
+    progress: Progress = silent,
+) -> Matches:
+    """Find each report's CVE: by the ids that it cites, or else by ranking the catalogue.
+
+    `exclude` holds CVE ids, or names a file of them. `model` is a file from `train`. With `cited=False`, cited CVEs
+    are ranked like any other, and always get a row.
+    """
+    if top < 1:
+        raise InputError(f"top is {top}", "Ask for 1 row or more.")
+    if precision is not None and not 0 < precision <= 1:
+        raise InputError(f"precision is {precision}", "Give a share above 0 and up to 1, such as 0.95.")
+    catalog, ranker, excluded = Catalog.open(catalog), Ranker.load(model), listed_cves(exclude)
+    reading = read_reports(reports)
+    verdicts, warnings = _verdicts(decisions, reading.reports)
+    known = claims(reading.reports, catalog, excluded, verdicts, cited)
+    pairs = decide(rank(known.questions, catalog.index, ranker, excluded, top, progress), known.notes, precision)
+    siblings = {left: tuple(cves) for left, cves in open_siblings(pairs).select("left", "siblings").iter_rows()}
+    alignment = Alignment(links(pairs, reading.reports, catalog.index, top), "reports", "CVE")
+    return Matches(alignment, siblings, reading.problems, warnings)
+
+
+def listed_cves(source: FilePath | Iterable[str]) -> set[str]:
+    """CVE ids in their standard spelling, from a file with one a line or from a collection."""
+    from samewise.readers.streams import read_text
+
+    file = source if isinstance(source, str | PathLike) else None
+    lines = read_text(source).splitlines() if isinstance(source, str | PathLike) else source
+    listed = set()
+    for number, line in enumerate(lines, 1):
+        text = line.partition("#")[0].strip()
+        if (
+            text
+            and not cve_ids(text)
+            and not (file and number == 1 and "cve" in text.lower() and not text[-1].isdigit())
+        ):
+            place = f"line {number}" if file else None
+            raise InputError(f"{text[:40]!r} is no CVE id", "List one id a line.", file=file, place=place)
+        listed.update(cve_ids(text))
+    return listed
+
+
+def _verdicts(path: FilePath | None, reports: list[Report]) -> tuple[Verdicts, tuple[str, ...]]:
+    """The verdicts on pairs of a report and a CVE. The same file may hold verdicts on two reports, for merging."""
+    if path is None:
+        return {}, ()
+    from samewise.verdicts import read_verdicts
+
+    read, ids = read_verdicts(path), {report.id for report in reports}
+    verdicts: dict[str, dict[str, str]] = defaultdict(dict)
+    for left, right, verdict in read.pairs.sort("line").select("left", "right", "verdict").iter_rows():
+        if CVE_ID.fullmatch(right):
+            verdicts[left][cve_ids(right)[0]] = verdict
+    if unknown := sorted(verdicts.keys() - ids):
+        others = f" and {len(unknown) - 1:,} more" * (len(unknown) > 1)
+        return verdicts, (*read.warnings, f"{path} has verdicts on reports that were not read: {unknown[0]}{others}.")
+    return verdicts, read.warnings

@@ -1,0 +1,1 @@
+"""Finding and scoring the CVEs that a report may describe."""

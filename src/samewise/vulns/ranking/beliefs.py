@@ -1,0 +1,59 @@
+"""From scores to shares of belief: among a report's candidates, and among the entries of one advisory.
+
+Arrays have a row for each report and a column for each candidate. "None of them" always has the score 0.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from samewise.vulns.ranking.ragged import Array
+
+ABSENT = -30.0  # the score of an empty place among the candidates
+_ROUNDS = 15
+
+
+def beliefs(scores: Array) -> Array:
+    odds = np.exp(np.clip(scores, ABSENT, -ABSENT), dtype=np.float64)
+    shares: Array = odds / (1 + odds.sum(axis=1, keepdims=True))
+    return shares
+
+
+def logit(probability: Array) -> Array:
+    probability = np.clip(probability, 1e-7, 1 - 1e-7)
+    logits: Array = np.log(probability / (1 - probability))
+    return logits
+
+
+def lead(values: Array) -> Array:
+    """Each value less the best of the others in its row."""
+    ordered = np.sort(values, axis=1)
+    leads: Array = values - np.where(values == ordered[:, -1:], ordered[:, -2:-1], ordered[:, -1:])
+    return leads
+
+
+def joint_beliefs(scores: Array, candidates: Array, advisory: Array) -> Array:
+    """The beliefs if no two entries of an advisory have the same CVE, by belief propagation on the assignment."""
+    odds = np.exp(np.clip(scores, ABSENT, 12), dtype=np.float64)
+    cells, free = _cells(advisory, candidates), np.ones(scores.shape)
+    for _ in range(_ROUNDS):
+        offers = odds * free
+        bids = odds / (1 + np.maximum(offers.sum(axis=1, keepdims=True) - offers, 0))
+        free = 1 / (1 + np.maximum(_totals(cells, bids) - bids, 0))
+    return beliefs(np.log(odds * free))
+
+
+def from_other_entries(belief: Array, keys: Array, advisory: Array) -> Array:
+    """The belief that the advisory's other entries put into candidates with the same key as this one."""
+    own = _totals(_cells(np.arange(len(belief)), keys), belief)
+    others: Array = np.round(_totals(_cells(advisory, keys), belief) - own, 6)
+    return others
+
+
+def _cells(groups: Array, keys: Array) -> Array:
+    return np.unique((groups[:, None].astype(np.int64) << 32) + keys, return_inverse=True)[1].reshape(keys.shape)
+
+
+def _totals(cells: Array, values: Array) -> Array:
+    totals: Array = np.bincount(cells.ravel(), values.ravel())[cells]
+    return totals

@@ -1,0 +1,108 @@
+"""Growing a forest with LightGBM, on whole lists of candidates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from samewise.vulns.ranking.beliefs import beliefs
+from samewise.vulns.ranking.forest import Forest, stacked
+from samewise.vulns.ranking.ragged import Array
+
+Loss = Callable[[Array, Array], tuple[Array, Array, Array]]
+"""From scores and answers: the loss of each report, and each score's gradient and curvature."""
+
+_STEP = 20  # trees between two looks at the held-out loss
+_REPEATABLE = {"deterministic": True, "force_col_wise": True, "seed": 0, "num_threads": 1, "verbosity": -1}
+_BINNING = {"max_bin": 63, "use_missing": False, "feature_pre_filter": False, "bin_construct_sample_cnt": 50_000}
+
+
+def choosing_loss(scores: Array, right: Array) -> tuple[Array, Array, Array]:
+    """Of choosing a right candidate, or "none of them" where none is right."""
+    belief = beliefs(scores)
+    hit = (belief * right).sum(axis=1, keepdims=True)
+    chance = np.where(right.any(axis=1, keepdims=True), hit, 1 - belief.sum(axis=1, keepdims=True))
+    gradient = belief - belief * right / np.maximum(hit, 1e-300)
+    return -np.log(np.maximum(chance[:, 0], 1e-15)), gradient, belief * (1 - belief)
+
+
+def judging_loss(scores: Array, right: Array) -> tuple[Array, Array, Array]:
+    """Of saying yes or no to each candidate."""
+    chance = 1 / (1 + np.exp(-scores))
+    return np.logaddexp(0, np.where(right, -scores, scores)).sum(axis=1), chance - right, chance * (1 - chance)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    loss: Loss
+    trees: int  # at most
+    depth: int
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """`start` and `right` have a row for each report and a column for each candidate."""
+
+    features: Mapping[str, Array]
+    start: Array  # the scores that the trees add to
+    right: Array
+    weight: Array  # of each report
+
+
+def grow(examples: Examples, recipe: Recipe, folds: Array | None = None) -> tuple[Forest, Array]:
+    """A forest, and each candidate's score with it.
+
+    With folds, each report is scored by trees that never saw its fold, and those scores choose the number of trees.
+    """
+    names, shape = list(examples.features), examples.start.shape
+    matrix = stacked(examples.features, names, shape)
+    data = lightgbm.Dataset(matrix.T, params=_BINNING | _REPEATABLE).construct()
+    everyone = np.arange(shape[0])
+    if folds is None:
+        forest = _boost(data, examples, recipe, everyone, recipe.trees)
+        return forest, examples.start + forest.predict(examples.features, shape)
+    steps = np.zeros((1 + recipe.trees // _STEP, *shape), np.float32)
+    for fold in np.unique(folds):
+        held = folds == fold
+        forest = _boost(data, examples, recipe, everyone[~held], recipe.trees)
+        features = dict(zip(names, matrix.reshape(len(names), *shape)[:, held], strict=True))
+        for step in range(1, len(steps)):
+            steps[step, held] = forest[(step - 1) * _STEP : step * _STEP].predict(features, (held.sum(), shape[1]))
+    scores = examples.start + np.cumsum(steps, axis=0)
+    best = int(np.argmin([recipe.loss(step, examples.right)[0] @ examples.weight for step in scores]))
+    return _boost(data, examples, recipe, everyone, best * _STEP), scores[best]
+
+
+def _boost(data: lightgbm.Dataset, examples: Examples, recipe: Recipe, reports: Array, trees: int) -> Forest:
+    start, right, weight = examples.start[reports], examples.right[reports], examples.weight[reports, None]
+
+    def objective(scores: Array, _: lightgbm.Dataset) -> tuple[Array, Array]:
+        _loss, gradient, curvature = recipe.loss(start + scores.reshape(start.shape), right)
+        return (gradient * weight).ravel(), (curvature * weight).ravel() + 1e-9
+
+    if len(reports) < len(examples.start):
+        data = data.subset((reports[:, None] * start.shape[1] + np.arange(start.shape[1])).ravel().tolist())
+    settings = {"objective": "none", "max_depth": recipe.depth, "num_leaves": 2**recipe.depth, **recipe.settings}
+    booster = lightgbm.Booster(settings | _BINNING | _REPEATABLE, data)
+    for _ in range(trees):
+        booster.update(fobj=objective)
+    return _as_forest([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]], examples.features, recipe)
+
+
+def _as_forest(trees: Sequence[dict[str, Any]], names: Mapping[str, Array], recipe: Recipe) -> Forest:
+    inner, count = 2**recipe.depth - 1, max(len(trees), 1)
+    splits, values = np.zeros((count, inner), np.int32), np.zeros((count, 2 * inner + 1), np.float32)
+    for row, root in enumerate(trees):
+        nodes = [root]
+        for at in range(inner):
+            node = nodes[at]
+            # A leaf that stands too high becomes a question whose two answers are the same.
+            nodes += [node.get("left_child", node), node.get("right_child", node)]
+            splits[row, at], values[row, at] = node.get("split_feature", 0), node.get("threshold", 0)
+        values[row, inner:] = [round(node["leaf_value"], 5) for node in nodes[inner:]]
+    return Forest(tuple(names), splits, values[:, :inner].copy(), values[:, inner:].copy())

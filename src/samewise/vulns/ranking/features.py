@@ -1,0 +1,205 @@
+"""The features of (report, candidate), by name. Each has a row for each report, and broadcasts over the candidates.
+
+A stored ranker asks for features by name, so a name keeps its meaning. No feature tells the time or the source of
+a report: what is learned from old exploits has to hold for today's mail.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+
+from samewise.vulns.ranking import kernels
+from samewise.vulns.ranking.beliefs import beliefs, from_other_entries, joint_beliefs, lead, logit
+from samewise.vulns.ranking.index import Index
+from samewise.vulns.ranking.overlap import COMPARISONS, Overlap
+from samewise.vulns.ranking.queries import Queries
+from samewise.vulns.ranking.ragged import Array, Ragged
+from samewise.vulns.ranking.terms import Field, term_keys
+
+Features = dict[str, Array]
+
+UNKNOWN = -1.0  # where a side does not say; every known value is larger
+_COVERED_BOTH_WAYS = [name for name, sides in COMPARISONS.items() if sides.cve in list(Field)]
+_SCREENING_LEADS = "search", "search_head", "title", "text", "product", "cve_text_back", "cve_product_back", "kind"
+_DETAILED = "everything", "title", "text", "product", "identifier", "kind", "version", "weakness", "link"
+_MARKED_KINDS = "several flaws", "unspecified flaw", "local attacker", "denial of service", "code execution"
+
+
+def screening_features(overlap: Overlap, index: Index, candidates: Array, search_scores: Array) -> Features:
+    """What is cheap enough for every candidate."""
+    queries = overlap.queries
+    features = {"search": search_scores[0], "search_head": search_scores[1]}
+    features |= _covers(overlap, index, candidates) | _dates(queries, index, candidates)
+    features |= _versions(queries, index, candidates) | _ratings(queries, index, candidates)
+    for name in _SCREENING_LEADS:
+        best = features[name].max(axis=1, keepdims=True)
+        features[f"{name}_of_best"] = _share(features[name], best)
+    return features
+
+
+def ranking_features(
+    overlap: Overlap, index: Index, candidates: Array, screening: Features, scores: Array, belief: Array
+) -> Features:
+    """For the shortlist: the screening's features and result, closer comparisons, and the lead in each."""
+    queries = overlap.queries
+    features = {name: values for name, values in screening.items() if not name.endswith("_of_best")}
+    features |= _telling_terms(overlap, belief) | _phrases(queries, index, candidates) | {"screening": scores}
+    features |= {f"{name}_lead": lead(np.where(candidates < 0, -99, values)) for name, values in features.items()}
+    features |= _sizes(overlap, index, candidates) | _rivals(index, candidates, belief)
+    features |= {"screening_belief": belief, "screening_total": belief.sum(axis=1, keepdims=True)}
+    return features | _advisory(queries.advisory, candidates, index.profile.day[candidates], scores)
+
+
+def confidence_features(ranking: Features, scores: Array, candidates: Array, advisory: Array) -> Features:
+    belief = beliefs(scores)
+    features = {
+        "score": scores,
+        "lead": lead(scores),
+        "belief": logit(belief),
+        "best_belief": belief.max(axis=1, keepdims=True),
+        "total_belief": belief.sum(axis=1, keepdims=True),
+        "joint_gain": logit(joint_beliefs(scores, candidates, advisory)) - logit(belief),
+        "taken": from_other_entries(belief, candidates, advisory),
+    }
+    kept = "report_several flaws", "like_leader", "days_from_leader", "twins", "entries", "title_cover", "text_asked"
+    return features | {name: ranking[name] for name in kept}
+
+
+def _covers(overlap: Overlap, index: Index, candidates: Array) -> Features:
+    weights = overlap.queries.idf * overlap.queries.trust
+    features, asked, plain = overlap.shared(weights), overlap.asked(weights), overlap.shared(overlap.queries.idf)
+    for name in COMPARISONS:
+        if not name.startswith("cve_"):
+            features[f"{name}_cover"] = _share(features[name], asked[name])
+    mass = index.mass[candidates]
+    for name in _COVERED_BOTH_WAYS:
+        features[f"{name}_back"] = _share(plain[name], mass[..., list(Field).index(COMPARISONS[name].cve)])
+    # What the title says beyond the product's name is what tells one flaw of a product from another.
+    features["title_rest"] = features["title"] - features["title_in_names"]
+    features["title_rest_cover"] = _share(features["title_rest"], asked["title"] - features["title_in_names"])
+    features["title_missing"] = asked["title"] - features["title_anywhere"]
+    # Most CVEs have references that a report lacks, which says nothing where it gives none.
+    features["link_back"] = np.where(asked["link"] > 0, features["link_back"], UNKNOWN)
+    return features
+
+
+def _dates(queries: Queries, index: Index, candidates: Array) -> Features:
+    mine, theirs = queries.profile.day[:, None], index.profile.day[candidates]
+    digits = index.ids[candidates].view(np.uint8).reshape(*candidates.shape, -1)[..., 4:8] - 48
+    id_year = digits @ np.array([1000, 100, 10, 1], np.float32) - 1970
+    known = (mine != 0) & (theirs != 0)
+    return {
+        "days_later": np.where(known, theirs - mine, -1e5),
+        "nearness": np.where(known, 10 - np.log1p(np.abs(theirs - mine)), UNKNOWN),
+        "id_years_later": np.where(mine != 0, id_year - mine / 365.25, -99),
+    }
+
+
+def _versions(queries: Queries, index: Index, candidates: Array) -> Features:
+    covered, nearest, above = kernels.version_gaps(queries.profile.versions, index.profile.versions, candidates)
+    features = {
+        "version_covered": covered,
+        "version_nearness": 17 - np.log10(1 + nearest),
+        "version_highest_nearness": 17 - np.log10(1 + np.abs(above)),
+        "version_higher": np.sign(above) + 1,
+    }
+    return {name: np.where(np.isnan(covered), UNKNOWN, values) for name, values in features.items()}
+
+
+def _ratings(queries: Queries, index: Index, candidates: Array) -> Features:
+    """The share of CVSS metrics that agree, in the best pairing of vectors of one version."""
+    features = {name: np.full(candidates.shape, UNKNOWN, np.float32) for name in ("cvss", "cvss_access", "cvss_impact")}
+    rated = np.flatnonzero(queries.profile.cvss.any(axis=(1, 2)))
+    mine, theirs = queries.profile.cvss[rated, None], index.profile.cvss[candidates[rated]]
+    for own, other in (0, 0), (0, 1), (2, 2), (3, 3):
+        equal = mine[:, :, own] == theirs[:, :, other]
+        known = (mine[:, :, own, 0] > 0) & (theirs[:, :, other, 0] > 0)
+        for name, part in ("cvss", slice(8)), ("cvss_access", slice(5)), ("cvss_impact", slice(5, 8)):
+            share = np.where(known, equal[..., part].mean(axis=2), UNKNOWN)
+            features[name][rated] = np.maximum(features[name][rated], share)
+    return features
+
+
+def _telling_terms(overlap: Overlap, belief: Array) -> Features:
+    """Covers in which the rarest terms count most, or those that the likely candidates do not all have."""
+    queries, features = overlap.queries, {}
+    commonness = overlap.commonness(belief / belief.sum(axis=1, keepdims=True))
+    spread = overlap.commonness(np.full(belief.shape, 1 / belief.shape[1]))
+    weightings = {
+        "rare": (queries.idf / 10) ** 3 * queries.trust,
+        "telling": queries.idf * queries.trust * (1 - commonness) * (spread > 0),
+        "own": queries.trust * (spread > 0) / np.maximum(spread * belief.shape[1], 1) ** 2,
+    }
+    for weighting, weights in weightings.items():
+        shared, asked = overlap.shared(weights), overlap.asked(weights)
+        for name in _DETAILED:
+            if weighting == "rare":
+                features[f"{name}_rare"] = _share(shared[name], asked[name])
+            elif weighting == "telling":
+                features[f"{name}_outdone"] = asked[name] - shared[name]
+            else:
+                features[f"{name}_own"] = shared[name]
+    return features
+
+
+def _phrases(queries: Queries, index: Index, candidates: Array) -> Features:
+    mine, theirs, features = queries.profile, index.profile, {}
+    for name, left, right, size, by_word in (
+        ("word_pairs", mine.text, theirs.text, 2, True),
+        ("word_runs", mine.text, theirs.text, 4, True),
+        ("letters", mine.text, theirs.text, 5, False),
+        ("product_letters", mine.products, theirs.products, 3, False),
+        ("named_letters", mine.text, theirs.products, 4, False),
+    ):
+        features[name], features[f"{name}_back"] = kernels.shared_grams(left, right, candidates, size, by_word)
+    return features
+
+
+def _sizes(overlap: Overlap, index: Index, candidates: Array) -> Features:
+    queries, mass = overlap.queries, index.mass[candidates]
+    asked = overlap.asked(queries.idf * queries.trust)
+    features = {f"{name}_asked": asked[name] for name in ("title", "text", "opening", "identifier", "kind", "version")}
+    for field in Field.TEXT, Field.PRODUCT, Field.IDENTIFIER, Field.KIND, Field.VERSION:
+        features[f"cve_{str(field.name).lower()}_size"] = mass[..., list(Field).index(field)]
+    keys, rows = queries.terms.keys[queries.terms.places.values], queries.terms.places.rows
+    for kind, key in zip(_MARKED_KINDS, term_keys("kind:" + pl.Series(_MARKED_KINDS)), strict=True):
+        features[f"report_{kind}"] = np.bincount(rows[keys == key], minlength=len(queries))[:, None]
+        shared = overlap.pairs[keys[overlap.places] == key]
+        features[f"both_{kind}"] = np.bincount(shared, minlength=candidates.size).reshape(candidates.shape)
+    return features | {"twins": index.twins[candidates]}
+
+
+def _rivals(index: Index, candidates: Array, belief: Array) -> Features:
+    """How much each candidate resembles the leader, and the leader the runner-up. The shortlist is in order."""
+    places = index.terms.places(np.maximum(candidates[:, 0], 0))
+    leaders = Ragged(places.starts, index.terms.values[places.values])
+    pairs, found, fields = kernels.shared_terms(leaders, index.terms, index.fields, candidates)
+    day, features = index.profile.day[candidates], {}
+    for name, field in ("like_leader", Field.TEXT), ("product_like_leader", Field.PRODUCT):
+        weights = index.idf[leaders.values[found]] * (fields & int(field) > 0)
+        shared = np.bincount(pairs, weights, candidates.size).reshape(candidates.shape)
+        features[name] = _share(shared, shared[:, :1])
+    features["days_from_leader"] = np.abs(day - day[:, :1])
+    features["same_day"] = (day[:, :, None] == day[:, None, :]).sum(axis=2)
+    features["same_product"] = (features["product_like_leader"] > 0.7).sum(axis=1, keepdims=True)
+    for name in "like_leader", "product_like_leader", "days_from_leader":
+        features[name][:, 0] = features[name][:, 1]
+    return features
+
+
+def _advisory(advisory: Array, candidates: Array, day: Array, scores: Array) -> Features:
+    """An advisory's entries are different CVEs, which mostly got their ids and were published together."""
+    belief, entries = beliefs(scores), np.bincount(advisory)[advisory, None]
+    features = {
+        "joint_gain": logit(joint_beliefs(scores, candidates, advisory)) - logit(belief),
+        "taken": from_other_entries(belief, candidates, advisory),
+    }
+    for name, keys in ("day", day), ("month", day // 30), ("ids", candidates // 64):
+        others = from_other_entries(belief, keys, advisory) - features["taken"]
+        features[f"advisory_{name}"] = _share(others, entries - 1)
+    return features | {"entries": entries}
+
+
+def _share(part: Array, whole: Array) -> Array:
+    return np.where(whole > 1e-4, part / np.maximum(whole, 1e-4), UNKNOWN).astype(np.float32)

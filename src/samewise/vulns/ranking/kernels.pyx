@@ -1,0 +1,318 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""The loops over (report, candidate). `candidates` has a row for each report, padded with -1. None holds the GIL."""
+
+import numpy as np
+
+from libc.math cimport INFINITY, fabs
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+cdef enum:
+    SIEVE = 16384  # slots of the filter that spares most searches for a term
+    GRAM_BITS = 16
+    TILE = 64  # rows that walk down a tree together, so that their loads overlap
+
+cdef uint64_t FNV_START = 0xCBF29CE484222325ULL, FNV_PRIME = 0x100000001B3ULL, MIX = 0x9E3779B97F4A7C15ULL
+
+ctypedef struct Scored:
+    float score
+    int32_t cve
+
+
+def hash_texts(const int64_t[::1] starts, const uint8_t[::1] text):
+    """FNV-1a of each text. These keys are stored, so the function must never change."""
+    keys = np.empty(starts.shape[0] - 1, np.uint64)
+    cdef uint64_t[::1] out = keys
+    cdef uint64_t key
+    cdef int64_t row, at
+    with nogil:
+        for row in range(out.shape[0]):
+            key = FNV_START
+            for at in range(starts[row], starts[row + 1]):
+                key = (key ^ text[at]) * FNV_PRIME
+            out[row] = key
+    return keys
+
+
+cdef inline bint worse(Scored a, Scored b) noexcept nogil:
+    return a.score < b.score or (a.score == b.score and a.cve > b.cve)
+
+
+cdef inline void sink(Scored* heap, int size, Scored entry) noexcept nogil:
+    """Put the entry in place of the heap's worst."""
+    cdef int at = 0, child = 1
+    while child < size:
+        if child + 1 < size and worse(heap[child + 1], heap[child]):
+            child += 1
+        if not worse(heap[child], entry):
+            break
+        heap[at] = heap[child]
+        at, child = child, 2 * child + 1
+    heap[at] = entry
+
+
+cdef inline void offer(Scored* heap, int size, float score, int32_t cve) noexcept nogil:
+    if worse(heap[0], Scored(score, cve)):
+        sink(heap, size, Scored(score, cve))
+
+
+cdef inline void sort_heap(Scored* heap, int size) noexcept nogil:
+    cdef Scored worst
+    cdef int last
+    for last in range(size - 1, 0, -1):
+        worst = heap[0]
+        sink(heap, last, heap[last])
+        heap[last] = worst
+
+
+cdef inline int take(int32_t* chosen, int count, int size, int32_t cve) noexcept nogil:
+    cdef int at
+    if cve < 0 or count == size:
+        return count
+    for at in range(count):
+        if chosen[at] == cve:
+            return count
+    chosen[count] = cve
+    return count + 1
+
+
+def search(queries, const float[:, ::1] weights, postings, const uint8_t[::1] strengths,
+           const int32_t[::1] query_days, const int32_t[::1] cve_days, const float[::1] decay,
+           const uint8_t[::1] allowed, const int32_t[:, ::1] forced, int size):
+    """Candidates and their two scores, one for each column of `weights`.
+
+    After the `forced` ones they are taken in turn from three lists: the first score, and both scores times
+    `decay[days apart]`. A day of 0 is unknown, and is not penalised.
+    """
+    cdef const int64_t[::1] query_starts = queries.starts, posting_starts = postings.starts
+    cdef const int32_t[::1] terms = queries.values, cves = postings.values
+    cdef int64_t reports = query_starts.shape[0] - 1, row, at, posting, count, apart
+    found, scores = np.full((reports, size), -1, np.int32), np.zeros((2, reports, size), np.float32)
+    cdef int32_t[:, ::1] chosen = found
+    cdef float[:, :, ::1] out = scores
+    cdef float[:, ::1] sums = np.zeros((allowed.shape[0] + 1, 2), np.float32)
+    cdef int32_t[::1] touched = np.empty(allowed.shape[0] + 1, np.int32)
+    cdef Scored[:, ::1] heaps = np.empty((3, size), [("score", np.float32), ("cve", np.int32)])
+    cdef int32_t cve
+    cdef int place, kind, taken
+    cdef float first, second, nearness
+    with nogil:
+        for row in range(reports):
+            count = 0
+            for at in range(query_starts[row], query_starts[row + 1]):
+                first, second = weights[at, 0], weights[at, 1]
+                if first <= 0:
+                    continue
+                for posting in range(posting_starts[terms[at]], posting_starts[terms[at] + 1]):
+                    cve = cves[posting]
+                    touched[count] = cve
+                    count += sums[cve, 0] == 0
+                    sums[cve, 0] += first * strengths[posting]
+                    sums[cve, 1] += second * strengths[posting]
+            for kind in range(3):
+                for place in range(size):
+                    heaps[kind, place] = Scored(0, -1)
+            for at in range(count):
+                cve = touched[at]
+                first, second = sums[cve, 0], sums[cve, 1]
+                if (first >= heaps[2, 0].score or second >= heaps[1, 0].score) and allowed[cve]:
+                    apart = query_days[row] - cve_days[cve] if query_days[row] and cve_days[cve] else 0
+                    nearness = decay[min(max(apart, -apart), decay.shape[0] - 1)]
+                    offer(&heaps[0, 0], size, first, cve)
+                    offer(&heaps[1, 0], size, second * nearness, cve)
+                    offer(&heaps[2, 0], size, first * nearness, cve)
+            taken = 0
+            for place in range(forced.shape[1]):
+                taken = take(&chosen[row, 0], taken, size, forced[row, place])
+            for kind in range(3):
+                sort_heap(&heaps[kind, 0], size)
+            for place in range(size):
+                for kind in range(3):
+                    taken = take(&chosen[row, 0], taken, size, heaps[kind, place].cve)
+            for place in range(taken):
+                out[0, row, place], out[1, row, place] = sums[chosen[row, place], 0], sums[chosen[row, place], 1]
+            for at in range(count):
+                sums[touched[at], 0] = sums[touched[at], 1] = 0
+    return found, scores
+
+
+cdef inline int64_t find(const int32_t* terms, int64_t low, int64_t high, int32_t term) noexcept nogil:
+    """The term's place in a sorted stretch that is not empty, or -1."""
+    cdef int64_t size = high - low, half
+    while size > 1:
+        half = size >> 1
+        low += half if terms[low + half] <= term else 0
+        size -= half
+    return low if terms[low] == term else -1
+
+
+def shared_terms(left, right, const uint16_t[::1] right_fields, const int32_t[:, ::1] candidates):
+    """Every term that a report and a candidate share: the pair's number, the term's place in `left`, and the
+    fields in which the candidate has it. Each row of `left` is sorted."""
+    cdef const int64_t[::1] left_starts = left.starts, right_starts = right.starts
+    cdef const int32_t[::1] mine = left.values, theirs = right.values
+    cdef int64_t row, column, at, place, count = 0, width = candidates.shape[1]
+    cdef int32_t cve
+    cdef uint8_t sieve[SIEVE]
+    for row in range(candidates.shape[0]):
+        for column in range(width):
+            if (cve := candidates[row, column]) >= 0:
+                count += min(left_starts[row + 1] - left_starts[row], right_starts[cve + 1] - right_starts[cve])
+    result = np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count, np.uint16)
+    cdef int32_t[::1] pairs = result[0], places = result[1]
+    cdef uint16_t[::1] fields = result[2]
+    with nogil:
+        count = 0
+        for row in range(candidates.shape[0]):
+            memset(sieve, 0, SIEVE)
+            for at in range(left_starts[row], left_starts[row + 1]):
+                sieve[mine[at] & (SIEVE - 1)] = 1
+            for column in range(width):
+                cve = candidates[row, column]
+                if cve < 0:
+                    continue
+                for at in range(right_starts[cve], right_starts[cve + 1]):
+                    if sieve[theirs[at] & (SIEVE - 1)]:
+                        place = find(&mine[0], left_starts[row], left_starts[row + 1], theirs[at])
+                        if place >= 0:
+                            pairs[count], places[count], fields[count] = row * width + column, place, right_fields[at]
+                            count += 1
+    return tuple(values[:count] for values in result)
+
+
+def sum_by_comparison(const int32_t[::1] pairs, const uint32_t[::1] comparisons, const float[::1] weights,
+                      int size, int64_t pair_count):
+    """Add each weight to its pair's total in every comparison whose bit is set."""
+    totals = np.zeros((size, pair_count), np.float32)
+    cdef float[:, ::1] out = totals
+    cdef uint8_t lowest[37]  # powers of two differ modulo 37
+    cdef int64_t at
+    cdef uint32_t bits
+    with nogil:
+        for at in range(32):
+            lowest[(<uint64_t>1 << at) % 37] = at
+        for at in range(pairs.shape[0]):
+            bits = comparisons[at]
+            while bits:
+                out[lowest[(bits & (~bits + 1)) % 37], pairs[at]] += weights[at]
+                bits &= bits - 1
+    return totals
+
+
+cdef inline int64_t grams(const uint8_t* text, int64_t length, int size, bint by_word, uint16_t* out) noexcept nogil:
+    """Hashes of every `size` words, or letters, in a row. Only ASCII letters and digits count, in either case."""
+    cdef uint64_t window = 0, word = 0
+    cdef int64_t at, units = 0, count = 0
+    cdef uint8_t letter
+    for at in range(length + 1):
+        letter = text[at] if at < length else 0
+        if <uint8_t>((letter | 32) - 97) < 26 or <uint8_t>(letter - 48) < 10:
+            word = (word ^ (letter | 32)) * FNV_PRIME
+            if by_word:
+                continue
+        if word:
+            window = (window << 12) | ((word * MIX) >> 52)
+            word = 0
+            units += 1
+            if units >= size:
+                out[count] = ((window << (64 - 12 * size) >> (64 - 12 * size)) * MIX) >> (64 - GRAM_BITS)
+                count += 1
+    return count
+
+
+def shared_grams(left, right, const int32_t[:, ::1] candidates, int size, bint by_word):
+    """The shares of the report's and of the candidate's distinct n-grams that both have. `size` is at most 5."""
+    cdef const int64_t[::1] left_starts = left.starts, right_starts = right.starts
+    cdef const uint8_t[::1] mine = left.values, theirs = right.values
+    shares = np.zeros((2, candidates.shape[0], candidates.shape[1]), np.float32)
+    cdef float[:, :, ::1] out = shares
+    cdef int64_t longest = 1 << 14  # bytes of a text that are compared
+    cdef uint16_t[::1] buffer = np.empty(longest + 1, np.uint16)
+    cdef int32_t[:, ::1] seen = np.zeros((1 << GRAM_BITS, 2), np.int32)
+    cdef int64_t row, column, at, length, own, other, both
+    cdef int32_t cve, stamp = 0, fresh
+    with nogil:
+        for row in range(candidates.shape[0]):
+            own, length = 0, min(left_starts[row + 1] - left_starts[row], longest)
+            for at in range(grams(&mine[left_starts[row]], length, size, by_word, &buffer[0])):
+                own += seen[buffer[at], 0] != row + 1
+                seen[buffer[at], 0] = row + 1
+            for column in range(candidates.shape[1]):
+                cve = candidates[row, column]
+                if cve < 0 or not own:
+                    continue
+                stamp += 1
+                other, both, length = 0, 0, min(right_starts[cve + 1] - right_starts[cve], longest)
+                for at in range(grams(&theirs[right_starts[cve]], length, size, by_word, &buffer[0])):
+                    fresh = seen[buffer[at], 1] != stamp
+                    other += fresh
+                    both += fresh & (seen[buffer[at], 0] == row + 1)
+                    seen[buffer[at], 1] = stamp
+                out[0, row, column], out[1, row, column] = <float>both / own, <float>both / max(other, 1)
+    return shares
+
+
+def version_gaps(left, right, const int32_t[:, ::1] candidates):
+    """Of two lists of (lowest, highest) version: the share of the report's upper ends that lie in a range of the
+    candidate, their least distance from one of its upper ends, and the report's highest less the candidate's."""
+    cdef const int64_t[::1] left_starts = left.starts, right_starts = right.starts
+    cdef const double[:, ::1] mine = left.values, theirs = right.values
+    gaps = np.full((3, candidates.shape[0], candidates.shape[1]), np.nan)
+    cdef double[:, :, ::1] out = gaps
+    cdef int64_t row, column, at, other, covered
+    cdef int32_t cve
+    cdef double version, nearest, my_highest, their_highest
+    cdef bint inside
+    with nogil:
+        for row in range(candidates.shape[0]):
+            for column in range(candidates.shape[1]):
+                cve = candidates[row, column]
+                if cve < 0 or left_starts[row] == left_starts[row + 1] or right_starts[cve] == right_starts[cve + 1]:
+                    continue
+                covered, nearest, my_highest, their_highest = 0, INFINITY, 0, 0
+                for at in range(left_starts[row], left_starts[row + 1]):
+                    version, inside = mine[at, 1], False
+                    my_highest = max(my_highest, version)
+                    for other in range(right_starts[cve], right_starts[cve + 1]):
+                        inside |= theirs[other, 0] <= version <= theirs[other, 1]
+                        nearest = min(nearest, fabs(version - theirs[other, 1]))
+                        their_highest = max(their_highest, theirs[other, 1])
+                    covered += inside
+                out[0, row, column] = <double>covered / (left_starts[row + 1] - left_starts[row])
+                out[1, row, column], out[2, row, column] = nearest, my_highest - their_highest
+    return gaps
+
+
+def predict(const float[:, ::1] features, const int32_t[:, ::1] splits, const float[:, ::1] thresholds,
+            const float[:, ::1] leaves):
+    """The sum of complete binary trees, each stored level by level, for every column of `features`."""
+    cdef int64_t rows = features.shape[1], start = 0, tree, inner = splits.shape[1], level
+    scores = np.zeros(rows, np.float32)
+    cdef float[::1] out = scores
+    cdef float[:, ::1] tile = np.zeros((features.shape[0] + 1, TILE), np.float32)
+    cdef const float* values = &tile[0, 0]
+    cdef const float* limits
+    cdef const int32_t* asked
+    cdef int32_t nodes[TILE]
+    cdef int32_t node
+    cdef int at, count, feature
+    with nogil:
+        while start < rows:
+            count = min(TILE, rows - start)
+            for feature in range(features.shape[0]):
+                for at in range(count):
+                    tile[feature, at] = features[feature, start + at]
+            for tree in range(splits.shape[0]):
+                asked, limits = &splits[tree, 0], &thresholds[tree, 0]
+                for at in range(TILE):
+                    nodes[at] = 1 + (values[asked[0] * TILE + at] > limits[0])
+                level = 1
+                while level < inner:
+                    for at in range(TILE):
+                        node = nodes[at]
+                        nodes[at] = 2 * node + 1 + (values[asked[node] * TILE + at] > limits[node])
+                    level = 2 * level + 1
+                for at in range(count):
+                    out[start + at] += leaves[tree, nodes[at] - inner]
+            start += TILE
+    return scores

@@ -1,0 +1,138 @@
+"""Queries: some reports in the terms of an index, and the search for their candidates."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from samewise.vulns.ranking import kernels
+from samewise.vulns.ranking.index import Index, places_in
+from samewise.vulns.ranking.profile import Profile
+from samewise.vulns.ranking.ragged import Array, Ragged
+from samewise.vulns.ranking.rarity import rarity
+from samewise.vulns.ranking.terms import Field, Terms
+from samewise.vulns.report import Report
+
+BLOCK = 500  # reports
+CANDIDATES = 64
+POSTINGS = 40_000  # read for one report, rarest terms first
+MAX_TEXT = 20_000  # characters of a title or description that are ranked on
+MAX_VALUES = 200  # of a list of products, versions or the like
+_HEAD = int(Field.TITLE | Field.PRODUCT | Field.VENDOR | Field.VERSION | Field.NAME | Field.LINK)
+_STATED = int(Field.TITLE | Field.TEXT | Field.PRODUCT | Field.VENDOR | Field.VERSION | Field.IDENTIFIER | Field.LINK)
+_GUESSED_WEIGHT = 0.5
+_DECAY = (1 / (1 + 0.15 * np.log1p(np.arange(20_000) / 14))).astype(np.float32)  # by days apart
+_LISTS = "vendor", "product", "version", "cwe", "credit", "references"
+
+
+@dataclass(frozen=True, eq=False)
+class Trust:
+    """For terms that reports often use: how far a report's CVE can be expected to have them too. Others count 1."""
+
+    keys: Array
+    factors: Array
+
+    @classmethod
+    def even(cls) -> Trust:
+        return cls(np.empty(0, np.uint64), np.empty(0))
+
+    def of(self, keys: Array) -> Array:
+        factors: Array = np.append(self.factors, 1).astype(np.float32)[places_in(self.keys, keys)]
+        return factors
+
+
+@dataclass(frozen=True, eq=False)
+class Queries:
+    terms: Terms
+    idf: Array  # beside terms.fields
+    trust: Array  # likewise
+    known: Array  # the places of those terms that the index has
+    numbers: Ragged  # their numbers in the index
+    profile: Profile
+    advisory: Array  # equal for the entries of one advisory
+
+    @classmethod
+    def of(cls, reports: Sequence[Report], index: Index, trust: Trust) -> Queries:
+        documents = _documents(reports)
+        terms = Terms.of(documents, asking=True)
+        numbers, places = places_in(index.keys, terms.keys), terms.places.values
+        frequency = np.where(numbers < 0, 0, index.postings.lengths(numbers))
+        known = np.flatnonzero(numbers[places] >= 0)
+        advisories: dict[Hashable, int] = {}
+        return cls(
+            terms,
+            rarity(terms.keys, frequency, len(index))[places],
+            trust.of(terms.keys)[places],
+            known,
+            Ragged.of_rows(terms.places.rows[known], numbers[places[known]], len(reports)),
+            Profile.of(documents),
+            np.array([advisories.setdefault(advisory_of(report), len(advisories)) for report in reports]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def search(self, index: Index, allowed: Array, forced: Array) -> tuple[Array, Array]:
+        """Each report's candidates, and their BM25 scores for all of the report and for its title and names."""
+        fields, trust = self.terms.fields[self.known], self.trust[self.known]
+        weight = self.idf[self.known] * trust * np.where(fields & _STATED, 1, _GUESSED_WEIGHT) / 255
+        head = fields & _HEAD > 0
+        weight *= self._affordable(index, weight * (1 + head))
+        return kernels.search(
+            self.numbers,
+            np.column_stack([weight, weight * np.where(head, 1, 0.15)]).astype(np.float32),
+            index.postings,
+            index.strengths,
+            self.profile.day,
+            index.profile.day,
+            _DECAY,
+            allowed.view(np.uint8),
+            forced,
+            CANDIDATES,
+        )
+
+    def _affordable(self, index: Index, worth: Array) -> Array:
+        rows, cost = self.numbers.rows, index.postings.lengths(self.numbers.values)
+        order = np.lexsort([-worth / cost, rows])
+        before = np.cumsum(cost[order]) - cost[order]
+        affordable = np.empty(len(cost), bool)
+        affordable[order] = before - before[self.numbers.starts[rows]] + cost[order] // 2 < POSTINGS
+        return affordable
+
+
+def advisory_of(report: Report) -> tuple[str, ...]:
+    """Entries that differ only below one title, day and product are taken for one advisory even if none is named."""
+    if report.advisory:
+        return report.source, report.advisory
+    if report.title and report.description and report.published:
+        return report.source, report.title, report.published.isoformat(), *report.vendor[:1]
+    return (report.id,)
+
+
+def blocks(reports: Sequence[Report]) -> Iterator[list[int]]:
+    """The reports' places, in groups that fit in memory and keep each advisory whole."""
+    keys = [advisory_of(report) for report in reports]
+    block: list[int] = []
+    for at in sorted(range(len(reports)), key=lambda at: (keys[at], reports[at].id)):
+        if len(block) >= BLOCK and (keys[at] != keys[block[-1]] or len(block) >= 4 * BLOCK):
+            yield block
+            block = []
+        block.append(at)
+    if block:
+        yield block
+
+
+def _documents(reports: Sequence[Report]) -> pl.DataFrame:
+    lists = {name: [getattr(report, name) for report in reports] for name in _LISTS}
+    lists["cvss"] = [[rating.vector for rating in report.cvss] for report in reports]
+    lists["aliases"] = [(report.id, report.advisory, *report.aliases) for report in reports]
+    texts = {name: [getattr(report, name)[:MAX_TEXT] for report in reports] for name in ("title", "description")}
+    # Polars splits one text far faster than it takes a list.
+    texts |= {name: ["\0".join(values[:MAX_VALUES])[:MAX_TEXT] for values in column] for name, column in lists.items()}
+    return pl.DataFrame(texts, dict.fromkeys(texts, pl.String)).with_columns(
+        pl.col(*lists).str.extract_all("[^\\x00]+"),
+        published=pl.Series([report.published for report in reports], dtype=pl.Date),
+    )

@@ -1,0 +1,62 @@
+"""Ragged: rows of unequal length in one flat array."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    starts: NDArray[np.int64]  # one more than there are rows
+    values: Array
+
+    @classmethod
+    def of_lengths(cls, lengths: Array, values: Array) -> Ragged:
+        return cls(np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]), np.ascontiguousarray(values))
+
+    @classmethod
+    def of_rows(cls, rows: Array, values: Array, count: int) -> Ragged:
+        """From the ascending row number of each value."""
+        return cls.of_lengths(np.bincount(rows, minlength=count), values)
+
+    @classmethod
+    def of_texts(cls, texts: pl.Series) -> Ragged:
+        """The bytes of texts, none of them null."""
+        joined = texts.str.join("").cast(pl.Binary).item()
+        return cls.of_lengths(texts.str.len_bytes().to_numpy(), np.frombuffer(joined, np.uint8))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, row: int) -> Array:
+        return self.values[self.starts[row] : self.starts[row + 1]]
+
+    @property
+    def rows(self) -> Array:
+        """The row of each value."""
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    def lengths(self, rows: Array) -> Array:
+        lengths: Array = self.starts[rows + 1] - self.starts[rows]
+        return lengths
+
+    def places(self, rows: Array) -> Ragged:
+        """For each of these rows, the places of its values."""
+        lengths = self.lengths(rows)
+        shifts = self.starts[rows] - (np.cumsum(lengths) - lengths)
+        return Ragged.of_lengths(lengths, np.arange(lengths.sum()) + np.repeat(shifts, lengths))
+
+    def texts(self, rows: Array, limit: int) -> list[str]:
+        """The first bytes of some rows, as text."""
+        data, starts = memoryview(self.values), self.starts[rows]
+        ends = starts + np.minimum(self.lengths(rows), limit)
+        return [
+            str(data[start:end], "utf-8", "ignore") for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
+        ]

@@ -1,0 +1,106 @@
+"""Ranking the catalogue for reports, a block of reports at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from samewise.progress import Progress, silent
+from samewise.vulns.ranking.evidence import evidence
+from samewise.vulns.ranking.index import Index
+from samewise.vulns.ranking.queries import CANDIDATES, Queries, blocks
+from samewise.vulns.ranking.ragged import Array
+from samewise.vulns.ranking.ranker import SHORTLIST, Pool, Ranker, best_first
+from samewise.vulns.ranking.siblings import Siblings
+from samewise.vulns.report import Report
+
+RANKED = pl.Schema(
+    {
+        "left": pl.String(),
+        "right": pl.String(),
+        "place": pl.Int32(),  # from 0, best first
+        "confidence": pl.Float64(),
+        "close": pl.Boolean(),
+        "tied": pl.Boolean(),
+        "evidence": pl.String(),
+    }
+)
+MAX_THREADS = 4  # each holds a block's features
+
+
+@dataclass(frozen=True)
+class Question:
+    report: Report
+    shown: tuple[str, ...] = ()  # CVEs that get a row however badly they fit
+    hinted: tuple[str, ...] = ()  # CVEs that are candidates even if the search misses them
+    barred: tuple[str, ...] = ()  # CVEs that are known to be wrong
+
+
+def rank(
+    questions: Sequence[Question],
+    index: Index,
+    ranker: Ranker,
+    exclude: Collection[str],
+    top: int,
+    progress: Progress = silent,
+) -> pl.DataFrame:
+    """Each report's best `top` candidates and all siblings of its best, as RANKED."""
+    allowed = np.ones(len(index) + 1, bool)
+    allowed[index.rows_of(exclude)] = allowed[-1] = False
+    parts = list(blocks([question.report for question in questions])) if allowed.any() else []
+    frames = [RANKED.to_frame()]
+    with ThreadPoolExecutor(min(pl.thread_pool_size(), MAX_THREADS)) as threads:
+        for frame in threads.map(
+            lambda part: _rank([questions[at] for at in part], index, ranker, allowed, top), parts
+        ):
+            progress("Ranking CVEs", len(frames), len(parts))
+            frames.append(frame)
+    return pl.concat(frames)
+
+
+def _rank(questions: list[Question], index: Index, ranker: Ranker, allowed: Array, top: int) -> pl.DataFrame:
+    queries = Queries.of([question.report for question in questions], index, ranker.trust)
+    required = _rows(index, [question.shown[: CANDIDATES // 2] for question in questions])
+    forced = np.hstack([required, _rows(index, [question.hinted[: CANDIDATES // 4] for question in questions])])
+    barred = _rows(index, [question.barred for question in questions])
+    pool = Pool.search(queries, index, allowed[:-1], np.where(allowed[forced], forced, np.int32(-1)), barred)
+    screened, is_required = pool.scores(ranker.screening), pool.among(required)
+    # A required candidate needs a confidence of its own, but must leave room for its best rivals.
+    places = best_first(screened + 100 * (is_required & (np.cumsum(is_required, axis=1) <= SHORTLIST // 2)))[
+        :, :SHORTLIST
+    ]
+    places = np.take_along_axis(places, best_first(np.take_along_axis(screened, places, axis=1)), axis=1)
+    shortlist = pool.shortlist(index, screened, places)
+    confidence, shortlisted = np.zeros(screened.shape), np.zeros(screened.shape, bool)
+    np.put_along_axis(confidence, places, ranker.judge(shortlist), axis=1)
+    np.put_along_axis(shortlisted, places, True, axis=1)
+    siblings = Siblings.of(pool, index, confidence, shortlisted)
+    order = np.lexsort([pool.candidates, -screened, -confidence, -siblings.confidence])
+    place = np.argsort(order, axis=1)
+    described = (pool.candidates >= 0) & ((place < top) | is_required)
+    kept = described | siblings.close
+    lines = pl.Series("evidence", [None], pl.String).append(evidence(pool, described))
+    return pl.DataFrame(
+        {
+            "left": pl.Series([question.report.id for question in questions]).gather(np.nonzero(kept)[0]),
+            "right": index.ids[pool.candidates[kept]].astype(str),
+            "place": place[kept],
+            "confidence": siblings.confidence[kept],
+            "close": siblings.close[kept],
+            "tied": siblings.tied[kept],
+            "evidence": lines.gather(np.cumsum(described[kept]) * described[kept]),
+        },
+        RANKED,
+    )
+
+
+def _rows(index: Index, lists: list[tuple[str, ...]]) -> Array:
+    """The index rows of each list's ids, padded with -1."""
+    lengths = np.array([len(ids) for ids in lists])
+    rows = np.full((len(lists), lengths.max()), -1, np.int32)
+    rows[np.arange(rows.shape[1]) < lengths[:, None]] = index.rows_of(cve_id for ids in lists for cve_id in ids)
+    return rows

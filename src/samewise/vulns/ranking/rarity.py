@@ -1,0 +1,30 @@
+"""How rare a term is. A small catalogue cannot tell, so the counts of common terms in all of NVD ship as data."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from samewise.vulns.ranking.index import Index, places_in
+from samewise.vulns.ranking.ragged import Array
+
+COMMON_TERMS = Path(__file__).parents[1] / "data" / "common_terms.npy"
+FULL_SIZE = 200_000  # CVEs; a smaller catalogue is filled up to this with the shipped counts
+_COMMON = 20
+_ENTRY = np.dtype([("key", "<u8"), ("count", "<u4")])
+
+
+def rarity(keys: Array, frequency: Array, size: int) -> Array:
+    """The inverse document frequency of terms that `frequency` of a catalogue's `size` CVEs have."""
+    if size < FULL_SIZE:
+        common = np.load(COMMON_TERMS)
+        counts = np.append(common["count"], 0)[places_in(common["key"], keys)]
+        frequency, size = frequency + counts * (1 - size / FULL_SIZE), FULL_SIZE
+    return np.log1p((size - frequency + 0.5) / (frequency + 0.5)).astype(np.float32)
+
+
+def common_terms(index: Index) -> Array:
+    """What COMMON_TERMS holds, from the index of a full catalogue."""
+    counts = np.diff(index.postings.starts) * FULL_SIZE // len(index)
+    return np.asarray(np.rec.fromarrays([index.keys, counts], dtype=_ENTRY))[counts >= _COMMON]

@@ -1,0 +1,45 @@
+"""Siblings: flaws of the leading candidate's product that fit the report about as well."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from samewise.vulns.ranking.index import Index
+from samewise.vulns.ranking.ragged import Array
+from samewise.vulns.ranking.ranker import Pool
+from samewise.vulns.ranking.terms import Field
+
+_EVIDENCE = "everything", "title_anywhere", "text", "cvss", "nearness", "version_covered", "version_nearness"
+_COMPARABLE = 1 / 3  # of the leader's confidence
+
+
+@dataclass(frozen=True, eq=False)
+class Siblings:
+    """Each array is shaped as the pool's candidates. Both groups include the leader, unless it stands alone."""
+
+    close: Array  # the report favours one of them only a little
+    tied: Array  # of those: the report shares just the same with each
+    confidence: Array  # shared equally among the tied
+
+    @classmethod
+    def of(cls, pool: Pool, index: Index, confidence: Array, shortlisted: Array) -> Siblings:
+        leader = confidence.argmax(axis=1)[:, None]
+
+        def as_leader(values: Array) -> Array:
+            return np.isclose(values, np.take_along_axis(values, leader, axis=1), rtol=1e-5)
+
+        present = pool.candidates >= 0
+        product = as_leader(index.mass[pool.candidates, list(Field).index(Field.NAME)])
+        same = present & product & np.all([as_leader(pool.features[name]) for name in _EVIDENCE], axis=0)
+        comparable = present & (confidence >= _COMPARABLE * confidence.max(axis=1, keepdims=True))
+        tied = _several(same & comparable)
+        tied |= same & ~shortlisted & tied.any(axis=1, keepdims=True)
+        shared = (confidence * tied).sum(axis=1, keepdims=True) / np.maximum(tied.sum(axis=1, keepdims=True), 1)
+        return cls(_several(tied | (product & comparable)), tied, np.where(tied, shared, confidence))
+
+
+def _several(chosen: Array) -> Array:
+    several: Array = chosen & (chosen.sum(axis=1, keepdims=True) > 1)
+    return several
