@@ -159,7 +159,7 @@ def test_paths_that_cannot_be_read(tmp_path, save, refusal):
 
 
 def test_a_huge_cell_is_read_up_to_the_limit(save, facts, refusal):
-    assert facts(save("a.csv", f"id,text\na,{'x' * 2**20}\n")) == [("a", "text", "x" * 2**20)]
+    assert facts(save("a.csv", f"text;id\n{'x' * 2**20};a\n")) == [("a", "text", "x" * 2**20)]
     assert "line 2: a value is longer" in refusal(save("b.csv", f"id,text\na,{'x' * (MAX_CELL_CHARACTERS + 1)}\n"))
 
 

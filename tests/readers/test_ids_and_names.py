@@ -92,3 +92,8 @@ def test_an_ignored_name_must_be_on_one_side(save):
     assert read_graphs(left, right, ignore=["city"])[0].table.columns == ("id", "name")
     with pytest.raises(InputError, match=r"no column or property 'cty'\. Give --ignore one of: city"):
         read_graphs(left, right, ignore=["cty"])
+
+
+def test_a_table_may_hold_ids_alone_or_columns_without_values(save, facts):
+    assert ids(save("a.csv", "id\na\nb\n")) == ["a", "b"]
+    assert facts(save("b.csv", "id,entity,value\na,,\n")) == []

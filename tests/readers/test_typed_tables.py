@@ -172,3 +172,14 @@ def test_faults_in_json(text, message, save, refusal):
 
 def test_brackets_in_json_text_are_no_nesting(save, facts):
     assert facts(save("a.jsonl", '{"id": 1, "x": "\\"' + "[" * 500 + '"}')) == [("1", "x", '"' + "[" * 500)]
+
+
+def test_json_keys_are_one_column_in_any_case(save, facts):
+    expected = [("1", "name", "a"), ("2", "name", "b")]
+    assert facts(save("a.jsonl", '{"id": 1, "Name": "a"}\n{"ID": 2, "name": "b"}')) == expected
+    assert facts(save("b.jsonl", '{"ID": 2, "name": "b"}\n{"id": 1, "Name": "a"}')) == expected
+
+
+def test_a_json_file_may_wrap_its_records_or_list_them_by_line(save, facts):
+    assert facts(save("a.json", '{\n "count": 1,\n "data": [\n  {"id": 1, "x": "a"}\n ]\n}')) == [("1", "x", "a")]
+    assert len(facts(save("b.json", '{"id": 1, "x": "a"}\r\n{"id": 2, "x": "b"}\r\n'))) == 2

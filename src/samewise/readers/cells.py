@@ -13,7 +13,10 @@ import polars as pl
 
 from samewise.errors import InputError
 from samewise.readers.streams import FilePath
-from samewise.readers.table import Table, check_shape, column_names
+from samewise.readers.table import Table, check_shape, column_names, fold_name
+
+_Found = dict[str, tuple[list[int], list[str]]]
+"""For each column, its values and the row of each."""
 
 
 def is_frame(source: object) -> bool:
@@ -81,7 +84,7 @@ def _pandas_columns(frame: Any) -> Iterator[tuple[str, pl.Series | Iterable[obje
 
 
 def _columns(records: list[Any], name: FilePath, expected: Iterable[str] = ()) -> list[pl.Series]:
-    found: dict[str, tuple[list[int], list[str]]] = {}
+    found: _Found = {}
     for row, record in enumerate(records):
         for key, value in record.items():
             for column, text in [(key, value)] if isinstance(value, str) else _leaves(key, value):
@@ -90,13 +93,25 @@ def _columns(records: list[Any], name: FilePath, expected: Iterable[str] = ()) -
                     rows.append(row)
                     texts.append(text)
     check_shape(name, len(records), len(found))
-    found = found or {column: ([], []) for column in expected}
-    parents = {column[:end] for column in found for end, letter in enumerate(column) if letter == "."}
+    found = _merged(found) or {column: ([], []) for column in expected}
+    # A key that is null in some records and an object in the others is no column of its own.
+    unused = {key for key in found if not found[key][0] and any(other.startswith(f"{key}.") for other in found)}
     try:
-        return [_column(key, *found[key], len(records)) for key in found if found[key][0] or key not in parents]
+        return [_column(key, *found[key], len(records)) for key in found if key not in unused]
     except UnicodeEncodeError as error:
         cause = f"the text {error.object[max(0, error.start - 20) : error.end]!a} holds half of a character"
         raise InputError(cause, "Mend that value.", file=name) from error
+
+
+def _merged(found: _Found) -> _Found:
+    """Keys that differ only in case or blanks, as one column."""
+    spellings = {fold_name(key): key for key in sorted(found)}
+    merged: _Found = {}
+    for key, (rows, texts) in found.items():
+        known_rows, known_texts = merged.setdefault(spellings[fold_name(key)], ([], []))
+        known_rows += rows
+        known_texts += texts
+    return merged
 
 
 def _leaves(column: str, value: object) -> Iterator[tuple[str, str | None]]:

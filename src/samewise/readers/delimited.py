@@ -26,7 +26,7 @@ _SEPARATORS = ",\t;|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _CODE_FENCE = re.compile(r"```\w*(\r?\n.*\n)```\s*", re.DOTALL)
 _SAMPLE_CHARACTERS = 2**18
-_BATCH_CELLS = 500_000
+_BATCH_ROWS = 1000
 
 
 def read_delimited(path: FilePath, encoding: str | None = None) -> Table:
@@ -65,6 +65,8 @@ def _separator(text: str, default: str) -> str:
         with suppress(csv.Error):
             rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
             widths = [len(row) for row in islice(rows, HEAD_ROWS) if "".join(row).strip(_SEPARATORS + " ")]
+        if len(sample) < len(text) and len(widths) > 1:
+            widths.pop()  # the sample may end in the middle of it
         first = next((n for n, width in enumerate(widths) if width > 1), None)
         if first is None:
             return 0, False, 0, 0
@@ -118,7 +120,7 @@ def _table(rows: Iterable[Row], width: int, path: FilePath) -> tuple[Table, list
     frames, short = [], []
     lines: list[int] = []
     rows = iter(rows)
-    while batch := list(islice(rows, _BATCH_CELLS // width)):
+    while batch := list(islice(rows, _BATCH_ROWS)):
         for line, cells in batch:
             if len(cells) > width and "".join(cells[width:]).strip():
                 cause = f"this row has {len(cells)} cells, but the first has {width}"
@@ -130,4 +132,4 @@ def _table(rows: Iterable[Row], width: int, path: FilePath) -> tuple[Table, list
         check_shape(path, len(lines), width)
         columns = zip_longest(map(str, range(width)), *(cells for _, cells in batch))
         frames.append(pl.DataFrame([pl.Series(name, cells, pl.String) for name, *cells in islice(columns, width)]))
-    return Table.of(path, pl.concat(frames), pl.Series(lines)), short
+    return Table.of(path, pl.concat(frames, rechunk=True), pl.Series(lines)), short

@@ -18,7 +18,7 @@ RDFS_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 _QUOTED = r'(?s)^"(?<value>.*)"(?:\^\^<?(?<datatype>[^<>"]*)>?|@(?<language>[A-Za-z]+(?:-[A-Za-z0-9]+)*))?(?: ?\.)?$'
 
 
-class _Folder:
+class Folder:
     """A folder's tab-separated files, by their names without a compression's extension."""
 
     def __init__(self, path: FilePath, encoding: str | None) -> None:
@@ -45,19 +45,19 @@ class _Folder:
 
 
 def folder_graph(path: FilePath, side: str, encoding: str | None = None) -> Graph:
-    folder = _Folder(path, encoding)
+    folder = Folder(path, encoding)
     number = 1 if side == "left" else 2
     if folder.files.keys() & {f"rel_triples_{number}", f"attr_triples_{number}"}:
         return statement_graph(path, _openea(folder, number))
     if f"ent_ids_{number}" in folder.files:
         return _dbp15k(folder, number)
-    if len(codes := _side_codes(folder)) == 2:
+    if len(codes := side_codes(folder)) == 2:
         return _attrgnn(folder, codes[number - 1])
     cause = f"is a folder with none of rel_triples_{number} (OpenEA), ent_ids_{number} or two id2entity_*.txt (DBP15K)"
     raise InputError(cause, "Name a file, or the folder that holds those files.", file=path)
 
 
-def _openea(folder: _Folder, number: int) -> Iterator[pl.DataFrame]:
+def _openea(folder: Folder, number: int) -> Iterator[pl.DataFrame]:
     def bare(*columns: str) -> pl.Expr:
         return pl.col(columns).str.strip_prefix("<").str.strip_suffix(">")
 
@@ -69,7 +69,7 @@ def _openea(folder: _Folder, number: int) -> Iterator[pl.DataFrame]:
     yield values.filter(pl.col("value") != "").match_to_schema(STATEMENT_SCHEMA, missing_columns="insert")
 
 
-def _dbp15k(folder: _Folder, number: int) -> Graph:
+def _dbp15k(folder: Folder, number: int) -> Graph:
     entities = folder.read(f"ent_ids_{number}", "id", "name")
     names = pl.Series([_name_in(iri) for iri in entities["name"]], dtype=pl.String)
     return _numbered_graph(
@@ -81,7 +81,7 @@ def _dbp15k(folder: _Folder, number: int) -> Graph:
     )
 
 
-def _attrgnn(folder: _Folder, code: str) -> Graph:
+def _attrgnn(folder: Folder, code: str) -> Graph:
     translations = folder.read(f"id2trans_{code}.txt", "id", "name", may_be_blank=True)
     return _numbered_graph(
         folder,
@@ -92,7 +92,7 @@ def _attrgnn(folder: _Folder, code: str) -> Graph:
     )
 
 
-def _side_codes(folder: _Folder) -> list[str]:
+def side_codes(folder: Folder) -> list[str]:
     """The two sides' codes in the order of a folder name such as zh_en; otherwise English DBpedia is on the right."""
     codes = sorted(found[1] for name in folder.files if (found := re.fullmatch(r"id2entity_(.+)\.txt", name)))
     named = Path(folder.path).resolve().name.split("_")
@@ -100,7 +100,7 @@ def _side_codes(folder: _Folder) -> list[str]:
 
 
 def _numbered_graph(
-    folder: _Folder, entities: pl.DataFrame, translations: pl.DataFrame, edges: pl.DataFrame, relations: pl.DataFrame
+    folder: Folder, entities: pl.DataFrame, translations: pl.DataFrame, edges: pl.DataFrame, relations: pl.DataFrame
 ) -> Graph:
     if entities.is_empty():
         raise InputError("its list of entities is empty", "Copy the folder again.", file=folder.path)
@@ -114,3 +114,6 @@ def _numbered_graph(
 
 def _name_in(iri: str) -> str:
     return unquote(iri.partition("/resource/")[2] or short_name(iri)).replace("_", " ")
+
+
+_Folder, _side_codes = Folder, side_codes

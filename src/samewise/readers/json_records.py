@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from samewise.errors import InputError
 from samewise.readers.cells import record_table
 from samewise.readers.nesting import check_json_nesting
-from samewise.readers.streams import FilePath, empty_file
+from samewise.readers.streams import FilePath, empty_file, format_suffix
 from samewise.readers.table import Table
 
 # Numbers keep their digits, which a float would not do for a long id.
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=lambda text: text.removesuffix(".0"), parse_constant=lambda _: None, strict=False
 )
+_NEXT_OBJECT = re.compile(r"}\s*[\r\n]\{")
 _REMEDY = "Write one JSON object a line, or one array of objects."
 
 
 def json_table(text: str, path: FilePath) -> Table:
     if not text.strip():
         raise empty_file(path)
-    if text.lstrip().startswith("["):
-        records = _parsed(text, path, 1)
+    if text.lstrip().startswith("[") or (format_suffix(path) == ".json" and not _NEXT_OBJECT.search(text)):
+        records = _records_in(_parsed(text, path, 1))
         for number, record in enumerate(records, 1):
             _check_is_object(record, path, f"record {number}")
         return record_table(records, path)
@@ -31,6 +33,15 @@ def json_table(text: str, path: FilePath) -> Table:
     for number, record in zip(lines, records, strict=True):
         _check_is_object(record, path, f"line {number}")
     return record_table(records, path, list(lines))
+
+
+def _records_in(document: Any) -> list[Any]:
+    """An array's items, also where an object wraps it, as web services do: {"count": 2, "data": [...]}."""
+    if isinstance(document, list):
+        return document
+    values = document.values() if isinstance(document, dict) else ()
+    arrays = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
+    return arrays[0] if len(arrays) == 1 else [document]
 
 
 def _parsed(text: str, path: FilePath, line: int) -> Any:

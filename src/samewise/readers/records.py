@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 import polars as pl
+import polars.selectors as cs
 
 from samewise.errors import InputError
 from samewise.graph import Graph, TableLayout
 from samewise.readers.names import unknown_name
-from samewise.readers.table import Table, fold_name
+from samewise.readers.table import Table, fold_name, numbered
 
 _ID_NAMES = [  # the surest first, matched against a name's words joined by _
     re.compile(pattern)
@@ -29,9 +30,8 @@ _ID_NAMES = [  # the surest first, matched against a name's words joined by _
 
 def table_graph(table: Table, side: str, id_column: str | None = None, ignore: Sequence[str] = ()) -> Graph:
     key, ids = row_ids(table, side, id_column, ignore)
-    values = [_values(ids, column) for column in table.cells if column.name != key]
     layout = TableLayout(tuple(table.cells.columns), key)
-    return Graph.from_triples(table.name, pl.concat(values) if values else None, ids=ids, table=layout)
+    return Graph.from_triples(table.name, _values(table.cells, ids, key), ids=ids, table=layout)
 
 
 def row_ids(table: Table, side: str, id_column: str | None, ignore: Sequence[str]) -> tuple[str | None, pl.Series]:
@@ -45,11 +45,15 @@ def row_ids(table: Table, side: str, id_column: str | None, ignore: Sequence[str
     return key, table.cells[key].rename("id") if key else _content_ids(table.cells)
 
 
-def _values(ids: pl.Series, column: pl.Series) -> pl.DataFrame:
-    values = pl.DataFrame({"entity": ids, "value": column}).drop_nulls()
-    if column.dtype != pl.String:
-        values = values.explode("value")
-    return values.with_columns(attribute=pl.lit(column.name))
+def _values(cells: pl.DataFrame, ids: pl.Series, key: str | None) -> pl.DataFrame | None:
+    names = {str(n): name for n, name in enumerate(cells.columns) if name != key}
+    cells = numbered(cells).select(list(names))
+    parts = []
+    for kind in (cs.string(), cs.list()):
+        if (columns := cells.select(kind)).width:
+            part = columns.with_columns(entity=ids).unpivot(index="entity", variable_name="attribute").drop_nulls()
+            parts.append(part if part["value"].dtype == pl.String else part.explode("value"))
+    return pl.concat(parts).with_columns(pl.col("attribute").replace_strict(names)) if parts else None
 
 
 def _id_column(table: Table, side: str, named: str | None, ignore: Sequence[str]) -> str | None:
@@ -103,11 +107,12 @@ def _faulty_id(table: Table, key: str, side: str) -> InputError:
 def _content_ids(cells: pl.DataFrame) -> pl.Series:
     """Users keep these ids in their decisions files, so the recipe must never change."""
     parts = []
-    for column in sorted(cells, key=lambda column: fold_name(column.name)):
-        text = column.rename("text")  # Polars takes some names for patterns
-        text = text if text.dtype == pl.String else text.list.sort().list.join("\x1d")
-        parts.append(pl.lit(fold_name(column.name) + "\x1f") + pl.lit(text.str.replace_all("\r\n", "\n", literal=True)))
-    contents = pl.select(pl.concat_str(parts, separator="\x1e", ignore_nulls=True).str.normalize("NFC")).to_series()
+    for name, position in sorted((fold_name(name), n) for n, name in enumerate(cells.columns)):
+        text = pl.nth(position)
+        text = text if cells.to_series(position).dtype == pl.String else text.list.sort().list.join("\x1d")
+        parts.append(pl.lit(name + "\x1f") + text)
+    joined = pl.concat_str(parts, separator="\x1e", ignore_nulls=True)
+    contents = numbered(cells).select(joined.str.replace_all("\r\n", "\n").str.normalize("NFC")).to_series()
     seen: Counter[str] = Counter()
     ids = []
     for content in contents:

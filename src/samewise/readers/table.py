@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
+import polars.selectors as cs
 
 from samewise.errors import InputError
 from samewise.readers.streams import MAX_CELL_CHARACTERS, FilePath, huge_cell
@@ -32,15 +33,15 @@ class Table:
             lines = pl.int_range(1, cells.height + 1, eager=True)
         if not cells.width:
             return cls(str(name), cells, lines.clear(), unit)
-        names = cells.columns  # Polars takes some names for patterns, so they return last
-        cells = pl.DataFrame([_trimmed(column.rename(str(n))) for n, column in enumerate(cells)])
+        names = cells.columns
+        cells = numbered(cells).select(_trimmed(pl.nth(n), dtype) for n, dtype in enumerate(cells.dtypes))
+        size = pl.max_horizontal(cs.string().str.len_chars(), cs.list().list.join("").str.len_chars())
+        sizes = cells.select(size).to_series()
+        cells.columns = names
         table = cls(str(name), cells, lines.cast(pl.Int64).rename("line"), unit)
-        for column in cells:
-            sizes = (column if column.dtype == pl.String else column.list.join("")).str.len_chars()
-            if (huge := sizes > MAX_CELL_CHARACTERS).any():
-                raise huge_cell(name, table.place(huge.arg_true()[0]))
-        is_used = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-        return replace(table, cells=cells.rename(dict(zip(cells.columns, names, strict=True)))).filter(is_used)
+        if len(huge := (sizes > MAX_CELL_CHARACTERS).arg_true()):
+            raise huge_cell(name, table.place(huge[0]))
+        return table.filter(sizes.is_not_null())
 
     def filter(self, keep: pl.Series) -> Table:
         return replace(self, cells=self.cells.filter(keep), lines=self.lines.filter(keep))
@@ -107,8 +108,15 @@ def check_shape(name: FilePath, rows: int, columns: int) -> None:
         raise InputError(cause, "Delete the rows and columns that you do not need.", file=name)
 
 
-def _trimmed(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.String:
-        return column.str.strip_chars().replace("", None)
-    values = column.list.eval(pl.element().str.strip_chars().replace("", None).drop_nulls())
-    return pl.select(pl.when(values.list.len() > 0).then(values)).to_series().rename(column.name)
+def numbered(cells: pl.DataFrame) -> pl.DataFrame:
+    """The columns named by their positions, since Polars takes a name such as `*` for a pattern."""
+    return cells.rename({name: str(n) for n, name in enumerate(cells.columns)})
+
+
+def _trimmed(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    is_text = dtype == pl.String
+    text = (column if is_text else pl.element()).str.strip_chars()
+    if is_text:
+        return pl.when(text != "").then(text)
+    values = column.list.eval(text.filter(text != ""))
+    return pl.when(values.list.len() > 0).then(values)
