@@ -11,7 +11,6 @@ import polars as pl
 from samewise.graph import Graph, short_name
 
 IRI_NAME = "name in the IRI"
-TYPE = "type"
 NESTING = 3  # how many blank nodes deep an entity's description may lie
 
 PLAIN_LABEL = re.compile(r"(?:pref|has|full|display)?(?:label|name|title|titel|titre|nom|nombre)")
@@ -49,7 +48,9 @@ def name_attributes(values: pl.DataFrame) -> list[str]:
     profile = profile.filter(pl.col("wordy") > 0.5).sort(-pl.col("distinct").cast(pl.Int64), "attribute")
     names = profile["attribute"].to_list()
     plain = [name for name in names if PLAIN_LABEL.fullmatch(_spelled(name))]
-    called = [name for name in names if name not in plain and LABEL_WORD.search(_spelled(name))]
+    # A `category_name` with a few dozen values names something else than the entity.
+    varied = profile.filter(pl.col("distinct") >= pl.min_horizontal(pl.col("cover") / 3, 4 * pl.col("cover").sqrt()))
+    called = [name for name in varied["attribute"] if name not in plain and LABEL_WORD.search(_spelled(name))]
     if plain or called:
         return plain + called
     short = profile.filter(pl.col("length") <= LONGEST_NAME)
@@ -80,7 +81,7 @@ def _iri_names(graph: Graph, labelled: pl.Series) -> pl.DataFrame:
     local = pl.col("value")
     names = (
         pl.DataFrame({"entity": np.arange(len(graph), dtype=np.int32), "value": graph.ids})
-        .filter(graph.alignable & ~pl.col("entity").is_in(labelled.implode()), local.str.contains("://", literal=True))
+        .filter(graph.alignable, ~pl.col("entity").is_in(labelled.implode()), local.str.contains("://", literal=True))
         .with_columns(local.str.extract(r"([^/#]+)/?$"))
         .filter(local.str.contains(r"\p{L}{2}|%[C-F]"), ~local.str.contains(r"^[\da-fA-F-]{8,}$|^[a-zA-Z]+\d\w*$"))
     )

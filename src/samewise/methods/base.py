@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
+from samewise.channels.comparing import Comparison
+from samewise.channels.edges import Edges
+from samewise.channels.fields import Field
+from samewise.channels.values import Values
 from samewise.decide.cardinality import Cardinality
 from samewise.graph import Graph
 from samewise.progress import Progress, silent
 from samewise.search.pairs import Floats, Pairs
-
-ColumnPair = tuple[tuple[str, ...], tuple[str, ...]]
-"""Left attributes that, joined, hold what some right attributes hold."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +38,38 @@ class Problem:
     seeds: Pairs  # known to be the same
     rejected: Pairs  # known to differ
     cardinality: Cardinality | None = None  # None: find out
-    column_pairs: tuple[ColumnPair, ...] = ()
-    must_agree: tuple[ColumnPair, ...] = ()
+    column_pairs: tuple[Field, ...] = ()
+    must_agree: tuple[Field, ...] = ()
     model_options: ModelOptions = field(default_factory=ModelOptions)
     progress: Progress = silent
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.left), len(self.right)
+
+    @cached_property
+    def values(self) -> Values:
+        return Values.of(self.left, self.right)
+
+    @cached_property
+    def edges(self) -> tuple[Edges, Edges]:
+        return Edges.of(self.left), Edges.of(self.right)
+
+    @property
+    def has_table(self) -> bool:
+        return self.left.table is not None or self.right.table is not None
+
+    @cached_property
+    def same_iris(self) -> Pairs:
+        """An IRI means one thing everywhere, so equal IRIs are the same. Equal row ids or numbers say nothing."""
+        if self.has_table:
+            return Pairs.none(self.shape)
+        theirs = self.right.positions(self.left.ids)
+        own = np.flatnonzero((theirs >= 0) & self.left.ids.str.contains(r"^(?:[a-z][a-z0-9+.-]*://|urn:)").to_numpy())
+        pairs = Pairs.of(own, theirs[own], self.shape)
+        # What the user says of an entity outranks its IRI.
+        seeded = np.isin(pairs.left, self.seeds.left) | np.isin(pairs.right, self.seeds.right)
+        return pairs[~(pairs.within(self.rejected) | seeded)]
 
 
 def no_details(left: int, right: int) -> list[str]:
@@ -59,6 +87,8 @@ class Scores:
     cardinality: Cardinality
     notes: tuple[str, ...] = ()  # sentences for the closing summary
     details: Callable[[int, int], list[str]] = no_details  # the method's own lines for `explain`, given two entities
+    warnings: tuple[str, ...] = ()
+    comparisons: tuple[Comparison, ...] | None = None  # the paired attributes, where the method has paired them
 
 
 Method = Callable[[Problem], Scores]

@@ -144,16 +144,18 @@ def best_in_groups(const int32_t[::1] groups, const float[::1] values, int32_t[:
 
 
 def free_shares(
-    const int32_t[::1] groups, const double[::1] odds, const double[::1] other_end, double[::1] totals,
-    double[::1] free,
+    const int32_t[::1] groups, const double[::1] odds, const double[::1] other_end, int64_t count, double[::1] free,
 ):
     """For each pair, the chance that its entity in `groups` is not taken by one of its other pairs."""
+    # A group's largest claim is kept out of its sum: subtracting it again would wipe out the small ones.
+    cdef double[:, ::1] claims = np.zeros((count, 2))
     cdef int64_t item
-    cdef double rivals
+    cdef double claim, largest, rest
     with nogil:
-        totals[:] = 0
         for item in range(groups.shape[0]):
-            totals[groups[item]] += odds[item] * other_end[item]
+            claim, largest = odds[item] * other_end[item], claims[groups[item], 0]
+            claims[groups[item], 0] = max(claim, largest)
+            claims[groups[item], 1] += min(claim, largest)
         for item in range(groups.shape[0]):
-            rivals = totals[groups[item]] - odds[item] * other_end[item]
-            free[item] = 1 / (1 + rivals) if rivals > 0 else 1
+            claim, largest, rest = odds[item] * other_end[item], claims[groups[item], 0], claims[groups[item], 1]
+            free[item] = 1 / (1 + rest + (largest - claim))

@@ -1,0 +1,68 @@
+"""The Fellegi-Sunter model: what each level of agreement on each field says about a pair."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from samewise.channels.comparing import DIFFERENT, NEAR, UNLIKE, Comparison, Levels
+from samewise.search.pairs import Floats, Mask
+
+PRIOR_RATES = np.array([0.55, 0.2, 0.1, 0.06, 0.04, 0.03, 0.02])  # of each level among matches
+PRIOR_MATCHES = 5
+RATIO_WEIGHT = 0.015  # per unit of log likelihood ratio; low, as the cosines have counted agreement already
+SURPRISE_WEIGHT = 0.05
+
+DEPENDABLE = 0.3  # a field on which at most this share of matches differs
+EXCESS = 4  # times as often as independent slips explain
+SEEN_AMONG_RIVALS = 0.1
+
+
+def field_scores(comparisons: Sequence[Comparison], levels: Sequence[Levels], belief: Floats) -> Floats:
+    """What the fields add to each pair's score, with the rates among matches learned from `belief`.
+
+    Two terms: the log ratio of matches to strangers at the pair's level, and the log share of matches that agree as
+    badly or worse. A missing value adds nothing.
+    """
+    total = np.zeros(len(belief), np.float32)
+    for comparison, level in zip(comparisons, levels, strict=True):
+        counts = np.bincount(level + 1, belief, DIFFERENT + 2)[1:] + PRIOR_MATCHES * PRIOR_RATES
+        rates = counts / counts.sum()
+        ratio = np.maximum.accumulate(np.log(rates / comparison.stranger_rates)[::-1])[::-1]
+        surprise = np.log(np.cumsum(rates[::-1])[::-1])
+        total += np.append(RATIO_WEIGHT * ratio + SURPRISE_WEIGHT * surprise, 0).astype(np.float32)[level]
+    return total
+
+
+def agreeing_share(comparisons: Sequence[Comparison], levels: Sequence[Levels], count: int) -> Floats:
+    """Of the fields that both entities have, the share that nearly agree; a field counts by how seldom strangers do."""
+    agreeing, present = np.zeros(count), np.full(count, 1e-9)
+    for comparison, level in zip(comparisons, levels, strict=True):
+        information = -np.log(comparison.stranger_rates[: NEAR + 1].sum())
+        present += information * (level >= 0)
+        agreeing += information * ((level >= 0) & (level <= NEAR))
+    return agreeing / present
+
+
+def not_lookalikes(levels: Sequence[Levels], score: Floats, belief: Floats, beaten: Mask) -> tuple[Floats, list[tuple[int, int]]]:
+    """The chance that each pair is no look-alike, and the two fields that give each kind of look-alike away.
+
+    Relatives at one address differ in given name and birth date at once, far more often than two slips coincide. People
+    who moved also differ in several fields at once, but only look-alikes turn up as `beaten` rivals of better matches.
+    """
+    chance, telltales = np.ones(len(score)), []
+    believed = np.flatnonzero(belief > 0.5)
+    for (a, first), (b, second) in combinations(enumerate(level[believed] for level in levels), 2):
+        present = (first >= 0) & (second >= 0)
+        neither, only_b, only_a, both = np.bincount(2 * (first[present] >= UNLIKE) + (second[present] >= UNLIKE), minlength=4)
+        expected = (only_a + 1) * (only_b + 1) / (neither + 1)
+        if both < EXCESS * (expected + 0.5) or max(only_a, only_b) > DEPENDABLE * (neither + max(only_a, only_b)):
+            continue
+        suspects = (levels[a] >= UNLIKE) & (levels[b] >= UNLIKE)
+        as_strong = score >= np.median(score[believed][suspects[believed]])
+        if np.count_nonzero(suspects & beaten & as_strong) >= SEEN_AMONG_RIVALS * both / 2:
+            chance[suspects] = np.minimum(chance[suspects], expected / both)
+            telltales.append((a, b))
+    return chance, telltales

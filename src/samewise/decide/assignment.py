@@ -1,0 +1,46 @@
+"""Soft assignment: from the odds of single pairs to probabilities under "at most one partner"."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from samewise.decide.cardinality import Cardinality
+from samewise.search import kernels
+from samewise.search.pairs import Floats, Pairs
+
+PASSES = 10
+LARGEST_LOG_ODDS = 300  # sums of such odds still fit a float
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    share: Floats  # the probability of each pair
+    left_free: Floats  # the chance that no other pair takes its left entity
+    right_free: Floats
+
+
+def assign(pairs: Pairs, log_odds: Floats, cardinality: Cardinality) -> Assignment:
+    """Belief propagation on the candidates, exact where they form no cycle.
+
+    `log_odds` weighs each pair against both of its entities having no partner. An entity may take several partners
+    where the other side repeats its things.
+    """
+    odds = np.exp(np.minimum(log_odds, LARGEST_LOG_ODDS, dtype=np.float64))
+    left_free, right_free = np.ones(len(pairs)), np.ones(len(pairs))
+    for _ in range(PASSES if cardinality is Cardinality.ONE_TO_ONE else 1):
+        if not cardinality.right_repeats:
+            kernels.free_shares(pairs.left, odds, right_free, pairs.shape[0], left_free)
+        if not cardinality.left_repeats:
+            kernels.free_shares(pairs.right, odds, left_free, pairs.shape[1], right_free)
+    odds *= left_free * right_free
+    share = odds / (1 + odds)
+    if cardinality is Cardinality.ONE_TO_ONE:  # on cycles the passes may stop with a sum just above 1
+        share /= np.maximum(1, np.bincount(pairs.left, share)[pairs.left])
+    return Assignment(share, left_free, right_free)
+
+
+def marginals(pairs: Pairs, log_odds: Floats, cardinality: Cardinality) -> Floats:
+    """The probability of each pair."""
+    return assign(pairs, log_odds, cardinality).share

@@ -1,0 +1,29 @@
+"""Where two sources share next to nothing, a few look-alikes stand out just as real matches would."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from samewise.search.pairs import Floats, Mask
+
+CHANCE_SHARE = 0.12  # of the smaller source; look-alikes alone can make up this many seeming matches
+ALIKE, AGREEING, IDENTICAL = 0.5, 0.8, 0.97
+DOUBTED = 0.4  # what is left of a doubted pair's confidence
+
+LITTLE_OVERLAP = (
+    "The sources share few things or none, and look-alikes stand out as real matches would. "
+    "Pairs sent to review for that reason: {count}."
+)
+
+
+def doubted_by_overlap(confidence: Floats, known: Mask, likeness: Floats, agreeing: Floats, smaller_side: int) -> Mask:
+    """If the matches are few enough to be chance, those that are not the same on their face."""
+    matches = confidence > 0.5
+    found = matches & ~known
+    if np.count_nonzero(matches) >= CHANCE_SHARE * smaller_side + 1:
+        return np.zeros(len(confidence), bool)
+    plain = found & (likeness >= ALIKE) & (agreeing >= AGREEING)
+    if 2 * np.count_nonzero(plain) < np.count_nonzero(found):  # they are the lucky few among the look-alikes
+        plain = found & (likeness >= IDENTICAL)
+    doubted: Mask = found & ~plain
+    return doubted

@@ -1,0 +1,43 @@
+"""Finding out from the scores whether either side holds the same thing more than once."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from samewise.decide.cardinality import Cardinality
+from samewise.graph import Index
+from samewise.search.pairs import Floats, Pairs
+from samewise.search.rivals import best_in_groups
+
+AS_GOOD = 0.8  # of the score of the pair that it competes with
+STRONG = 0.7  # of a typical good match's score
+RIVALS = 8
+# The wider the lead of the claims, the smaller the share of twice-claimed entities that chance cannot explain.
+LEADS_AND_SHARES = ((1.0, 0.25), (2.0, 0.03))
+LEAST_COUNT = 2
+
+
+def find_cardinality(pairs: Pairs, score: Floats) -> Cardinality:
+    """A side repeats if many strong pairs have a second claimant from it that is about as good and has no other place."""
+    if not len(pairs):
+        return Cardinality.ONE_TO_ONE
+    left = _repeats(pairs.left, pairs.right, score, pairs.shape)
+    right = _repeats(pairs.right, pairs.left, score, pairs.shape[::-1])
+    return Cardinality({(0, 0): "1:1", (1, 0): "n:1", (0, 1): "1:n", (1, 1): "n:m"}[left, right])
+
+
+def _repeats(own: Index, other: Index, score: Floats, shape: tuple[int, int]) -> bool:
+    choices, scores = best_in_groups(own, score, shape[0], RIVALS)
+    firsts = choices[choices[:, 0] >= 0, 0]
+    best_claim = best_in_groups(other, score, shape[1], 1)[1][other[firsts], 0]
+    typical = np.quantile(score[firsts][score[firsts] >= best_claim], 0.75)
+    # The other side may repeat too, so rivals about as good do not count against the lead.
+    best, rivals = score[firsts], scores[own[firsts], 1:].clip(0)
+    unrelated = np.where(rivals < AS_GOOD * best[:, None], rivals, 0).max(1)
+    lead = best - np.maximum(unrelated, rivals[:, -1])
+    strong = (best >= STRONG * typical) & (best >= AS_GOOD * best_claim)
+    for least_lead, least_share in LEADS_AND_SHARES:
+        claims = np.bincount(other[firsts[strong & (lead >= least_lead)]])
+        if np.count_nonzero(claims > 1) >= max(LEAST_COUNT, least_share * np.count_nonzero(claims)):
+            return True
+    return False
