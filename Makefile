@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BUILD_INPUTS := pyproject.toml $(wildcard src/samewise/search/*.pyx)
+BUILD_INPUTS := pyproject.toml $(shell find src -name '*.pyx')
 
 .PHONY: demo test
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,3 +34,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     except OSError as error:
         cause = f"cannot be written: {error.strerror or error}"
         raise InputError(cause, "Choose a file in a folder that exists and is writable.", file=path) from error
+
+
+def refuse_overwriting(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
+    sources = {path.resolve() for path in inputs if path}
+    for output in outputs:
+        if output and output.resolve() in sources:
+            raise InputError(
+                "it is an input, and would be overwritten", "Choose another name for the output.", file=output
+            )

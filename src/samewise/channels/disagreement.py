@@ -46,7 +46,9 @@ def agreeing_share(comparisons: Sequence[Comparison], levels: Sequence[Levels], 
     return agreeing / present
 
 
-def not_lookalikes(levels: Sequence[Levels], score: Floats, belief: Floats, beaten: Mask) -> tuple[Floats, list[tuple[int, int]]]:
+def lookalikes(
+    levels: Sequence[Levels], score: Floats, belief: Floats, beaten: Mask
+) -> tuple[Floats, list[tuple[int, int]]]:
     """The chance that each pair is no look-alike, and the two fields that give each kind of look-alike away.
 
     Relatives at one address differ in given name and birth date at once, far more often than two slips coincide. People
@@ -56,7 +58,9 @@ def not_lookalikes(levels: Sequence[Levels], score: Floats, belief: Floats, beat
     believed = np.flatnonzero(belief > 0.5)
     for (a, first), (b, second) in combinations(enumerate(level[believed] for level in levels), 2):
         present = (first >= 0) & (second >= 0)
-        neither, only_b, only_a, both = np.bincount(2 * (first[present] >= UNLIKE) + (second[present] >= UNLIKE), minlength=4)
+        neither, only_b, only_a, both = np.bincount(
+            2 * (first[present] >= UNLIKE) + (second[present] >= UNLIKE), minlength=4
+        )
         expected = (only_a + 1) * (only_b + 1) / (neither + 1)
         if both < EXCESS * (expected + 0.5) or max(only_a, only_b) > DEPENDABLE * (neither + max(only_a, only_b)):
             continue

@@ -29,7 +29,9 @@ class Edges:
             paths = into_parts.select("head", via="tail").join(edges, left_on="via", right_on="head").drop("via")
             edges = pl.concat([edges, paths]).unique()
             edges = edges.filter(shown.gather(edges["head"]), shown.gather(edges["tail"]))
-        relations = edges.select(pl.col("relation").unique().sort()).with_columns(role=2 * pl.int_range(pl.len(), dtype=pl.Int32))
+        relations = edges.select(pl.col("relation").unique().sort()).with_columns(
+            role=2 * pl.int_range(pl.len(), dtype=pl.Int32)
+        )
         edges = edges.join(relations, on="relation")
         forward = edges.select(entity="head", role="role", neighbour="tail")
         backward = edges.select(entity="tail", role=pl.col("role") + 1, neighbour="head")

@@ -61,7 +61,9 @@ def pair_fields(values: Values, matches: Pairs, given: list[Field], *, tables: b
             rights = _parts(values, values.right, values.left, b, a, (best_left == a) & (agreement[a] > CLEAR_PAIR))
             found.append((-support[a, b], len(found), Field(lefts, rights)))
         elif not tables and affinity[a, b] > CLEAR_PAIR:
-            found.append((-support[a, b], len(found), Field((values.left.attributes[a],), (values.right.attributes[b],))))
+            found.append(
+                (-support[a, b], len(found), Field((values.left.attributes[a],), (values.right.attributes[b],)))
+            )
     return fields + [field for _, _, field in sorted(found)[:MOST_FIELDS]]
 
 
@@ -76,7 +78,12 @@ def _agreement(values: Values, matches: Pairs) -> tuple[NDArray[np.float64], NDA
         entries = features[side.value[position]].tocoo()
         keys = match[entries.coords[0]].astype(np.int64) * features.shape[1] + entries.coords[1]
         counts = matrix_of(match, side.attribute[position], (len(entities), len(side.attributes)))
-        return keys, side.attribute[position][entries.coords[0]], entries.data, with_weights(counts, np.ones(counts.nnz))
+        return (
+            keys,
+            side.attribute[position][entries.coords[0]],
+            entries.data,
+            with_weights(counts, np.ones(counts.nnz)),
+        )
 
     def totals(right_entities: Index) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         right = spread(values.right, right_entities)
@@ -94,7 +101,8 @@ def _agreement(values: Values, matches: Pairs) -> tuple[NDArray[np.float64], NDA
 def _resemblance(values: Values) -> NDArray[np.float64]:
     """What pairs columns when matches are few or false: the same name, and the same stock of words."""
     stocks = [
-        matrix_of(side.attribute, side.value, (len(side.attributes), len(values))) @ values.tokens for side in values.sides
+        matrix_of(side.attribute, side.value, (len(side.attributes), len(values))) @ values.tokens
+        for side in values.sides
     ]
     left, right = (unit_rows(with_weights(stock, np.sqrt(stock.data))) for stock in stocks)
     names = [np.array([re.sub(r"[\W_]", "", name.casefold()) for name in side.attributes]) for side in values.sides]
@@ -102,7 +110,9 @@ def _resemblance(values: Values) -> NDArray[np.float64]:
     return SAME_VOCABULARY_BONUS * cosines + SAME_NAME_BONUS * np.equal.outer(names[0], names[1])
 
 
-def _parts(values: Values, side: Holdings, other: Holdings, best: int, whole: int, drawn: NDArray[np.bool_]) -> tuple[str, ...]:
+def _parts(
+    values: Values, side: Holdings, other: Holdings, best: int, whole: int, drawn: NDArray[np.bool_]
+) -> tuple[str, ...]:
     """The columns that together hold what the other side has in one: those drawn to it, if they are about as long."""
     lengths = values.texts.str.len_bytes().to_numpy()
     mean_lengths = np.bincount(side.attribute, lengths[side.value]) / np.bincount(side.attribute)

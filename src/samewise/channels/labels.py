@@ -28,7 +28,9 @@ def described_values(graph: Graph) -> pl.DataFrame:
         # A part that many entities share is a neighbour, not a description.
         parts = parts.filter(pl.len().over("tail") <= NESTING).select("head", "relation", entity="tail")
         for _ in range(NESTING):
-            frames.append(parts.join(frames[-1], on="entity").select(entity="head", attribute="attribute", value="value"))
+            frames.append(
+                parts.join(frames[-1], on="entity").select(entity="head", attribute="attribute", value="value")
+            )
     values = pl.concat(frames)
     values = values.filter(graph.alignable[values["entity"].to_numpy()])
     if graph.table is None:
@@ -57,10 +59,10 @@ def name_attributes(values: pl.DataFrame) -> list[str]:
     return (short if short.height else profile)["attribute"].head(1).to_list()
 
 
-def labels_of(graph: Graph, values: pl.DataFrame | None = None) -> pl.Series:
-    """One short label for each entity, null where it has no name. `values` saves making `described_values` again."""
+def labels_of(graph: Graph, values: pl.DataFrame | None = None, names: list[str] | None = None) -> pl.Series:
+    """One short label for each entity, null where it has no name. Pass `values` and `names` if they are at hand."""
     values = described_values(graph) if values is None else values
-    names = name_attributes(values)
+    names = name_attributes(values) if names is None else names
     in_parts = graph.table is not None and names and not PLAIN_LABEL.fullmatch(_spelled(names[0]))
     if graph.table is not None and in_parts:
         names = [column for column in graph.table.columns if column in names]
@@ -85,6 +87,8 @@ def _iri_names(graph: Graph, labelled: pl.Series) -> pl.DataFrame:
         .with_columns(local.str.extract(r"([^/#]+)/?$"))
         .filter(local.str.contains(r"\p{L}{2}|%[C-F]"), ~local.str.contains(r"^[\da-fA-F-]{8,}$|^[a-zA-Z]+\d\w*$"))
     )
-    names = names.with_columns(value=pl.Series([unquote(name).replace("_", " ") for name in names["value"]], dtype=pl.String))
+    names = names.with_columns(
+        value=pl.Series([unquote(name).replace("_", " ") for name in names["value"]], dtype=pl.String)
+    )
     serial = local.str.contains(r"\d[^\p{L})]*$") & (pl.len().over(local.str.replace_all(r"\d+", "")) > 1)
     return names.filter(~serial).select("entity", attribute=pl.lit(IRI_NAME), value=local)

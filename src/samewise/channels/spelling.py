@@ -18,7 +18,9 @@ LONGEST_NUMBER = 40
 TIME_OF_DAY = r"(?:[t ]\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s?(?:[ap]m)?)?\s?(?:z|utc|[-+]\d\d:?\d\d)?$"
 YEAR_FIRST = rf"^\+?(?<y>\d{{4}})[-/.](?<m>\d\d?)[-/.](?<d>\d\d?){TIME_OF_DAY}"
 YEAR_LAST = rf"^(?<d>\d\d?)[-/.] ?(?<m>\d\d?)[-/.] ?(?<y>\d{{4}}|\d\d){TIME_OF_DAY}"
-DAY_AND_NAME = rf"^(?:[a-z]+, )?(?<d>\d\d?)(?:st|nd|rd|th|\.)?[- ](?<m>[a-z]{{3,9}})[.,]?[- ](?<y>\d{{4}}|\d\d){TIME_OF_DAY}"
+DAY_AND_NAME = (
+    rf"^(?:[a-z]+, )?(?<d>\d\d?)(?:st|nd|rd|th|\.)?[- ](?<m>[a-z]{{3,9}})[.,]?[- ](?<y>\d{{4}}|\d\d){TIME_OF_DAY}"
+)
 NAME_AND_DAY = rf"^(?:[a-z]+, )?(?<m>[a-z]{{3,9}})\.? (?<d>\d\d?)(?:st|nd|rd|th)?,? (?<y>\d{{4}}){TIME_OF_DAY}"
 COMPACT = r"^(?<y>1[89]\d\d|20\d\d)(?<m>\d\d)(?<d>\d\d)$"
 MONTHS = {name: str(n) for n, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split(), 1)}  # noqa: SIM905

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -19,6 +19,7 @@ from samewise.search.sparse import Matrix, matrix_of
 
 UNMATCHED_WEIGHT = 0.25  # what a neighbour without an anchor adds to a vector's squared length
 PROJECTION_WIDTH = 192
+SURE = 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,10 @@ class DenseChannel:
         dots = np.empty(len(pairs), np.float32)
         in_blocks(partial(kernels.dense_dots, self.left, self.right, pairs.left, pairs.right, dots), len(pairs))
         return dots
+
+    def nearest(self, k: int) -> Pairs:
+        """None: a search would compare all with all."""
+        return Pairs.none((len(self.left), len(self.right)))
 
 
 class Surroundings:
@@ -60,6 +65,7 @@ class StructureChannels:
     def _by_neighbours(self, anchors: Pairs, belief: Floats) -> dict[str, Channel | DenseChannel]:
         near = _linked(self.left.neighbours, self.right.neighbours, anchors.left, anchors.right, belief)
         signs = np.random.default_rng(0).integers(2, size=(len(anchors), PROJECTION_WIDTH), dtype=np.int8) * 2 - 1
+        signs[belief < SURE] = 0  # else the noise of the projection would choose between twins
         directions = signs.astype(np.float32)
 
         def two_hops(side: Surroundings, vectors: Matrix) -> NDArray[np.float32]:
@@ -71,7 +77,7 @@ class StructureChannels:
         return {"neighbours": near, "two hops": far}
 
     def _by_relations(self, anchors: Pairs, belief: Floats) -> dict[str, Channel | DenseChannel]:
-        roles, strength = pair_roles(self.left.edges, self.right.edges, anchors[belief > 0.5])
+        roles, strength = pair_roles(self.left.edges, self.right.edges, anchors[belief >= SURE])
         strength = np.sqrt(strength)
         ties = (
             pl.DataFrame({"neighbour": anchors.left, "their_neighbour": anchors.right, "belief": belief})
@@ -81,9 +87,10 @@ class StructureChannels:
             .sort("tie", "tie_right")
             .select(pl.col("tie", "tie_right").cast(pl.Int32), pl.col("belief") * pl.col("strength"))
         )
+        by_roles = _linked(self.left.roles, self.right.roles, roles.left, roles.right, strength)
         return {
             "relations": _linked(self.left.ties, self.right.ties, *(column.to_numpy() for column in ties)),
-            "roles": _linked(self.left.roles, self.right.roles, roles.left, roles.right, strength),
+            "roles": replace(by_roles, searched=False),
         }
 
 
@@ -96,7 +103,9 @@ def _linked(left: Matrix, right: Matrix, left_columns: Index, right_columns: Ind
     def vectors(side: Matrix, columns: Index, held: NDArray[np.intp]) -> Matrix:
         width = side.shape[1]
         unlinked = (1 - np.bincount(columns, strength, width)).clip(0)
-        squares = np.bincount(columns, weights**2, width) + UNMATCHED_WEIGHT * unlinked * rarity(2 * held, everyone) ** 2
+        squares = (
+            np.bincount(columns, weights**2, width) + UNMATCHED_WEIGHT * unlinked * rarity(2 * held, everyone) ** 2
+        )
         features = side @ matrix_of(columns, np.arange(len(columns)), (width, len(columns)), weights)
         return scale_rows(features, 1 / np.sqrt(with_weights(side, side.data**2) @ squares + 1e-9))
 

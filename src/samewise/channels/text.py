@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from samewise.channels.fields import Field
 from samewise.channels.values import Holdings, Values
 from samewise.channels.vectors import Channel, rarity, row_sums, scale_columns, with_weights
 from samewise.graph import Index
@@ -32,20 +35,26 @@ class TextChannels:
             recipes = {"name": (self.grams, (weights[0] * self.is_name[0], weights[1] * self.is_name[1])), **recipes}
         return dict(zip(recipes, each(lambda recipe: self._channel(*recipe), recipes.values()), strict=True))
 
+    @property
+    def has_choices(self) -> bool:
+        return any(len(side.attributes) > 1 for side in self.values.sides)
+
     def even_weights(self) -> AttributeWeights:
         return np.ones(len(self.values.left.attributes)), np.ones(len(self.values.right.attributes))
 
-    def reliabilities(self, matches: Pairs) -> AttributeWeights:
+    def reliabilities(self, matches: Pairs, given: Sequence[Field]) -> AttributeWeights:
         """Each attribute's weight: the share of its words that an entity's partner has too, under any attribute."""
         values = self.values
         held = [side.matrix(np.ones(len(side.attributes)), len(values)) @ values.words for side in values.sides]
         held = [with_weights(words, np.ones(words.nnz)) for words in held]
         holders = np.bincount(np.concatenate([words.indices for words in held]), minlength=values.words.shape[1])
         words = scale_columns(values.words, rarity(holders, sum(matches.shape)) ** 2)
-        return (
-            _reliability(values.left, matches.left, matches.right, words, held[1]),
-            _reliability(values.right, matches.right, matches.left, words, held[0]),
-        )
+        left = _reliability(values.left, matches.left, matches.right, words, held[1])
+        right = _reliability(values.right, matches.right, matches.left, words, held[0])
+        for field in given:  # the user vouches for these
+            left[np.isin(values.left.attributes, field.left)] = 1
+            right[np.isin(values.right.attributes, field.right)] = 1
+        return left, right
 
     def _channel(self, features: Matrix, weights: AttributeWeights) -> Channel:
         held = (side.matrix(weight, len(self.values)) for side, weight in zip(self.values.sides, weights, strict=True))

@@ -65,7 +65,9 @@ class Values:
         distinct = pl.concat(side.frame.select("text", "number", "date") for side in spelled)
         distinct = distinct.group_by("text").max().sort("text")
         numbers, dates = (distinct[kind].cast(pl.Float64).to_numpy() for kind in ("number", "date"))
-        holdings = (_holdings(graph, side, distinct["text"]) for graph, side in zip((left, right), spelled, strict=True))
+        holdings = (
+            _holdings(graph, side, distinct["text"]) for graph, side in zip((left, right), spelled, strict=True)
+        )
         return cls(distinct["text"], numbers, dates, *holdings)
 
     def __len__(self) -> int:

@@ -20,6 +20,7 @@ POSTINGS_PER_ENTITY = 2000
 class Channel:
     left: Matrix
     right: Matrix
+    searched: bool = True  # false where its features are too common to single anything out
 
     @classmethod
     def weighted_by_rarity(cls, left: Matrix, right: Matrix) -> Channel:
@@ -34,6 +35,8 @@ class Channel:
         return sparse_dots(self.left, self.right, pairs.left, pairs.right)
 
     def nearest(self, k: int) -> Pairs:
+        if not self.searched:
+            return Pairs.none((self.left.shape[0], self.right.shape[0]))
         return nearest_both_ways(self.left, self.right, k, POSTINGS_PER_ENTITY)
 
 

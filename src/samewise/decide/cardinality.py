@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from enum import Enum
 
+from samewise.graph import Index
+from samewise.search.pairs import Pairs
+
 
 class Cardinality(Enum):
     """Read as left:right. With n:1 the left side repeats its things, so several left entities may share a partner."""
@@ -20,3 +23,8 @@ class Cardinality(Enum):
     @property
     def right_repeats(self) -> bool:
         return self.value[2] != "1"
+
+    def exclusive_ends(self, pairs: Pairs) -> list[tuple[Index, int]]:
+        """The ends of the pairs at which an entity takes one partner only, each with its side's number of entities."""
+        left = [] if self.right_repeats else [(pairs.left, pairs.shape[0])]
+        return left if self.left_repeats else [*left, (pairs.right, pairs.shape[1])]

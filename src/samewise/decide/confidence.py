@@ -50,7 +50,9 @@ def believe(pairs: Pairs, score: Floats, known: Mask, cardinality: Cardinality, 
 class _Contest:
     """How each pair stands against its rivals. Its strength is its score plus its mean lead over them."""
 
-    def __init__(self, pairs: Pairs, score: Floats, log_odds: Floats, assignment: Assignment, cardinality: Cardinality) -> None:
+    def __init__(
+        self, pairs: Pairs, score: Floats, log_odds: Floats, assignment: Assignment, cardinality: Cardinality
+    ) -> None:
         self.score, self.log_odds = score, log_odds
         many = cardinality is Cardinality.MANY_TO_MANY
         # An entity that may have several partners has no rivals to speak of, unless that holds for both ends.

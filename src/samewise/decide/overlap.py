@@ -10,11 +10,6 @@ CHANCE_SHARE = 0.12  # of the smaller source; look-alikes alone can make up this
 ALIKE, AGREEING, IDENTICAL = 0.5, 0.8, 0.97
 DOUBTED = 0.4  # what is left of a doubted pair's confidence
 
-LITTLE_OVERLAP = (
-    "The sources share few things or none, and look-alikes stand out as real matches would. "
-    "Pairs sent to review for that reason: {count}."
-)
-
 
 def doubted_by_overlap(confidence: Floats, known: Mask, likeness: Floats, agreeing: Floats, smaller_side: int) -> Mask:
     """If the matches are few enough to be chance, those that are not the same on their face."""

@@ -5,15 +5,17 @@ from __future__ import annotations
 import numpy as np
 
 from samewise.decide.cardinality import Cardinality
+from samewise.decide.overlap import CHANCE_SHARE
 from samewise.graph import Index
-from samewise.search.pairs import Floats, Pairs
+from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups
 
 AS_GOOD = 0.8  # of the score of the pair that it competes with
 STRONG = 0.7  # of a typical good match's score
 RIVALS = 8
 # The wider the lead of the claims, the smaller the share of twice-claimed entities that chance cannot explain.
-LEADS_AND_SHARES = ((1.0, 0.25), (2.0, 0.03))
+LEAD, MANY = 1.0, 0.25
+WIDE_LEAD, FEW = 1.8, 0.03
 LEAST_COUNT = 2
 
 
@@ -31,13 +33,16 @@ def _repeats(own: Index, other: Index, score: Floats, shape: tuple[int, int]) ->
     firsts = choices[choices[:, 0] >= 0, 0]
     best_claim = best_in_groups(other, score, shape[1], 1)[1][other[firsts], 0]
     typical = np.quantile(score[firsts][score[firsts] >= best_claim], 0.75)
-    # The other side may repeat too, so rivals about as good do not count against the lead.
     best, rivals = score[firsts], scores[own[firsts], 1:].clip(0)
-    unrelated = np.where(rivals < AS_GOOD * best[:, None], rivals, 0).max(1)
-    lead = best - np.maximum(unrelated, rivals[:, -1])
     strong = (best >= STRONG * typical) & (best >= AS_GOOD * best_claim)
-    for least_lead, least_share in LEADS_AND_SHARES:
-        claims = np.bincount(other[firsts[strong & (lead >= least_lead)]])
-        if np.count_nonzero(claims > 1) >= max(LEAST_COUNT, least_share * np.count_nonzero(claims)):
-            return True
-    return False
+
+    def twice_claimed(clear: Mask, least_share: float) -> bool:
+        claims = np.bincount(other[firsts[strong & clear]])
+        enough = max(LEAST_COUNT, least_share * np.count_nonzero(claims))
+        return bool(np.count_nonzero(claims > 1) >= enough and np.count_nonzero(claims) >= CHANCE_SHARE * min(shape))
+
+    # If the other side repeats too, the lead lies beyond the rivals that are about as good.
+    unrelated = np.maximum(np.where(rivals < AS_GOOD * best[:, None], rivals, 0).max(1), rivals[:, -1])
+    return twice_claimed(best - unrelated >= WIDE_LEAD, 2 * MANY) or any(
+        twice_claimed(best - rivals[:, 0] >= lead, share) for lead, share in ((LEAD, MANY), (WIDE_LEAD, FEW))
+    )

@@ -48,7 +48,9 @@ def fit_trust(strength: Floats, weight: Floats, decoys: list[Decoys], counts: tu
         false = _histogram(PRIOR_DECOYS, np.full(len(PRIOR_DECOYS), PRIOR_DECOY_WEIGHT))
         for group in decoys:
             applies = 1 - real[group.hidden] if group.if_false else real[group.hidden]
-            false += _histogram(group.strength, group.weight * applies) * leftovers[int(group.of_left)] / leftovers.sum()
+            false += (
+                _histogram(group.strength, group.weight * applies) * leftovers[int(group.of_left)] / leftovers.sum()
+            )
         odds = FALSE_SHARE * (false.sum() / false_counts)[:, None]
         fit = TEMPERING * (np.log(odds) * false - np.log1p(odds) * (false + best)).sum(1) + log_prior
         posterior = np.exp(fit - fit.max())

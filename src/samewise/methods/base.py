@@ -55,6 +55,14 @@ class Problem:
     def edges(self) -> tuple[Edges, Edges]:
         return Edges.of(self.left), Edges.of(self.right)
 
+    @cached_property
+    def known(self) -> Pairs:
+        return self.seeds.union(self.same_iris)
+
+    @property
+    def given_fields(self) -> list[Field]:
+        return list(dict.fromkeys(self.column_pairs + self.must_agree))
+
     @property
     def has_table(self) -> bool:
         return self.left.table is not None or self.right.table is not None
@@ -88,6 +96,7 @@ class Scores:
     notes: tuple[str, ...] = ()  # sentences for the closing summary
     details: Callable[[int, int], list[str]] = no_details  # the method's own lines for `explain`, given two entities
     warnings: tuple[str, ...] = ()
+    doubted: Pairs | None = None  # to be reviewed, whatever their confidence
     comparisons: tuple[Comparison, ...] | None = None  # the paired attributes, where the method has paired them
 
 

@@ -38,7 +38,9 @@ def best_products(queries: Matrix, postings: Matrix, k: int, budget: int) -> tup
     """
     count = queries.shape[0]
     best, scores = np.full((count, k), -1, np.int32), np.zeros((count, k), np.float32)
-    in_blocks(partial(kernels.best_products, *_arrays(queries, postings), postings.shape[1], budget, best, scores), count)
+    in_blocks(
+        partial(kernels.best_products, *_arrays(queries, postings), postings.shape[1], budget, best, scores), count
+    )
     return best, scores
 
 
@@ -56,7 +58,9 @@ def sparse_dots(left: Matrix, right: Matrix, left_rows: Index, right_rows: Index
     right.sort_indices()
     left.sort_indices()
     dots = np.empty(len(left_rows), np.float32)
-    in_blocks(partial(kernels.sparse_dots, *_arrays(left, right), left.shape[1], left_rows, right_rows, dots), len(dots))
+    in_blocks(
+        partial(kernels.sparse_dots, *_arrays(left, right), left.shape[1], left_rows, right_rows, dots), len(dots)
+    )
     return dots
 
 

@@ -1,0 +1,123 @@
+"""Outcome: one run's problem, scores and decisions together, from which links and explanations are drawn."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from samewise.alignment import LINK_SCHEMA
+from samewise.decide.decisions import decide
+from samewise.explaining.evidence import Evidence
+from samewise.explaining.explanation import Case, Explanation
+from samewise.explaining.facts import facts_of, shortened
+from samewise.explaining.lines import evidence_lines
+from samewise.methods.base import Problem, Scores
+from samewise.search.pairs import Floats, Pairs
+
+
+class Outcome:
+    def __init__(
+        self, problem: Problem, scores: Scores, unsure: Pairs, warnings: tuple[str, ...], precision: float | None
+    ) -> None:
+        self.problem, self.scores, self.unsure, self.warnings = problem, scores, unsure, warnings
+        # What the user has said holds whatever the method made of it.
+        pairs = scores.pairs.union(problem.known, unsure)
+        self.pairs = pairs = pairs[~pairs.within(problem.rejected)]
+        self._scored = pairs.positions_in(scores.pairs)
+        self.ranked = decide(
+            pairs,
+            self._of_pairs(scores.score),
+            self._of_pairs(scores.confidence),
+            known=pairs.within(problem.known),
+            doubted=pairs.within(unsure.union(scores.doubted) if scores.doubted else unsure),
+            cardinality=scores.cardinality,
+            precision=precision,
+        )
+        self.matches = pairs[np.sort(self.ranked.filter(decision="match")["pair"].to_numpy())]
+        self.evidence = Evidence(problem, self.matches, scores.comparisons)
+
+    def links(self, top: int | None) -> pl.DataFrame:
+        """The first `top` rows of each left entity; without it, its first row and all that are not `no`."""
+        rank = pl.col("rank")
+        rows = self.ranked.filter(rank <= (top or (rank * (pl.col("decision") != "no")).max().over("left").clip(1)))
+        rows = rows.with_columns(reason=self._reasons.gather(rows["pair"]))
+        # Evidence for the also-rans would cost more than all the rest; `explain` has it.
+        telling = rows.filter((rank == 1) | (pl.col("decision") != "no"))
+        lines = evidence_lines(self.evidence, telling.select("left", "right", "reason"))
+        rows = rows.join(telling.select("pair", evidence=lines), on="pair", how="left")
+        everyone = pl.DataFrame({"left": np.flatnonzero(self.problem.left.alignable).astype(np.int32)})
+        alone = everyone.join(rows, on="left", how="anti").with_columns(
+            rank=pl.lit(1, pl.Int32), confidence=0.0, decision=pl.lit("no"), evidence=pl.lit("no candidate")
+        )
+        rows = pl.concat([rows, alone], how="diagonal").sort("left", "rank")
+        return rows.with_columns(
+            left=self.problem.left.ids.gather(rows["left"]),
+            right=self.problem.right.ids.gather(rows["right"]),
+            left_label=self.evidence.labels[0].gather(rows["left"]),
+            right_label=self.evidence.labels[1].gather(rows["right"]),
+        ).select(LINK_SCHEMA.names())
+
+    def unmatched(self) -> pl.DataFrame:
+        frames = []
+        graphs = self.problem.left, self.problem.right
+        for end, graph, labels in zip(("left", "right"), graphs, self.evidence.labels, strict=True):
+            matched, to_review = (
+                np.isin(np.arange(len(graph)), self.ranked.filter(decision=decision)[end])
+                for decision in ("match", "review")
+            )
+            entities = pl.select(side=pl.lit(end), id=graph.ids, label=labels, to_review=to_review)
+            frames.append(entities.filter(graph.alignable & ~matched))
+        return pl.concat(frames)
+
+    def explain(self, left: int, right: int | None = None) -> Explanation:
+        candidates = self.ranked.filter(left=left)["right"].to_list()
+        chosen = candidates[0] if right is None and candidates else right
+        rival = next((candidate for candidate in candidates if candidate != chosen), None)
+        pair, runner_up = (None if other is None else self.case(left, other) for other in (chosen, rival))
+        return Explanation(self.problem.left.ids[left], pair, runner_up)
+
+    def case(self, left: int, right: int) -> Case:
+        problem, row = self.problem, self.ranked.filter(left=left, right=right)
+        decision, confidence, channels = "no", 0.0, {}
+        if row.height:
+            decision, confidence, pair = row.select("decision", "confidence", "pair").row(0)
+            if (scored := self._scored[pair]) >= 0:
+                channels = {name: float(part[scored]) for name, part in self.scores.channels.items()}
+            remarks = self._remarks(pair, left, right, decision)
+        elif Pairs.of(np.array([left]), np.array([right]), problem.shape).within(problem.rejected)[0]:
+            remarks = ["The decisions file says that they differ."]
+        else:
+            ruled_out = ", or they differ where they must agree" if problem.must_agree else ""
+            remarks = [f"No candidate: each has nearer ones{ruled_out}."]
+        ids, labels = (problem.left.ids[left], problem.right.ids[right]), self.evidence.labels
+        facts = facts_of(self.evidence, left, right)
+        remarks += self.scores.details(left, right)
+        return Case(*ids, labels[0][left], labels[1][right], decision, confidence, channels, facts, remarks)
+
+    def _remarks(self, pair: int, left: int, right: int, decision: str) -> list[str]:
+        if reason := self._reasons[pair]:
+            return [f"Settled: {reason}."]
+        if decision == "match":
+            return []
+        claims = self.ranked.filter(pl.col("left") != left, pl.col("decision") != "no", right=right)
+        if claims.is_empty() or self.scores.cardinality.left_repeats:
+            return []
+        other, confidence = (
+            claims.sort("confidence", "left", descending=[True, False]).select("left", "confidence").row(0)
+        )
+        own, theirs = shortened(self.problem.left.ids[other]), shortened(self.problem.right.ids[right])
+        return [f"{own} also claims {theirs}, with confidence {confidence:.4f}."]
+
+    @cached_property
+    def _reasons(self) -> pl.Series:
+        problem = self.problem
+        causes = {"given as the same": problem.seeds, "same IRI": problem.same_iris, "marked unsure": self.unsure}
+        cause = np.select(
+            [self.pairs.within(pairs) for pairs in causes.values()], list(range(len(causes))), len(causes)
+        )
+        return pl.Series([*causes, None]).gather(cause)
+
+    def _of_pairs(self, values: Floats) -> Floats:
+        return np.append(values, 0)[self._scored]
