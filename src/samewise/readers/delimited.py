@@ -23,7 +23,7 @@ Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
 _SEPARATORS = ",\t;|"
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _CODE_FENCE = re.compile(r"```\w*(\r?\n.*\n)```\s*", re.DOTALL)
 _SAMPLE_CHARACTERS = 2**18
 _BATCH_ROWS = 1000

@@ -114,6 +114,3 @@ def _numbered_graph(
 
 def _name_in(iri: str) -> str:
     return unquote(iri.partition("/resource/")[2] or short_name(iri)).replace("_", " ")
-
-
-_Folder, _side_codes = Folder, side_codes

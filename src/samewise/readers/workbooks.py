@@ -30,7 +30,9 @@ def sheet_rows(path: FilePath, sheet: str | None = None) -> Table:
             return _only_table({name: _rows(book, name, path) for name in names if _is_visible(book, name)}, path)
         if found := find_name(names, sheet):
             return _only_table({found: _rows(book, found, path)}, path)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+    except InputError:
+        raise
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError) as error:
         cause = "is cut off, protected by a password or not an xlsx workbook"
         raise InputError(cause, "Save it again as xlsx or CSV.", file=path) from error
     raise InputError(f"has no sheet {sheet!r}", f"Its sheets are: {', '.join(names)}.", file=path)
