@@ -30,7 +30,7 @@ class Source:
             return cls(read)
         cells, ids = read
         table = Table(file_name(source) or side, cells, pl.int_range(1, len(ids) + 1, eager=True))
-        return cls(table_graph(table, side, ids.name), cells[ids.arg_sort()])
+        return cls(table_graph(table, side, id_column), cells[ids.arg_sort()])
 
     def rows(self, entities: pl.Series) -> pl.DataFrame:
         """A row for each position in `entities`, and an empty one for each null."""
