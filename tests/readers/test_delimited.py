@@ -53,6 +53,7 @@ SAME_TABLE = {
     "trailing separators below the header": CLEAN.replace("\n", ",,\n").replace("debt,,", "debt"),
     "empty first column": "".join("," + line for line in CLEAN.splitlines(keepends=True)),
     "header repeated": CLEAN.replace("009", "id,name,city,debt\n009"),
+    "units": CLEAN.replace("debt\n", "debt\n,,,EUR\n"),
     "totals": CLEAN + "Total,,,6\n",
     "remark below": CLEAN + "\nSource: our own books",
     "code fence": f"```csv\n{CLEAN}```\n",
@@ -86,6 +87,10 @@ def test_one_column_is_not_split_at_stray_separators(save, facts):
 def test_rows_that_only_look_like_footers_stay(save):
     assert len(read_graph(save("a.csv", "name,founded\nShell,1907\nBP,1909\nTotal,1924\n"), side="left")) == 3
     assert len(read_graph(save("b.csv", "name,a,b\nAnn Lee,1,2\nBob Roe,,\n\nCy Poe,,\n"), side="left")) == 3
+
+
+def test_a_sparse_first_record_is_no_row_of_units(save):
+    assert len(read_graph(save("a.csv", "name,age,size\nAnn,,\nBob,30,2\nCy,40,3\n"), side="left")) == 3
 
 
 def test_blank_and_repeated_column_names_become_distinct(save):

@@ -14,7 +14,7 @@ from itertools import chain, islice, zip_longest
 import polars as pl
 
 from samewise.errors import InputError
-from samewise.readers.margins import header_position, without_footer
+from samewise.readers.margins import header_position, without_margins
 from samewise.readers.streams import MAX_CELL_CHARACTERS, FilePath, empty_file, format_suffix, huge_cell, read_text
 from samewise.readers.table import HEAD_ROWS, Table, check_shape
 from samewise.writers.spreadsheet import unguard_table
@@ -50,7 +50,7 @@ def parse_rows(text: str, path: FilePath) -> Table:
         raise empty_file(path)
     head = head[header_position([cells for _, cells in head]) :]
     table, short = _table(chain(head, rows), len(head[0][1]), path)
-    table = without_footer(table)
+    table = without_margins(table)
     if short and short[0] == table.lines[-1] and not text.endswith(("\n", "\r")):
         cause = "the file is cut off: it ends in the middle of this row"
         raise InputError(cause, "Export it again, or complete the row.", file=path, place=f"line {short[0]}")

@@ -1,4 +1,4 @@
-"""Telling a table from what people put around it: titles above, totals and remarks below."""
+"""Telling a table from what people put around it: titles, units, totals and remarks."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from samewise.readers.table import HEAD_ROWS, Table
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 _LONE_HEADER = re.compile(r"(\w+[ _])?(name|title|label|address|author)", re.IGNORECASE)
+_UNIT = re.compile(r"\D{1,8}")
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -43,9 +44,11 @@ def header_position(rows: Sequence[Sequence[str | None]]) -> int:
     return next((n for n in used if not is_title(n)), used[0] if used else 0)
 
 
-def without_footer(table: Table) -> Table:
-    """Drop the remarks under a table, and a row of totals."""
+def without_margins(table: Table) -> Table:
+    """Drop a row of units under the header, and the remarks and the row of totals under the table."""
     table = _without_remarks(table)
+    if _has_units_row(table.cells):
+        table = table.filter(table.lines != table.lines[1])
     return table.filter(table.lines < table.lines[-1]) if _ends_with_totals(table.cells) else table
 
 
@@ -68,6 +71,17 @@ def _without_remarks(table: Table) -> Table:
 
 def _filled_cells() -> pl.Expr:
     return pl.sum_horizontal(pl.all().is_not_null())
+
+
+def _has_units_row(cells: pl.DataFrame) -> bool:
+    """The second row has gaps, and otherwise only short words such as kg, each at the top of a column of numbers."""
+    if cells.height < 4 or cells.width < 3 or all(cells.row(1)):
+        return False
+    return all(
+        _UNIT.fullmatch(column[1]) and column[2:].str.contains(f"^{_NUMBER.pattern}$").mean() == 1
+        for column in cells.head(HEAD_ROWS)
+        if column[1]
+    )
 
 
 def _ends_with_totals(cells: pl.DataFrame) -> bool:

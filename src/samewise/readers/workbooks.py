@@ -12,7 +12,7 @@ import fastexcel
 import polars as pl
 
 from samewise.errors import InputError
-from samewise.readers.margins import header_position, without_footer
+from samewise.readers.margins import header_position, without_margins
 from samewise.readers.streams import FilePath, check_unpacked_size, empty_file, read_bytes
 from samewise.readers.table import HEAD_ROWS, Table, check_shape, find_name
 
@@ -64,7 +64,7 @@ def _rows(book: fastexcel.ExcelReader, name: str, path: FilePath) -> Table:
         return table
     top = table.lines[0]
     header = top + header_position(cells.slice(top - 1, HEAD_ROWS).rows())
-    return without_footer(table.filter(table.lines >= header))
+    return without_margins(table.filter(table.lines >= header))
 
 
 def _spelled(text: pl.Series, number: pl.Series) -> pl.Series:
