@@ -45,7 +45,7 @@ def audit(
     model: File | None = None,
     progress: Progress = silent,
 ) -> Audit:
-    """Compare each report with the catalogue and with the other reports of its CVE. A verdict ends doubt about a CVE."""
+    """Compare each report with the catalogue and the other reports of its CVE. A verdict ends doubt about an id."""
     known = Catalog.open(catalog)
     reading = read_reports(reports)
     flaws = merge(reading, known, decisions=decisions, model=model, progress=progress).flaws

@@ -30,7 +30,7 @@ _CLAIMED_BEFORE = re.compile(
     r"|this is|received|got|(?:this|update|release) (?:fixes|addresses))"
     r"(?: (?:the|an?|it|this|id|identifier|number|name|CVE|as))*:?\s*"
     r"|\b(?:CVEs?|CVE[ -]?(?:IDs?|numbers?|names?|references?|identifiers?)|identifier)(?:\(s\))?\s*(?::|=| is)\s*"
-    r"|(?:\A|\n\s*\n)[\s#*>-]*|\()$",
+    r"|(?:\A|\n\s*\n)[\s#*>-]*)$",
     re.IGNORECASE,
 )
 _CLAIMED_AFTER = re.compile(r"\s+(?:has|have|was|were|is|are)(?: now)?(?: been)? (?:assigned|allocated|reserved)")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import combinations, product
+from itertools import islice
 from typing import NamedTuple
 
 from samewise.vulns.cvss import metrics
@@ -17,7 +18,9 @@ Clash = tuple[str, str, str] | None
 """The left value, the right value, and how they differ."""
 
 _SHOWN = 6
-_MOST_ACCOUNTS = 40  # distinct ones that are compared each with each; further ones are compared with the first
+_MOST_ACCOUNTS = 40  # that each further one is compared with
+# Service packs, remarks and Go's pseudo-versions cannot be ordered against plain numbers.
+_INEXACT = re.compile(r"\d[ _]?(?:sp|hf|u|upd|update|r|patch|build|hotfix) ?\d|\d{14}|\(", re.IGNORECASE)
 
 
 class Disagreement(NamedTuple):
@@ -33,13 +36,16 @@ class Disagreement(NamedTuple):
 
 
 def disagreements(accounts: Sequence[Report]) -> list[Disagreement]:
-    pairs = [*combinations(accounts[:_MOST_ACCOUNTS], 2), *product(accounts[:1], accounts[_MOST_ACCOUNTS:])]
-    return [
-        Disagreement(field, left.id, clash[0], right.id, clash[1], clash[2])
-        for right, left in pairs
-        for field, check in CHECKS.items()
-        if (clash := check(left, right))
-    ]
+    """At most one for each account and field: with the first earlier account that it contradicts."""
+    found = []
+    for place, left in enumerate(accounts):
+        for field, check in CHECKS.items():
+            # Many products may embed one flawed library, so only the first to name products is held against the rest.
+            earlier = accounts[: min(place, _MOST_ACCOUNTS)]
+            earlier = [report for report in earlier if report.product][:1] if field == "product" else earlier
+            clashes = ((right.id, clash) for right in earlier if (clash := check(left, right)))
+            found += [Disagreement(field, left.id, c[0], right, c[1], c[2]) for right, c in islice(clashes, 1)]
+    return found
 
 
 def product_clash(left: Report, right: Report) -> Clash:
@@ -128,7 +134,7 @@ def _with_own_versions(report: Report) -> list[Product]:
 
 def _ranges(versions: list[str]) -> list[Range]:
     """Empty unless all can be read, since the one that cannot may be the one that agrees."""
-    read = [field_ranges(version) for version in dict.fromkeys(versions)]
+    read = [() if _INEXACT.search(version) else field_ranges(version) for version in dict.fromkeys(versions)]
     return [span for spans in read for span in spans] if all(read) else []
 
 

@@ -15,19 +15,8 @@ from samewise.writers.iris import is_iri
 
 FORMAT = 1
 EPOCH = "1970-01-01T00:00:00Z"
-_STATED = (
-    "publisher",
-    "advisory",
-    "title",
-    "description",
-    "cve",
-    "mentions",
-    "aliases",
-    "vendor",
-    "product",
-    "version",
-)
-_STATED += ("affected", "cwe", "cvss", "severity", "published", "modified", "credit", "references", "solution", "hosts")
+_STATED = """publisher advisory title description cve mentions aliases vendor product version affected cwe cvss severity
+published modified credit references solution hosts"""
 
 
 class Member(NamedTuple):
@@ -69,9 +58,13 @@ class Flaw:
 
     @property
     def title(self) -> str:
-        reports = [*self.accounts, *self.reports]
-        titles = (report.title for report in self.accounts if report.title != self.cve)
-        return next(filter(None, titles), "") or _shortened(self.description) or reports[0].title
+        """An advisory's title, like a bundle's, does not tell this flaw from its neighbours, so it comes last."""
+        own = [*self.accounts, *(member.report for member in self.members if not member.bundle)]
+        titles = [report.title for report in own if report.title != self.cve and not report.advisory]
+        if not self.record:
+            titles += [f"{report.title}: {report.description}".strip(": ") for report in own if report.advisory]
+        described = self.description if self.record or own else ""
+        return _shortened(next(filter(None, (*titles, described, self.reports[0].title)), ""))
 
     @property
     def description(self) -> str:
@@ -150,7 +143,7 @@ def _member(member: Member) -> dict[str, Any]:
 
 
 def _stated(report: Report) -> dict[str, Any]:
-    return {name: _plain(value) for name in _STATED if (value := getattr(report, name))}
+    return {name: _plain(value) for name in _STATED.split() if (value := getattr(report, name))}
 
 
 def _plain(value: Any) -> Any:
@@ -165,6 +158,6 @@ def _distinct(values: Iterable[Any]) -> list[Any]:
     return list(dict.fromkeys(values))
 
 
-def _shortened(text: str, most: int = 120) -> str:
+def _shortened(text: str, most: int = 160) -> str:
     line = " ".join(text.split())
     return line if len(line) <= most else f"{line[:most].rsplit(' ', 1)[0]}…"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from heapq import nsmallest
+from itertools import pairwise
 from typing import NamedTuple
 
 from samewise.vulns.flaws.flaw import Member
 from samewise.vulns.flaws.groups import Cves, Groups
-from samewise.vulns.flaws.lookalikes import Likeness, alike_pairs, may_join
+from samewise.vulns.flaws.lookalikes import Likeness, alike_pairs, issuer, may_join
 from samewise.vulns.report import Report
 
 Pairs = Sequence[tuple[str, str]]
@@ -75,7 +76,7 @@ class Linker:
                     self.members[report] = Member(self.reports[report], "ranked", answer.evidence, answer.confidence)
 
     def join_lookalikes(self, is_known: Callable[[str], bool]) -> None:
-        """Among reports without a CVE, and those whose CVE the ranker could not offer because the catalogue lacks it."""
+        """Among reports without a CVE, and those whose CVE the catalogue lacks, so that the ranker never saw it."""
         groups = [group for group in self.groups if len(group.cves) < 2 and not any(map(is_known, group.cves))]
         ids = sorted(report for group in groups for report in group.reports)
         if len(groups) < 2 or all(group.cves for group in groups):
@@ -92,15 +93,26 @@ class Linker:
 
     def _alias_links(self) -> list[tuple[str, str, str]]:
         """A name and two reports that bear it. A bundle's aliases are those of several flaws, and link nothing."""
-        first: dict[str, str] = {}
-        links = []
+        bearers: dict[str, dict[str, Report]] = {}
+        spelled: dict[str, str] = {}
         for report in self.reports.values():
             if len(self.groups.of[report.id].cves) < 2:
                 for name in filter(None, (report.id, *report.aliases, report.thread)):
-                    if (holder := first.setdefault(name.upper(), report.id)) != report.id:
-                        links.append((name, holder, report.id))
-        return links
+                    bearers.setdefault(name.upper(), {})[report.id] = report
+                    spelled.setdefault(name.upper(), name)
+        return [
+            (spelled[name], first, other)
+            for name, reports in bearers.items()
+            if len(reports) > 1 and not _covers_several(name, reports.values())
+            for first, other in pairwise(reports)
+        ]
 
     def _explain(self, report: str, link: str, evidence: str) -> None:
         if self.members[report].link == "alone":
             self.members[report] = Member(self.reports[report], link, evidence)
+
+
+def _covers_several(name: str, reports: Iterable[Report]) -> bool:
+    """An id that one issuer gives to several of its entries on one product names an advisory, not a flaw."""
+    entries = [(issuer(report), report.product) for report in reports if issuer(report) and report.id.upper() != name]
+    return len(set(entries)) < len(entries)

@@ -121,12 +121,18 @@ def _flaws(linker: Linker, candidates: Mapping[str, Sequence[Candidate]], catalo
         for cve in group.cves:
             of_cve.setdefault(cve, []).extend(members)
         if not group.cves:
+            members = [_with_lapsed_claim(member, catalog) for member in members]
             flaws.append(_without_cve(group, members, candidates))
     records = catalog.lookup(of_cve)
     for cve, members in of_cve.items():
         record = as_report(records[cve], "catalog") if cve in records else None
         flaws.append(Flaw(cve, cve, tuple(sorted(members, key=lambda member: member.report.id)), record))
     return sorted(flaws, key=lambda flaw: flaw.id)
+
+
+def _with_lapsed_claim(member: Member, catalog: Catalog) -> Member:
+    rejected = [cve for cve in member.report.cve if catalog.current(cve) != (cve,)]
+    return member._replace(evidence=f"cites the rejected {', '.join(rejected)}") if rejected else member
 
 
 def _without_cve(group: Group, members: list[Member], candidates: Mapping[str, Sequence[Candidate]]) -> Flaw:

@@ -14,7 +14,7 @@ _DETAILS = ("cve", "status", "hosts", "reports", "catalog", "disagreements", "ca
 
 
 def osv_record(flaw: Flaw) -> dict[str, Any]:
-    """What OSV has no field for, such as hosts, products outside an ecosystem and who says what, is database_specific."""
+    """What OSV has no field for, such as hosts and who says what, goes under `database_specific`."""
     whole = flaw.to_dict()
     vectors = {cvss.version: cvss.vector for cvss in reversed(flaw.values("cvss")) if cvss.vector}
     packages = [item for report in flaw.accounts or flaw.reports for item in report.affected if item.ecosystem]

@@ -54,11 +54,14 @@ def extract(text: str, gazetteer: Gazetteer) -> Artifacts:
 def artifacts_of(report: Report, gazetteer: Gazetteer) -> Artifacts:
     """What the report states in its own fields, and from its text what it leaves empty."""
     read = extract(f"{report.title}\n\n{report.description}".strip(), gazetteer)
-    products = report.products or read.products
+    # A scanner's text speaks of the scanner itself.
+    found = tuple(product for product in read.products if product.name.lower() != report.source)
+    scanners_own = {product.vendor for product in read.products} - {product.vendor for product in found}
+    products = report.products or found
     if not report.affected and len(products) == 1:
         products = (products[0]._replace(versions=report.version or read.versions),)
     return Artifacts(
-        report.vendor or (() if report.product else read.vendors),
+        report.vendor or tuple(name for name in read.vendors if not report.product and name not in scanners_own),
         products,
         report.version or read.versions,
         report.cwe or read.cwe,

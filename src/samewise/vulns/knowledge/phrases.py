@@ -15,6 +15,7 @@ _EVERYDAY = {
     "CWE-77": "command injection",
     "CWE-79": "cross site scripting|xss",
     "CWE-89": "sql injection|sqli",
+    "CWE-98": "file inclusion|file include",
     "CWE-119": "buffer overflow|memory corruption",
     "CWE-121": "stack based buffer|stack based overflow|stack buffer overflow",
     "CWE-122": "heap based buffer|heap based overflow|heap buffer overflow|heap overflow",

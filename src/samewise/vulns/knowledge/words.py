@@ -14,7 +14,8 @@ WORD = re.compile(r"[^\W_]+")
 _JARGON = (
     "vulnerability vulnerabilities vulnerable exploit remote local multiple affected version versions issue advisory "
     "update security series family firmware software inc ltd llc gmbh corp corporation co com org www github all "
-    "attacker denial cvss base score vector assigned calculated cve cwe product products unmaintained crate poc vuln vulns"
+    "attacker denial cvss base score vector assigned calculated cve cwe product products unmaintained "
+    "crate poc vuln vulns"
 )
 
 

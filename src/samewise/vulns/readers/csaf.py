@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -77,7 +78,7 @@ class Advisory:
             return f"{self.id}:{own}"
         if (cve := entry.get("cve")) and self.cves[cve] == 1:
             return f"{self.id}:{cve}"
-        details = (str(entry.get(name, "")) for name in ("cve", "cwe", "product_status", "scores"))
+        details = (json.dumps(entry.get(name), sort_keys=True) for name in ("cve", "cwe", "product_status", "scores"))
         return f"{self.id}:{content_id(title, description, *details)}"
 
 

@@ -14,6 +14,7 @@ from samewise.vulns.report import Cvss, Product, Report
 
 _MISSING = frozenset({"", "n/a", "na", "null", "none", "-", "*", "unknown", "unspecified", "nocve", "not applicable"})
 _LISTS = ("vendor", "product", "version", "credit", "references", "aliases", "hosts")
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f\ud800-\udfff]")  # with colour codes and half characters
 _DATE_FORMS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d %b %y", "%Y %m %d", "%Y%m%d")
 
 
@@ -23,7 +24,7 @@ class BrokenRecord(ValueError):
 
 def make_report(id: str, title: str = "", description: str = "", *, read_claims: bool = True, **fields: Any) -> Report:
     """A tidy Report. Without a `cve`, the text is asked which CVEs are its own; all others in it are mentions."""
-    title, description = " ".join(title.split()), re.sub(r"\r\n?", "\n", description).strip()
+    title, description = " ".join(_printable(title).split()), _printable(description).strip()
     if products := grouped(fields.pop("affected", ())):
         fields["affected"] = products
         fields["vendor"], fields["product"] = [p.vendor for p in products], [p.name for p in products]
@@ -75,6 +76,7 @@ def day(text: str | None) -> date | None:
     try:
         found: date | None = date.fromisoformat(text[:10])
     except ValueError:
+        text = re.sub(r"^(\d\d?)\.(\d\d?)\.(\d{4})", r"\3-\2-\1", text)  # with dots, the day comes first
         found = _spelled_day(
             re.split(r"[\s,./-]+", re.sub(r"^[A-Za-z]+day,? |^[A-Za-z]{3}, |(?<=\d)T", " ", text).strip())
         )
@@ -89,6 +91,10 @@ def moment(text: str | None) -> str:
     except (ValueError, OverflowError):
         return ""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ") if time.year >= 1970 else ""
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else _CONTROLS.sub("", re.sub(r"\r\n?", "\n", text))
 
 
 def _spelled_day(parts: list[str]) -> date | None:

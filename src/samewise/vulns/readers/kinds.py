@@ -13,7 +13,7 @@ from samewise.vulns.readers.copies import Copies
 from samewise.vulns.readers.csaf import Advisory
 from samewise.vulns.readers.fields import BrokenRecord
 from samewise.vulns.readers.osv import osv_report
-from samewise.vulns.readers.plain import plain_report
+from samewise.vulns.readers.plain import SUBSTANCE, plain_report
 from samewise.vulns.report import Problem, Report
 from samewise.vulns.sources import Record, records_of
 
@@ -24,7 +24,9 @@ _JSON = re.compile(rb'\{\s*(?:["\'}]|\Z)|\[\s*(?:[\[{\]"]|\Z)|[^\n]*\n\{"')
 _MARKUP = re.compile(rb"<(?:\?xml|!DOCTYPE|NessusClientData|report\b|get_reports)", re.IGNORECASE)
 _HTML = re.compile(rb"<(?:!DOCTYPE html|html)", re.IGNORECASE)
 _MAIL_HEAD = re.compile(rb"(?:From \S[^\n]*\n)?((?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]+\n)*+)++)")
-_OSV_KEYS = frozenset({"schema_version", "affected", "details", "summary", "withdrawn", "database_specific"})
+_OSV_KEYS = frozenset(
+    {"modified", "schema_version", "affected", "details", "summary", "withdrawn", "database_specific"}
+)
 # What a record of the wrong shape raises in a reader that takes its shape for granted.
 _MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 
@@ -56,7 +58,7 @@ class Collector:
             from samewise.vulns.readers.cve import cve_report
 
             self._attempt(file, place, "CVE record", cve_report, value)
-        elif ("modified" in value or _OSV_KEYS & value.keys()) and not {"title", "description"} & value.keys():
+        elif _OSV_KEYS & value.keys() and SUBSTANCE.isdisjoint(map(str.lower, value)):
             self._attempt(file, place, "OSV record", osv_report, value)
         else:
             self._attempt(file, place, "report", plain_report, value, lambda: self._undated(file).append(place))
@@ -93,9 +95,9 @@ class Collector:
             for message, place in mail.messages(raw.lstrip()):
                 self._attempt(file, place, "mail", mail.mail_report, message)
             return None
-        if raw.startswith(b"%PDF") or "\0" in (content := decode(raw, file, self.encoding)):
+        if raw.startswith(b"%PDF") or (content := decode(raw, file, self.encoding)).count("\0") > len(content) / 50:
             raise InputError("is not text", "Save the report as text, or leave this file out.")
-        if not content.strip():
+        if not (content := content.replace("\0", "")).strip():
             raise InputError("the file is empty", "Export it again, or leave it out.")
         if b"\0" in raw and _is_mail(content.encode()):
             return self._whole(content.encode(), file, is_page=False)

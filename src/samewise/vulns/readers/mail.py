@@ -16,6 +16,7 @@ from samewise.vulns.readers.fields import BrokenRecord, content_id
 from samewise.vulns.readers.text import html_text, prose_report
 from samewise.vulns.report import Report
 
+MAX_HEADER = 100 << 10
 # A line of the body may start with "From " too, but is not followed by a header.
 _SEPARATOR = re.compile(rb"^From \S[^\n]*\n(?=[!-9;-~]+:)", re.MULTILINE)
 _SUBJECT_NOISE = re.compile(r"^(?:\s*(?:(?:re|fwd?|aw|wg)\s*:|\[(?![^\]]*(?:CVE-|\d{3}))[^\]]*\]))+", re.IGNORECASE)
@@ -33,6 +34,8 @@ def messages(raw: bytes) -> Iterator[tuple[bytes, str]]:
 
 
 def mail_report(raw: bytes) -> Report:
+    if len(raw) > MAX_HEADER and not re.search(rb"\n\r?\n", raw[:MAX_HEADER]):
+        raise BrokenRecord(f"has more than {MAX_HEADER >> 10} KiB of headers, which is the limit. Save its text alone.")
     message = email.message_from_bytes(raw, policy=email.policy.default)
     subject = _SUBJECT_NOISE.sub("", str(message["subject"] or ""))
     whole = _ARMOUR.sub("", re.sub(r"(?m)^>(?=From )", "", _body(message).replace("\r\n", "\n")))

@@ -62,6 +62,7 @@ class Scanner:
     def report(self, row: Row) -> Report:
         """`row` is keyed by `column_key`."""
         check, title = row.get(self.id_column, "").strip(), row.get(self.title_column, "")
+        check = re.sub(r"^(\d+)\.0$", r"\1", check)  # as pandas writes whole numbers
         if not check:
             raise BrokenRecord("has no check id. Restore the id, or delete the row.")
         if not re.fullmatch(r"[\w.:-]+", check):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +26,7 @@ Row = tuple[str, list[str] | None]
 
 _SEPARATORS = ",;\t|"
 _SAMPLE = 1 << 20
+_TITLES = 300  # characters that may stand above the header of plain reports
 _LISTS = ("vendor", "product", "version", "credit")
 
 
@@ -37,8 +39,15 @@ def delimited_rows(text: str) -> Iterator[Row] | None:
     """The rows, if some separator gives a known header."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     for separator in _SEPARATORS:
-        if any(cells and _is_header(cells) for _, cells in islice(_split(text[:_SAMPLE], separator), HEAD_ROWS)):
-            return _split(text, separator)
+        above = 0
+        with suppress(InputError):
+            for _, cells in islice(_split(text[:_SAMPLE], separator), HEAD_ROWS):
+                if cells and _is_header(cells):
+                    # Below prose, or drawn with bars, it is a table inside one advisory's text.
+                    is_alone = above <= _TITLES and (separator != "|" or cells[0])
+                    if is_alone or scanner_of(map(column_key, cells)):
+                        return _split(text, separator)
+                above += len("".join(cells or ()).strip())
     return None
 
 
@@ -68,39 +77,46 @@ def frame_rows(frame: object) -> Iterator[Row]:
 def table_reports(rows: Iterable[Row], undated: list[str]) -> Iterator[tuple[Report | BrokenRecord, str]]:
     """Each row's report or fault, with its place. Exports that were joined end to end bring their own headers."""
     keys: list[str] = []
-    scanner, after_fault, named = None, False, 0
+    scanner, named = None, 0
+    broken: list[str] = []  # the places of a row whose quotes are broken, and of the further lines of its text
     for place, cells in rows:
-        if cells is not None and not "".join(cells).strip():
+        if cells is not None and not "".join(cells).strip("` \t\r\n"):
             continue
-        if cells is not None and (not keys or column_key(cells[0]) in keys) and _is_header(cells):
+        if keys and (cells is None or (broken and len(cells) < named)):
+            broken.append(place)
+            continue
+        yield from _broken_quotes(broken)
+        if cells and (not keys or column_key(cells[0]) in keys) and _is_header(cells):
             keys = named_columns(cells)
             scanner, named = scanner_of(keys), max(n for n, key in enumerate(keys, 1) if key)
-        elif keys and (fault := _fault(cells, len(keys), named if scanner else 0)):
-            if not (after_fault and (cells is None or len(cells) < named)):  # else a line of the broken row's text
-                yield BrokenRecord(fault), place
-            after_fault = True
-        elif keys and cells and not (after_fault and len(cells) == 1):
-            after_fault = False
-            row = {key: cell for key, cell in reversed(list(zip(keys, cells, strict=False))) if key}
+        elif cells and keys:
             try:
+                row = _row(keys, cells, named if scanner else 2)
                 yield scanner.report(row) if scanner else _plain(row, place, undated), place
             except BrokenRecord as error:
                 yield error, place
+    yield from _broken_quotes(broken)
     if not keys:
         raise no_header()
+
+
+def _broken_quotes(places: list[str]) -> Iterator[tuple[BrokenRecord, str]]:
+    if places:
+        cause = 'has a quote that is not closed. A quote inside a quoted cell is written "".'
+        yield BrokenRecord(cause), " to ".join(dict.fromkeys((places[0], places[-1])))
+        places.clear()
+
+
+def _row(keys: list[str], cells: list[str], least: int) -> dict[str, str]:
+    """People leave out empty cells at the end of a row; scanners do not."""
+    if len(cells) < least or "".join(cells[len(keys) :]).strip():
+        raise BrokenRecord(f"has {len(cells)} cells, but the header has {len(keys)}. Mend its separators or quotes.")
+    return dict(reversed(list(zip(keys, cells, strict=False))))  # of two columns of one name, the first counts
 
 
 def _plain(row: dict[str, str], place: str, undated: list[str]) -> Report:
     lists = {name: row[name].replace(";", "\n").splitlines() for name in _LISTS if name in row}
     return plain_report(row | lists | {"id": row.get("id", "").strip()}, lambda: undated.append(place))
-
-
-def _fault(cells: list[str] | None, most: int, least: int) -> str:
-    if cells is None:
-        return 'has a quote that is not closed. A quote inside a quoted cell is written "".'
-    if len(cells) < least or "".join(cells[most:]).strip():
-        return f"has {len(cells)} cells, but the header has {most}. Mend its separators or quotes."
-    return ""
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -110,7 +126,7 @@ def _is_header(cells: list[str]) -> bool:
 
 def _split(text: str, separator: str) -> Iterator[Row]:
     lines = io.StringIO(text, newline="").readlines()
-    start = 0
+    start, reread = 0, 0
     while start < len(lines):
         first = start
         rest = (lines[number] for number in range(first, len(lines)))
@@ -119,7 +135,10 @@ def _split(text: str, separator: str) -> Iterator[Row]:
             for cells in reader:
                 yield f"line {start + 1}", cells
                 start = first + reader.line_num
-        except csv.Error:
+        except csv.Error as error:
+            if (reread := reread + first + reader.line_num - start) > 10 * len(lines):
+                cause = "has too many broken quotes to be read from here on"
+                raise InputError(cause, "Export it again.", place=f"line {start + 1}") from error
             # Spreadsheets read `"Weird Al" Yankovic` too. Otherwise the rows that the open quote swallowed are tried.
             alone = first + reader.line_num == start + 1 and lines[start].count('"') % 2 == 0
             fits = alone and len(lines[start]) < MAX_CELL_CHARACTERS

@@ -57,7 +57,7 @@ def prose_report(id: str, title: str, body: str, **fields: Any) -> Report:
 
 def html_text(html: str) -> str:
     parser = _Page()
-    parser.feed(html)
+    parser.feed(re.sub(r"<(?![^<>]*>)", "&lt;", html))  # the parser takes quadratic time over tags that never close
     parser.close()
     return "".join(parser.parts)
 
