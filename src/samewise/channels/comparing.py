@@ -28,8 +28,9 @@ CLOSENESS_STEPS = [0.002, 0.01, 0.04, 0.12, 0.35]  # shares of strangers that li
 KILOMETRE_STEPS = [0.05, 0.3, 1.5, 5, 20, 100]
 LONGEST_EDITED = 64  # longer texts are compared by their words
 LEAST_EDIT_SIMILARITY = 0.55  # unrelated words reach this much by chance
+LEAST_GRAM_SIMILARITY = 0.35
 MOST_VALUES = 4  # of one entity in one field
-STRANGERS = 4000
+STRANGERS = 3000
 EARTH_RADIUS_KM = 6371
 
 
@@ -108,7 +109,8 @@ class Comparison:
 
     def _cell_levels(self, a: Index, b: Index) -> Levels:
         first, second = self.left.value[a], self.right.value[b]
-        similarity = sparse_dots(*self._words, a, b)
+        letters = sparse_dots(*self._grams, a, b)
+        similarity = np.maximum(sparse_dots(*self._words, a, b), letters * (letters > LEAST_GRAM_SIMILARITY))
         texts = self.left.text, self.right.text
         lengths = texts[0].str.len_bytes().to_numpy()[a], texts[1].str.len_bytes().to_numpy()[b]
         shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
@@ -143,10 +145,22 @@ class Comparison:
 
     @cached_property
     def _words(self) -> tuple[Matrix, Matrix]:
-        left, right = self.left.parts @ self.values.words, self.right.parts @ self.values.words
-        used, codes = np.unique(np.concatenate([left.indices, right.indices]), return_inverse=True)
-        weights = rarity(np.bincount(codes), left.shape[0] + right.shape[0])
-        return unit_rows(scale_columns(left[:, used], weights)), unit_rows(scale_columns(right[:, used], weights))
+        return self._vectors(self.values.words)
+
+    @cached_property
+    def _grams(self) -> tuple[Matrix, Matrix]:
+        """Of the texts of a few words, where an abbreviation or a lost blank hides what they share."""
+        held = np.unique(np.concatenate([self.left.parts.indices, self.right.parts.indices]))
+        lengths = self.values.plain.gather(held).str.len_bytes().to_numpy()
+        return self._vectors(
+            self.values.grams(held[(lengths <= 2 * LONGEST_EDITED) & np.isnan(self.values.magnitudes[held])])
+        )
+
+    def _vectors(self, features: Matrix) -> tuple[Matrix, Matrix]:
+        left, right = self.left.parts @ features, self.right.parts @ features
+        holders = np.bincount(np.concatenate([left.indices, right.indices]), minlength=features.shape[1])
+        weights = rarity(holders, left.shape[0] + right.shape[0])
+        return unit_rows(scale_columns(left, weights)), unit_rows(scale_columns(right, weights))
 
     def _gaps(self, first: Index, second: Index) -> Floats:
         """The relative difference of two numbers or of two dates' days, else NaN."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -14,26 +15,43 @@ PRIOR_RATES = np.array([0.55, 0.2, 0.1, 0.06, 0.04, 0.03, 0.02])  # of each leve
 PRIOR_MATCHES = 5
 RATIO_WEIGHT = 0.015  # per unit of log likelihood ratio; low, as the cosines have counted agreement already
 SURPRISE_WEIGHT = 0.05
+VETO = 3  # the log ratio against a pair from which its confidence falls
 
+HOLDS = 0.2  # a field holds if matches differ on it at most this share of the times that strangers do
 DEPENDABLE = 0.3  # a field on which at most this share of matches differs
 EXCESS = 4  # times as often as independent slips explain
 SEEN_AMONG_RIVALS = 0.1
 
 
-def field_scores(comparisons: Sequence[Comparison], levels: Sequence[Levels], belief: Floats) -> Floats:
-    """What the fields add to each pair's score, with the rates among matches learned from `belief`.
+@dataclass(frozen=True, eq=False)
+class FieldEvidence:
+    """Sums over each pair's fields. A missing value adds nothing."""
 
-    Two terms: the log ratio of matches to strangers at the pair's level, and the log share of matches that agree as
-    badly or worse. A missing value adds nothing.
-    """
-    total = np.zeros(len(belief), np.float32)
-    for comparison, level in zip(comparisons, levels, strict=True):
-        counts = np.bincount(level + 1, belief, DIFFERENT + 2)[1:] + PRIOR_MATCHES * PRIOR_RATES
-        rates = counts / counts.sum()
-        ratio = np.maximum.accumulate(np.log(rates / comparison.stranger_rates)[::-1])[::-1]
-        surprise = np.log(np.cumsum(rates[::-1])[::-1])
-        total += np.append(RATIO_WEIGHT * ratio + SURPRISE_WEIGHT * surprise, 0).astype(np.float32)[level]
-    return total
+    ratio: Floats  # the log ratio of matches to strangers at the pair's level
+    surprise: Floats  # the log share of matches that agree as badly or worse
+
+    @classmethod
+    def learned(cls, comparisons: Sequence[Comparison], levels: Sequence[Levels], belief: Floats) -> FieldEvidence:
+        """The rates among matches come from `belief`, and from a weak prior."""
+        ratio, surprise = np.zeros((2, len(belief)), np.float32)
+        believed = np.flatnonzero(belief > 0.001)
+        for comparison, level in zip(comparisons, levels, strict=True):
+            counts = np.bincount(level[believed] + 1, belief[believed], DIFFERENT + 2)[1:] + PRIOR_MATCHES * PRIOR_RATES
+            rates = counts / counts.sum()
+            ratios = np.maximum.accumulate(np.log(rates / comparison.stranger_rates)[::-1])[::-1]
+            ratio += np.append(ratios, 0).astype(np.float32).take(level)
+            surprise += np.append(np.log(np.cumsum(rates[::-1])[::-1]), 0).astype(np.float32).take(level)
+        return cls(ratio, surprise)
+
+    @property
+    def score(self) -> Floats:
+        return RATIO_WEIGHT * self.ratio + SURPRISE_WEIGHT * self.surprise
+
+    @property
+    def plausibility(self) -> Floats:
+        """Near 1, unless the fields alone find a pair far likelier among strangers: no neighbour outweighs that."""
+        against = (-self.ratio - VETO).clip(0, 50)
+        return 2 / (1 + np.exp(against))
 
 
 def agreeing_share(comparisons: Sequence[Comparison], levels: Sequence[Levels], count: int) -> Floats:
@@ -44,6 +62,15 @@ def agreeing_share(comparisons: Sequence[Comparison], levels: Sequence[Levels], 
         present += information * (level >= 0)
         agreeing += information * ((level >= 0) & (level <= NEAR))
     return agreeing / present
+
+
+def look_like_chance(comparisons: Sequence[Comparison], levels: Sequence[Levels], matches: Mask) -> bool:
+    """Whether no field holds among the matches: strangers who agree by chance do so on other fields each time."""
+    shares = []
+    for comparison, level in zip(comparisons, levels, strict=True):
+        if len(present := level[matches & (level >= 0)]):
+            shares.append(np.mean(present == DIFFERENT) / comparison.stranger_rates[DIFFERENT])
+    return len(shares) >= 3 and min(shares) > HOLDS
 
 
 def lookalikes(

@@ -14,7 +14,7 @@ from samewise.graph import Index, short_name
 from samewise.search.pairs import Floats, Pairs
 from samewise.search.sparse import Matrix, matrix_of
 
-MOST_FIELDS = 40
+MOST_COLUMN_PAIRS, MOST_ATTRIBUTE_PAIRS = 40, 12
 SAMPLED_MATCHES = 5000
 WEAKEST_COLUMN_PAIR = 0.05
 CLEAR_PAIR = 0.25
@@ -64,7 +64,7 @@ def pair_fields(values: Values, matches: Pairs, given: list[Field], *, tables: b
             found.append(
                 (-support[a, b], len(found), Field((values.left.attributes[a],), (values.right.attributes[b],)))
             )
-    return fields + [field for _, _, field in sorted(found)[:MOST_FIELDS]]
+    return fields + [field for _, _, field in sorted(found)[: MOST_COLUMN_PAIRS if tables else MOST_ATTRIBUTE_PAIRS]]
 
 
 def _agreement(values: Values, matches: Pairs) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from samewise.channels.edges import Edges, pair_roles
-from samewise.channels.vectors import Channel, rarity, scale_rows, with_weights
+from samewise.channels.vectors import Channel, SparseChannel, rarity, scale_rows, with_weights
 from samewise.graph import Index
 from samewise.search import kernels
 from samewise.search.blocks import each, in_blocks
@@ -57,12 +57,12 @@ class StructureChannels:
     def __init__(self, left: Edges, right: Edges, shape: tuple[int, int]) -> None:
         self.left, self.right = each(lambda side: Surroundings(*side), zip((left, right), shape, strict=True))
 
-    def anchored(self, anchors: Pairs, belief: Floats) -> dict[str, Channel | DenseChannel]:
+    def anchored(self, anchors: Pairs, belief: Floats) -> dict[str, Channel]:
         """The channels under these anchors, each of which counts by the belief in it."""
         near, related = each(lambda build: build(anchors, belief), (self._by_neighbours, self._by_relations))
         return near | related
 
-    def _by_neighbours(self, anchors: Pairs, belief: Floats) -> dict[str, Channel | DenseChannel]:
+    def _by_neighbours(self, anchors: Pairs, belief: Floats) -> dict[str, Channel]:
         near = _linked(self.left.neighbours, self.right.neighbours, anchors.left, anchors.right, belief)
         signs = np.random.default_rng(0).integers(2, size=(len(anchors), PROJECTION_WIDTH), dtype=np.int8) * 2 - 1
         signs[belief < SURE] = 0  # else the noise of the projection would choose between twins
@@ -76,7 +76,7 @@ class StructureChannels:
         far = DenseChannel(two_hops(self.left, near.left), two_hops(self.right, near.right))
         return {"neighbours": near, "two hops": far}
 
-    def _by_relations(self, anchors: Pairs, belief: Floats) -> dict[str, Channel | DenseChannel]:
+    def _by_relations(self, anchors: Pairs, belief: Floats) -> dict[str, Channel]:
         roles, strength = pair_roles(self.left.edges, self.right.edges, anchors[belief >= SURE])
         strength = np.sqrt(strength)
         ties = (
@@ -94,7 +94,7 @@ class StructureChannels:
         }
 
 
-def _linked(left: Matrix, right: Matrix, left_columns: Index, right_columns: Index, strength: Floats) -> Channel:
+def _linked(left: Matrix, right: Matrix, left_columns: Index, right_columns: Index, strength: Floats) -> SparseChannel:
     """Unit vectors in which each link between a left and a right column is one feature, weighted by its rarity."""
     everyone = left.shape[0] + right.shape[0]
     holders = [np.bincount(side.indices, minlength=side.shape[1]) for side in (left, right)]
@@ -109,4 +109,4 @@ def _linked(left: Matrix, right: Matrix, left_columns: Index, right_columns: Ind
         features = side @ matrix_of(columns, np.arange(len(columns)), (width, len(columns)), weights)
         return scale_rows(features, 1 / np.sqrt(with_weights(side, side.data**2) @ squares + 1e-9))
 
-    return Channel(vectors(left, left_columns, holders[0]), vectors(right, right_columns, holders[1]))
+    return SparseChannel(vectors(left, left_columns, holders[0]), vectors(right, right_columns, holders[1]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from samewise.channels.fields import Field
 from samewise.channels.values import Holdings, Values
-from samewise.channels.vectors import Channel, rarity, row_sums, scale_columns, with_weights
+from samewise.channels.vectors import Channel, SparseChannel, rarity, row_sums, scale_columns, with_weights
 from samewise.graph import Index
 from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
@@ -16,6 +16,7 @@ from samewise.search.sparse import Matrix, sparse_dots
 
 AttributeWeights = tuple[Floats, Floats]
 
+TEXT_CHANNELS = ("name", "words", "values")
 PRIOR_VALUES = 2  # of the side's average reliability, so that a rare attribute is neither trusted nor dropped
 LEAST_RELIABILITY = 0.01
 
@@ -60,7 +61,7 @@ class TextChannels:
         held = (side.matrix(weight, len(self.values)) for side, weight in zip(self.values.sides, weights, strict=True))
         counts = (matrix @ features for matrix in held)
         damped = (with_weights(count, np.minimum(count.data, 1 + np.log(count.data.clip(1)))) for count in counts)
-        return Channel.weighted_by_rarity(*damped)
+        return SparseChannel.weighted_by_rarity(*damped)
 
 
 def _reliability(side: Holdings, own: Index, partners: Index, words: Matrix, their_words: Matrix) -> Floats:

@@ -1,9 +1,9 @@
-"""Channel: one sparse vector for each entity of both sides, compared by cosine."""
+"""What a channel is, and its usual form: one sparse vector for each entity, compared by cosine."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +16,21 @@ ONE_SIDED_WEIGHT = 0.5  # the other side may just have another word for it
 POSTINGS_PER_ENTITY = 2000
 
 
+class Channel(Protocol):
+    def similarity(self, pairs: Pairs) -> Floats: ...
+
+    def nearest(self, k: int) -> Pairs:
+        """The candidates that this channel puts forward: each entity's k best, or none."""
+
+
 @dataclass(frozen=True, eq=False)
-class Channel:
+class SparseChannel:
     left: Matrix
     right: Matrix
     searched: bool = True  # false where its features are too common to single anything out
 
     @classmethod
-    def weighted_by_rarity(cls, left: Matrix, right: Matrix) -> Channel:
+    def weighted_by_rarity(cls, left: Matrix, right: Matrix) -> SparseChannel:
         """TF-IDF vectors of unit length, less the features that only one side has and that so add to no cosine."""
         holders = [np.bincount(side.indices, minlength=side.shape[1]) for side in (left, right)]
         shared = (holders[0] > 0) & (holders[1] > 0)

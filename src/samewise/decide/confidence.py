@@ -18,6 +18,7 @@ TEMPERATURE = 0.1  # the difference in score that makes a pair e times as likely
 WEAKEST_RIVAL = 0.1
 TAKEN = 0.3  # from this share on, a pair counts as one of the best
 NEARLY_BEST = 0.75  # where both sides repeat, a pair must reach this share of one of its entities' best score
+TWIN = 0.85  # of the partner's score
 CHOICES = 5  # of an entity whose partner is taken away
 STRETCH = 1.5  # the first of a crowd leads the second by more than the second leads the third
 
@@ -89,7 +90,9 @@ class _Contest:
         leads = [own_lead if end == is_left else lead[decoy] for end, lead in self.leads.items()]
         strength = self.score[decoy] + np.average(leads, axis=0, weights=self.lead_weights)
         gap = (first - others).clip(0) * TEMPERATURE
+        # A twin of a real partner costs the pair its share already, and says nothing of how alike strangers get.
+        twin = self.score[decoy] >= TWIN * self.score[taken][hidden]
         for second_best, lift in ((False, 0), (True, STRETCH * gap)):
             share = 1 / (1 + np.exp((others - first - lift / TEMPERATURE).clip(max=50)))
-            weight = np.where(share > TAKEN, share, 0)
+            weight = np.where((share > TAKEN) & (second_best | ~twin), share, 0)
             yield Decoys(hidden, strength + 2 * lift, weight, is_left, second_best)

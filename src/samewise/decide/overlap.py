@@ -11,12 +11,12 @@ ALIKE, AGREEING, IDENTICAL = 0.5, 0.8, 0.97
 DOUBTED = 0.4  # what is left of a doubted pair's confidence
 
 
-def doubted_by_overlap(confidence: Floats, known: Mask, likeness: Floats, agreeing: Floats, smaller_side: int) -> Mask:
-    """If the matches are few enough to be chance, those that are not the same on their face."""
-    matches = confidence > 0.5
-    found = matches & ~known
-    if np.count_nonzero(matches) >= CHANCE_SHARE * smaller_side + 1:
-        return np.zeros(len(confidence), bool)
+def few_enough_for_chance(matches: Mask, smaller_side: int) -> bool:
+    return bool(np.count_nonzero(matches) < CHANCE_SHARE * smaller_side + 1)
+
+
+def not_plainly_the_same(found: Mask, likeness: Floats, agreeing: Floats) -> Mask:
+    """Those of the found pairs that need the support of other matches to be believed."""
     plain = found & (likeness >= ALIKE) & (agreeing >= AGREEING)
     if 2 * np.count_nonzero(plain) < np.count_nonzero(found):  # they are the lucky few among the look-alikes
         plain = found & (likeness >= IDENTICAL)

@@ -14,9 +14,10 @@ AS_GOOD = 0.8  # of the score of the pair that it competes with
 STRONG = 0.7  # of a typical good match's score
 RIVALS = 8
 # The wider the lead of the claims, the smaller the share of twice-claimed entities that chance cannot explain.
+SOME_LEAD = 0.6
 LEAD, MANY = 1.0, 0.25
 WIDE_LEAD, FEW = 1.8, 0.03
-LEAST_COUNT = 2
+LEAST_COUNT, LEAST_COUNT_IN_LITTLE_OVERLAP = 2, 10
 
 
 def find_cardinality(pairs: Pairs, score: Floats) -> Cardinality:
@@ -35,14 +36,15 @@ def _repeats(own: Index, other: Index, score: Floats, shape: tuple[int, int]) ->
     typical = np.quantile(score[firsts][score[firsts] >= best_claim], 0.75)
     best, rivals = score[firsts], scores[own[firsts], 1:].clip(0)
     strong = (best >= STRONG * typical) & (best >= AS_GOOD * best_claim)
+    # If the other side repeats too, the lead lies beyond the rivals that are about as good.
+    unrelated = np.maximum(np.where(rivals < AS_GOOD * best[:, None], rivals, 0).max(1), rivals[:, -1])
+    claimed = len(np.unique(other[firsts[strong & (best - unrelated >= SOME_LEAD)]]))
 
     def twice_claimed(clear: Mask, least_share: float) -> bool:
         claims = np.bincount(other[firsts[strong & clear]])
-        enough = max(LEAST_COUNT, least_share * np.count_nonzero(claims))
-        return bool(np.count_nonzero(claims > 1) >= enough and np.count_nonzero(claims) >= CHANCE_SHARE * min(shape))
+        least = LEAST_COUNT if claimed >= CHANCE_SHARE * min(shape) else LEAST_COUNT_IN_LITTLE_OVERLAP
+        return bool(np.count_nonzero(claims > 1) >= max(least, least_share * claimed))
 
-    # If the other side repeats too, the lead lies beyond the rivals that are about as good.
-    unrelated = np.maximum(np.where(rivals < AS_GOOD * best[:, None], rivals, 0).max(1), rivals[:, -1])
     return twice_claimed(best - unrelated >= WIDE_LEAD, 2 * MANY) or any(
         twice_claimed(best - rivals[:, 0] >= lead, share) for lead, share in ((LEAD, MANY), (WIDE_LEAD, FEW))
     )

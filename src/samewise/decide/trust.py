@@ -17,6 +17,8 @@ FALSE_SHARE = 1 / (1 + np.exp(SLOPES[:, None] * (GRID - THRESHOLDS[:, None]))) +
 USUAL_THRESHOLD, THRESHOLD_SPREAD = 1.4, 0.5  # a heavy-tailed prior, which rules where there are few pairs
 PRIOR_DECOYS, PRIOR_DECOY_WEIGHT = np.linspace(0.5, 1.5, 5), 0.6
 TEMPERING = 0.3  # decoys are neither independent of the pairs nor exactly like false ones
+FEEBLE = 0.2  # the share of the weakest decoys whose range is left out of the fit
+START = 0.5
 REFITS = 4
 
 
@@ -37,10 +39,8 @@ def fit_trust(strength: Floats, weight: Floats, decoys: list[Decoys], counts: tu
     False pairs are spread like the decoys, so decoys outnumber best pairs by a constant times the false share. Each
     logistic curve is weighed by how well it tells the two apart, and the curves are averaged.
     """
-    best = _histogram(strength, weight)
     log_prior = -2 * np.log1p(((THRESHOLDS - USUAL_THRESHOLD) / THRESHOLD_SPREAD) ** 2 / 3)
-    false_counts = np.einsum("cg,g->c", FALSE_SHARE, best) + 1e-9
-    trust = np.full(len(GRID), 0.5)
+    trust = np.full(len(GRID), START)
     for _ in range(REFITS):
         real = np.interp(strength, GRID, trust)
         # A false pair is the best that an entity of the side with fewer leftovers finds on the side with more.
@@ -51,7 +51,10 @@ def fit_trust(strength: Floats, weight: Floats, decoys: list[Decoys], counts: tu
             false += (
                 _histogram(group.strength, group.weight * applies) * leftovers[int(group.of_left)] / leftovers.sum()
             )
-        odds = FALSE_SHARE * (false.sum() / false_counts)[:, None]
+        # Entities unlike any that has a partner make feeble pairs, for which no decoy stands.
+        fitted = np.cumsum(false) > FEEBLE * false.sum()
+        false, best = false * fitted, _histogram(strength, weight) * fitted
+        odds = FALSE_SHARE * (false.sum() / (np.einsum("cg,g->c", FALSE_SHARE, best) + 1e-9))[:, None]
         fit = TEMPERING * (np.log(odds) * false - np.log1p(odds) * (false + best)).sum(1) + log_prior
         posterior = np.exp(fit - fit.max())
         trust = 1 - np.minimum(np.einsum("c,cg->g", posterior / posterior.sum(), FALSE_SHARE), 1)

@@ -10,7 +10,7 @@ import polars as pl
 from samewise.channels.comparing import EQUAL, Comparison
 from samewise.channels.edges import Edges, pair_roles
 from samewise.channels.fields import pair_fields
-from samewise.channels.labels import labels_of
+from samewise.channels.labels import SHOWN_LENGTH, labels_of
 from samewise.channels.values import Holdings
 from samewise.graph import Graph, short_name
 from samewise.methods.base import Problem
@@ -32,11 +32,15 @@ class Evidence:
 
     @cached_property
     def labels(self) -> tuple[pl.Series, pl.Series]:
-        left, right = (
-            labels_of(graph, held.select("entity", "attribute", value="written"), side.names)
-            for graph, held, side in zip(self._graphs, self.holdings, self.problem.values.sides, strict=True)
-        )
-        return left, right
+        """Each entity's name or, where it has none, its longest short value."""
+        labels = []
+        for graph, held, side in zip(self._graphs, self.holdings, self.problem.values.sides, strict=True):
+            names = labels_of(graph, held.select("entity", "attribute", value="written"), side.names)
+            length = pl.col("written").str.len_chars()
+            others = held.filter(names.is_null().gather(held["entity"]), length <= SHOWN_LENGTH)
+            others = others.sort(length, "written").unique("entity", keep="last")
+            labels.append(names.scatter(others["entity"], others["written"].str.replace_all(r"\s+", " ")))
+        return labels[0], labels[1]
 
     @cached_property
     def titles(self) -> tuple[pl.Series, pl.Series]:
@@ -81,8 +85,10 @@ class Evidence:
                 written = pl.col("written").head(max(VALUES_SHOWN, len(attributes))).str.join(" | ")
                 found = found.join(held.group_by("entity").agg(written, "value"), left_on=end, right_on="entity")
             one_value = pl.col("value").list.set_intersection("value_right").list.len() > 0
-            frames.append(found.filter((pl.col("level") > EQUAL) | ~one_value).select(frames[0].columns))
-        return pl.concat(frames).sort("row", maintain_order=True)
+            several = len(field.left + field.right) > 2
+            frames.append(found.filter(~one_value | ((pl.col("level") > EQUAL) & several)).select(frames[0].columns))
+        best = pl.concat(frames).with_row_index().sort("level", "index").unique(["row", "name"], keep="first")
+        return best.sort("row", "index").drop("index")
 
     def shared_neighbours(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Row, role, neighbour, role_right and partner of each two neighbours that are a match."""

@@ -29,14 +29,16 @@ def summary_lines(outcome: Outcome) -> list[str]:
         ids = ""
         if graph.table:
             ids = f" (ids from {repr(graph.table.id_column) if graph.table.id_column else 'the content'})"
-        lines.append(f"{graph.name}{ids}: {matched:,} matched, {to_review:,} to review, {unmatched:,} unmatched.")
+        lines.append(
+            f"{end.title()}, {graph.name}{ids}: {matched:,} matched, {to_review:,} to review, {unmatched:,} unmatched."
+        )
     origin = "as asked" if problem.cardinality else "found in the data"
     lines.append(f"Cardinality {scores.cardinality.value}, {origin}: {REPEATS[scores.cardinality]}.")
     if matches.height:
         lines.append(f"The matching rested on {_grounds(outcome)}.")
     else:
         lines.append(f"Nothing matched: {_why_nothing(outcome)}.")
-    if fields := [shortened(comparison.field.name) for comparison in outcome.evidence.comparisons]:
+    if fields := list(dict.fromkeys(shortened(each.field.name) for each in outcome.evidence.comparisons)):
         more = f" and {len(fields) - FIELDS_SHOWN} more" if len(fields) > FIELDS_SHOWN else ""
         lines.append(f"Compared: {', '.join(fields[:FIELDS_SHOWN])}{more}.")
     return [*lines, *scores.notes, *(f"Warning: {warning}" for warning in _warnings(outcome))]

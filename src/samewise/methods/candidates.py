@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from samewise.channels.comparing import EQUAL, Comparison
-from samewise.channels.structure import DenseChannel
+from samewise.channels.text import TEXT_CHANNELS
 from samewise.channels.vectors import Channel
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.confidence import Belief, believe
@@ -17,7 +17,7 @@ from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import among_best
 
-NEAREST = 12  # of each entity in each channel
+NEAREST = 8  # of each entity in each channel
 WEAKEST_ANCHOR = 0.1
 UNTRUSTED_ANCHOR = 0.3  # what an anchor weighs without any trust; early rounds have little else to go on
 SCORE_DECIMALS = 4  # so that the order of a sum cannot break a tie
@@ -32,7 +32,7 @@ class Candidates:
         self.parts: dict[str, Floats] = {}  # what each channel adds to each pair's score
         self.belief = Belief(np.ones(len(self.pairs)), np.ones(len(self.pairs)))
         self._constraints = [Comparison(problem.values, field) for field in problem.must_agree]
-        self._channels: dict[str, Channel | DenseChannel] = {}
+        self._channels: dict[str, Channel] = {}
         self._fresh: set[str] = set()
         self._found: list[Pairs] = []
 
@@ -56,7 +56,7 @@ class Candidates:
         chosen = weight > WEAKEST_ANCHOR
         return self.pairs[chosen], weight[chosen]
 
-    def search(self, channels: Mapping[str, Channel | DenseChannel]) -> None:
+    def search(self, channels: Mapping[str, Channel]) -> None:
         """Take these channels in place of any of the same name, and note the nearest pairs in each."""
         self._channels.update(channels)
         self._fresh.update(channels)
@@ -88,7 +88,10 @@ class Candidates:
 
     def believe(self, without: Mask | None = None) -> None:
         score = self.score if without is None else np.where(without, -1, self.score)
-        self.cardinality = self.problem.cardinality or find_cardinality(self.pairs, score)
+        if self.problem.cardinality is None:
+            # Siblings share their neighbours just as repeats do, so only values can tell.
+            by_values = [part for name, part in self.parts.items() if name in (*TEXT_CHANNELS, "fields")]
+            self.cardinality = find_cardinality(self.pairs, sum(by_values, np.zeros(len(score))) * (score > -1))
         self.belief = believe(self.pairs, score, self.is_known, self.cardinality, self.counts)
 
     def untaken_share(self) -> Floats:
