@@ -101,7 +101,7 @@ def test_a_saved_model_takes_new_entities_and_attributes(attrgnn, town, saved, t
 
 def test_a_model_of_format_1_still_loads(attrgnn, tmp_path):
     small = write_town(tmp_path, size=16, seeds=10, alone=1)
-    links = table(attrgnn(small.left, small.right, "--model", FIXTURE).out)
+    links = table(attrgnn(small.left, small.right, "--model", FIXTURE, "--top", 1).out)
     expected = table((FIXTURE / "links.tsv").read_text())
     assert links.select("left", "right").equals(expected.select("left", "right"))
     np.testing.assert_allclose(links["confidence"], expected["confidence"], atol=0.01)
@@ -123,6 +123,7 @@ def edited(folder, **changes):
     [
         (lambda folder: edited(folder, version=2), "version 2"),
         (lambda folder: edited(folder, channels=3), "not a saved model"),
+        (lambda folder: edited(folder, calibration={"slope": "x", "floor": 0, "weights": [1] * 4}), "not a saved"),
         (lambda folder: edited(folder, left_ids=["a"]), "other graphs"),
         (lambda folder: (folder / "model.json").write_text("[1"), "not a saved model"),
         (lambda folder: next(folder.glob("weights*")).write_bytes(b"cut"), "damaged"),

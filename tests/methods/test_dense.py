@@ -46,5 +46,6 @@ def test_average_is_equation_4_and_ignores_a_constant_channel():
 def test_svm_finds_the_channel_that_knows():
     same, links = dense.unit(vectors(200, 0)), Pairs.of(np.arange(200), np.arange(200), (200, 200))
     channels = [Embedding(vectors(200, 1), vectors(200, 2)), Embedding(same, same)]
-    assert whole_graph_mrr(ensemble.svm(channels, links[np.arange(60)])[0], links) > 0.95
+    shares, _ = ensemble.svm_shares(channels, links[np.arange(60)])
+    assert whole_graph_mrr(ensemble.weighted(channels, shares), links) > 0.95
     assert whole_graph_mrr(ensemble.average(channels), links) < 0.6

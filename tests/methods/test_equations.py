@@ -39,7 +39,7 @@ def encoded(channel, facts):
         total = start
         for (a, v), logit in zip(own, logits, strict=True):
             attention.append(logit.exp() / sum(other.exp() for other in logits))
-            joined = torch.cat([layer.attributes[a], torch.tensor(facts.features[v])])
+            joined = torch.cat([layer.attributes[a], torch.tensor(facts.features[v] - facts.features.mean(axis=0))])
             total = total + attention[-1] * (joined @ layer.weight)
         rows.append(functional.elu(total))
     return torch.stack(rows), torch.stack(attention)

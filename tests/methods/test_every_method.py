@@ -11,7 +11,7 @@ from methods.method_samples import table, write_town
 import samewise.methods
 from samewise.methods import METHODS
 
-LEAST_HITS = {"default": 0.95, "attrgnn": 0.95, "namebert": 0.9, "gcn-align": 0.6, "mtranse": 0.3}
+LEAST_HITS = {"default": 0.95, "attrgnn": 0.95, "namebert": 0.9, "gcn-align": 0.6, "mtranse": 0.6}
 EMPTY = {"no values": {"names": False, "values": False}, "no relations": {"relations": False}}
 REFUSES = {"namebert": "no values", "mtranse": "no relations", "gcn-align": "no relations"}
 
@@ -80,6 +80,12 @@ def test_a_rejected_pair_is_no_match(run, town, options, aligned, tmp_path):
     (decisions := tmp_path / "decisions.tsv").write_text(f"left\tright\tverdict\n{left}\t{right}\tdifferent\n")
     links = table(run("align", *town.arguments, *options, "--decisions", decisions).out)
     assert links.filter(left=left, right=right, decision="match").is_empty()
+
+
+def test_values_that_must_agree_do(run, town, options, aligned):
+    links = table(run("align", *town.arguments, *options, "--must-agree", "label").out)
+    matches = links.filter(pl.col("left").is_in(town.tested), decision="match")
+    assert matches.height and (matches["left_label"] == matches["right_label"]).all()
 
 
 @pytest.mark.parametrize("lack", EMPTY)

@@ -76,7 +76,7 @@ def calibrate(found: Candidates, held_out: Pairs) -> Calibration:
         return _logistic(cases, labels, np.repeat([share, 1 - share], [judged.sum(), len(widows)]))
 
     even = fitted(0.5)
-    others = ~np.isin(found.pairs.left, found.pairs.left[found.known])
+    others = ~np.isin(found.pairs.left, found.pairs.left[found.known]) & ~judged
     with_partner, without, everyone = (
         _mean_best(entities, expit(rows @ even))
         for entities, rows in (
@@ -86,8 +86,8 @@ def calibrate(found: Candidates, held_out: Pairs) -> Calibration:
         )
     )
     doubt = 1 / (len(held_out) + 2)
-    share = np.clip((everyone - without) / max(with_partner - without, 1e-6), doubt, 1 - doubt)
-    return Calibration(curve.slope, curve.floor, tuple(fitted(share).tolist()))
+    share = (everyone - without) / max(with_partner - without, 1e-6) if others.any() else 1.0
+    return Calibration(curve.slope, curve.floor, tuple(fitted(min(max(share, doubt), 1 - doubt)).tolist()))
 
 
 def _curve(found: Candidates, true: Mask) -> Calibration:

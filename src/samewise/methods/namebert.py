@@ -35,6 +35,4 @@ def align(problem: Problem) -> Scores:
     options = problem.model_options
     encoder = TextEncoder(options.encoder, choose_device(options.device), problem.progress)
     names = name_similarity(partition(problem.left, problem.right), encoder)
-    supervision = supervise(problem)
-    supervision = replace(supervision, held_out=supervision.held_out.union(supervision.train))
-    return calibrated_scores(problem, Mixture([names], [1.0], [0.0]), ["name"], supervision)
+    return calibrated_scores(problem, Mixture([names], [1.0], [0.0]), ["name"], supervise(problem))

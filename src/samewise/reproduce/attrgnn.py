@@ -51,7 +51,7 @@ def reproduce(plan: Plan, progress: Progress, say: Callable[[str], None]) -> str
     _chosen([plan.grid], GRIDS, "--grid")
     encoder = TextEncoder(plan.encoder, choose_device(plan.device), progress)
     lab = Lab(make_folder(plan.output / "finished"), plan.grid, encoder, progress)
-    outcomes = []
+    outcomes: list[Outcome] = []
     for name in datasets:
         data = read_dataset(name, folders[name], original_names=plan.original_names)
         outcomes += _outcomes(lab, data, settings, rows, say)
@@ -74,13 +74,15 @@ def _outcomes(
             yield Outcome(data.name, setting, f"There is no hard setting: {reason}.", {}, {})
             continue
         split = data.regular if setting == "regular" else data.hard or _hard(lab, data, parts)
-        trial = Trial(lab, data, parts, split)
-        obstacles = {row: reason for row in rows if (reason := trial.obstacle(row))}
+        trial = Trial(lab, data, parts, split, data.valid_trains and setting == "regular")
+        obstacles = {row: why for row in rows if (why := trial.obstacle(row))}
         results = {}
         for row in (row for row in rows if row not in obstacles):
             results[row] = trial.result(row)
             say(f"{data.name}, {setting}, {ROWS[row]}: Hits@1 {RankMetrics.of(results[row].ranks).hits1:.3f}")
         sizes = f"{len(split.train):,} training, {len(split.valid):,} validation and {len(split.test):,} test links."
+        if trial.valid_trains:
+            sizes += " The validation links choose the settings, and then join the training links."
         yield Outcome(data.name, setting, sizes, results, obstacles)
 
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -17,7 +16,7 @@ from samewise.evaluation.splits import Split
 from samewise.methods import gcn_align, load_method, mtranse
 from samewise.methods.attrgnn import ensemble
 from samewise.methods.attrgnn.channels import builder
-from samewise.methods.attrgnn.grid import GRIDS, search
+from samewise.methods.attrgnn.grid import GRIDS, Grid, search
 from samewise.methods.attrgnn.partition import CHANNELS, Partition
 from samewise.methods.attrgnn.training import embed
 from samewise.methods.base import Problem
@@ -48,13 +47,17 @@ class Result:
     note: str = ""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Trial:
     lab: Lab
     data: Dataset
     parts: Partition
     split: Split
-    _trained: dict[tuple[str, bool], tuple[Embedding, str]] = field(default_factory=dict)
+    valid_trains: bool  # once the validation links have made every choice, train again with them
+
+    @cached_property
+    def seeds(self) -> Pairs:
+        return self.split.train.union(self.split.valid) if self.valid_trains else self.split.train
 
     @cached_property
     def channels(self) -> list[str]:
@@ -83,7 +86,8 @@ class Trial:
         else:
             options = self.lab.encoder.fingerprint + (self.lab.grid if row != "namebert" else "")
         frames = [frame for graph in self.data.attribute_graphs for frame in (graph.attributes, graph.relations)]
-        stored = self._remembered(f"ranks-{row}", options + digest(self.split.test, *frames), compute)
+        key = digest(self.seeds, self.split.valid) + options + digest(self.split.test, *frames)
+        stored = remembered(self.lab.store, f"{self.data.name}-ranks-{row}", key, compute)
         return Result(stored["ranks"], stored["note"].tobytes().decode())
 
     def _ranked(self, similarity: Similarity, note: str) -> Result:
@@ -94,9 +98,9 @@ class Trial:
         if row == "namebert":
             return name_similarity(self.parts, lab.encoder, self.split.test), ""
         if row == "mtranse":
-            return mtranse.train(data.left, data.right, self.split.train, lab.encoder.device, lab.progress), ""
+            return mtranse.train(data.left, data.right, self.seeds, lab.encoder.device, lab.progress), ""
         if row == "gcn-align":
-            return gcn_align.train(*data.attribute_graphs, self.split.train, lab.encoder.device, lab.progress), ""
+            return gcn_align.train(*data.attribute_graphs, self.seeds, lab.encoder.device, lab.progress), ""
         if row in (*CHANNELS, "mixed"):
             return self._channel(row)
         if row == "no-relations":
@@ -108,42 +112,41 @@ class Trial:
         names = [name for name in self.channels if (row, name) != ("no-name", "name")]
         parts = [self._channel(name)[0] for name in names]
         if row == "svm":
-            mixture, penalty = ensemble.svm(parts, self.split.valid)
-            return mixture, f"{' + '.join(names)}; C {penalty:g}"
+            unseen = [self._searched(name, True, GRIDS[lab.grid], self.split.train)[0] for name in names]
+            shares, penalty = ensemble.svm_shares(unseen, self.split.valid)
+            return ensemble.weighted(parts, shares), f"{' + '.join(names)}; C {penalty:g}"
         return ensemble.average(parts), " + ".join(names)
 
     def _channel(self, name: str, *, relations: bool = True) -> tuple[Embedding, str]:
-        lab, split = self.lab, self.split
+        grid = GRIDS[self.lab.grid]
+        if self.valid_trains and len(grid.cells) > 1:
+            chosen = self._searched(name, relations, grid, self.split.train)[1]
+            grid = Grid(tuple(cell for cell in grid.cells if str(cell) == chosen), ((grid.rounds[-1][0], 1),))
+        return self._searched(name, relations, grid, self.seeds)
+
+    def _searched(self, name: str, relations: bool, grid: Grid, seeds: Pairs) -> tuple[Embedding, str]:
+        lab, valid = self.lab, self.split.valid
 
         def compute() -> Arrays:
             build = builder(self.parts, name, lab.encoder, relations=relations)
             report = partial(lab.progress, f"{self.data.name}: training the {name} channel")
-            found = search(build, split.train, split.valid, GRIDS[lab.grid], lab.encoder.device, report)
-            vectors, note = (
-                embed(found.channel, len(self.data.left)),
-                f"rate {found.cell.rate:g}, L2 {found.cell.decay:g}",
-            )
-            return {"left": vectors.left, "right": vectors.right, "note": _as_array(note)}
+            found = search(build, seeds, valid, grid, lab.encoder.device, report)
+            vectors = embed(found.channel, len(self.data.left))
+            return {"left": vectors.left, "right": vectors.right, "note": _as_array(str(found.cell))}
 
-        if (name, relations) not in self._trained:
-            text = "" if name == "structure" else lab.encoder.fingerprint + digest(self.parts.subgraphs[name])
-            edges = digest(self.data.left.relations, self.data.right.relations) if relations else ""
-            stored = self._remembered(f"channel-{name}", repr(GRIDS[lab.grid]) + text + edges, compute)
-            vectors = Embedding(stored["left"], stored["right"], euclidean=name == "name")
-            self._trained[name, relations] = vectors, stored["note"].tobytes().decode()
-        return self._trained[name, relations]
+        text = "" if name == "structure" else lab.encoder.fingerprint + digest(self.parts.subgraphs[name])
+        edges = digest(self.data.left.relations, self.data.right.relations) if relations else ""
+        key = digest(seeds, valid) + repr(grid) + text + edges
+        stored = remembered(lab.store, f"{self.data.name}-channel-{name}", key, compute)
+        return Embedding(stored["left"], stored["right"], euclidean=name == "name"), stored["note"].tobytes().decode()
 
     def _default(self) -> Result:
-        left, right, seeds = self.data.left, self.data.right, self.split.train
+        left, right, seeds = self.data.left, self.data.right, self.seeds
         scores = load_method("default")(
             Problem(left, right, seeds, Pairs.none(seeds.shape), progress=self.lab.progress)
         )
         order = np.unique(np.rec.fromarrays([scores.confidence, scores.score]), return_inverse=True)[1]
         return Result(sparse_pool_ranks(scores.pairs, order, self.split.test), "with its assignment step")
-
-    def _remembered(self, label: str, key: str, compute: Callable[[], Arrays]) -> Arrays:
-        seeds = digest(self.split.train, self.split.valid)
-        return remembered(self.lab.store, f"{self.data.name}-{label}", seeds + key, compute)
 
 
 def digest(*things: pl.DataFrame | Pairs) -> str:

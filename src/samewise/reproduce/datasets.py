@@ -15,8 +15,7 @@ from samewise.evaluation.splits import Split, hold_out, regular_split
 from samewise.graph import Graph
 from samewise.methods.neural.supervision import held_out_count
 from samewise.readers import read_graph
-from samewise.readers.folders import _Folder as Folder
-from samewise.readers.folders import _side_codes as side_codes
+from samewise.readers.folders import Folder, side_codes
 from samewise.reproduce.links import numbered_links
 from samewise.search.pairs import Pairs
 
@@ -33,6 +32,7 @@ class Dataset:
     named: bool  # false where the names are hidden
     attribute_graphs: tuple[Graph, Graph]  # for GCN-Align: also the attributes whose values are not in the data
     hard: Split | None = None  # the authors' own
+    valid_trains: bool = False  # the regular split's validation links are among the paper's training links
 
     @property
     def links(self) -> Pairs:
@@ -61,10 +61,11 @@ def read_dataset(name: str, path: Path, *, original_names: bool = False) -> Data
     left, right = (
         _with_values(graph, folder, code, original_names) for graph, code in zip((left, right), codes, strict=True)
     )
-    regular = _listed_split(folder, "{}_entity_seeds.txt", left, right) or _split_by_test_ids(folder, left, right)
+    listed = _listed_split(folder, "{}_entity_seeds.txt", left, right)
+    regular = listed or _split_by_test_ids(folder, left, right)
     hard = _listed_split(_inner(path / "hard_split"), "{}_entity_seeds.txt", left, right)
     bare = _with_bare_attributes(left, folder, codes[0]), _with_bare_attributes(right, folder, codes[1])
-    return Dataset(name, left, right, regular, True, bare, hard)
+    return Dataset(name, left, right, regular, True, bare, hard, valid_trains=listed is None)
 
 
 def _folders(folder: Path, depth: int) -> Iterator[Path]:
@@ -94,7 +95,7 @@ def _split_by_test_ids(folder: Folder, left: Graph, right: Graph) -> Split:
     """The authors validate on their test links. Here some of the training links are held out instead."""
     links = _links(folder, "entity_seeds.txt", left, right)
     if "test_sr_ids_30.txt" not in folder.files:
-        return regular_split(links)
+        return regular_split(links, 0.27, 0.03)
     tested = np.isin(links.left, left.positions(folder.read("test_sr_ids_30.txt", "id")["id"].str.strip_chars()))
     return Split(*hold_out(links[~tested], held_out_count(int(np.sum(~tested)))), links[tested])
 

@@ -106,8 +106,8 @@ class Mixture:
 
     def terms(self, left: Rows, right: Rows) -> Vectors:
         """What each part, a row, adds to the score of each listed pair."""
-        scores = np.stack([part.of(left, right) for part in self.parts])
-        return ((scores - np.array(self.offsets)[:, None]) * np.array(self.weights)[:, None]).astype(np.float32)
+        scaled = zip(self.parts, self.weights, self.offsets, strict=True)
+        return np.array([(part.of(left, right) - offset) * weight for part, weight, offset in scaled], np.float32)
 
     def of(self, left: Rows, right: Rows) -> Vectors:
         total: Vectors = self.terms(left, right).sum(axis=0)

@@ -31,11 +31,15 @@ def standardised(channels: Sequence[Similarity]) -> Mixture:
 
 
 def average(channels: Sequence[Similarity]) -> Mixture:
-    return _weighted(standardised(channels), [1.0] * len(channels))
+    return weighted(channels, [1.0] * len(channels))
 
 
-def svm(channels: Sequence[Similarity], held_out: Pairs) -> tuple[Mixture, float]:
-    """Equation 5, and the C whose weights rank the held-out seeds best."""
+def weighted(channels: Sequence[Similarity], shares: Sequence[float]) -> Mixture:
+    return _weighted(standardised(channels), shares)
+
+
+def svm_shares(channels: Sequence[Similarity], held_out: Pairs) -> tuple[list[float], float]:
+    """The weights of equation 5, and their C: the one that ranks the held-out seeds best."""
     scaled = standardised(channels)
     left = np.repeat(held_out.left, NEGATIVES)
     right = np.random.default_rng(0).integers(held_out.shape[1], size=len(left))
@@ -45,8 +49,8 @@ def svm(channels: Sequence[Similarity], held_out: Pairs) -> tuple[Mixture, float
     for penalty in PENALTIES:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the ranking is checked anyway
             machine = LinearSVC(C=penalty, loss="hinge", max_iter=20_000, random_state=0).fit(features, labels)
-        fitted.append((_weighted(scaled, machine.coef_[0].tolist()), penalty))
-    return max(fitted, key=lambda choice: whole_graph_mrr(choice[0], held_out))
+        fitted.append((machine.coef_[0].tolist(), penalty))
+    return max(fitted, key=lambda choice: whole_graph_mrr(_weighted(scaled, choice[0]), held_out))
 
 
 def _weighted(scaled: Mixture, shares: Sequence[float]) -> Mixture:

@@ -30,7 +30,7 @@ class Grid:
 
 GRIDS = {
     "full": Grid(CELLS),
-    "halving": Grid(CELLS, ((15, 3), (40, 1), (STEPS, 1))),
+    "halving": Grid(CELLS, ((10, 3), (30, 1), (STEPS, 1))),
     "none": Grid((Cell(0.004, 0),)),
 }
 

@@ -119,7 +119,7 @@ def _embeddings(networks: dict[str, Channel], problem: Problem) -> list[Embeddin
 def _better_ensemble(channels: Sequence[Embedding], held_out: Pairs) -> tuple[Mixture, str]:
     choices = {"average": ensemble.average(channels)}
     if len(channels) > 1:
-        choices["SVM"] = ensemble.svm(channels, held_out)[0]
+        choices["SVM"] = ensemble.weighted(channels, ensemble.svm_shares(channels, held_out)[0])
     mrr = {name: whole_graph_mrr(mixture, held_out) for name, mixture in choices.items()}
     chosen = max(mrr, key=mrr.__getitem__)
     return choices[chosen], ", ".join(f"{name} {mrr[name]:.2f}{' (used)' * (name == chosen)}" for name in mrr)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from samewise.decide.cardinality import Cardinality
-from samewise.decide.held_out import Calibration
+from samewise.decide.held_out import PRIOR, Calibration
 from samewise.errors import InputError
 from samewise.files import replacing
 
@@ -86,15 +87,17 @@ def load_model(folder: Path) -> Model:
             raise ValueError("it names no file of weights")
         if _name_of(weights := (folder / stored["weights"]).read_bytes()) != stored["weights"]:
             raise ValueError("the weights are damaged")
+        if not stored["channels"]:
+            raise ValueError("it has no channels")
         return Model(
-            stored["encoder"],
+            str(stored["encoder"]),
             stored["encoder_fingerprint"],
             Cardinality(stored["cardinality"]),
-            Calibration(**stored["calibration"]),
-            {name: StoredChannel(**channel) for name, channel in stored["channels"].items()},
-            stored["digital"],
-            stored["left_ids"],
-            stored["right_ids"],
+            _calibration(**stored["calibration"]),
+            {name: _channel(**channel) for name, channel in stored["channels"].items()},
+            _texts(stored["digital"]),
+            _texts(stored["left_ids"]),
+            _texts(stored["right_ids"]),
             safetensors.torch.load(weights),
         )
     except InputError:
@@ -106,6 +109,26 @@ def load_model(folder: Path) -> Model:
 def unreadable(folder: Path, error: Exception) -> InputError:
     reason = f"{DESCRIPTION} lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
     return InputError(f"is not a saved model: {reason}", "Give --model a folder that --save-model wrote.", file=folder)
+
+
+def _calibration(slope: float, floor: float, weights: list[float]) -> Calibration:
+    if len(weights) != len(PRIOR):
+        raise ValueError("the calibration is incomplete")
+    return Calibration(_number(slope), _number(floor), tuple(map(_number, weights)))
+
+
+def _channel(attributes: list[str], **numbers: float) -> StoredChannel:
+    return StoredChannel(_texts(attributes), **{name: _number(value) for name, value in numbers.items()})
+
+
+def _number(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError(f"it holds the number {value}")
+    return value
+
+
+def _texts(values: list[str]) -> list[str]:
+    return list(map(str, values))
 
 
 def _name_of(weights: bytes) -> str:

@@ -57,15 +57,20 @@ def random_vectors(count: int) -> nn.Parameter:
 
 
 class ValueEncoder(nn.Module):
-    """Equation 1 with a residual: ELU(h + Σ alpha W[a; v])."""
+    """Equation 1 with a residual: ELU(h + Σ alpha W[a; v]).
+
+    v is a value's feature less the mean one. Max-pooled features share a large constant part, which stalls training.
+    """
 
     features: Tensor
+    centre: Tensor
 
     def __init__(self, triples: Triples, entities: int) -> None:
         super().__init__()
         self.to_attributes = Pattern(triples.entity, triples.attribute, (entities, triples.attributes))
         self.to_values = Pattern(triples.entity, triples.value, (entities, len(triples.features)))
         self.register_buffer("features", torch.from_numpy(triples.features), persistent=False)
+        self.register_buffer("centre", self.features.mean(dim=0))
         self.attributes = random_vectors(triples.attributes)
         self.weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(WIDTH + triples.features.shape[1], WIDTH)))
         self.attend = nn.Parameter(nn.init.xavier_uniform_(torch.empty(2 * WIDTH, 1)).squeeze(1))
@@ -89,7 +94,8 @@ class ValueEncoder(nn.Module):
             values = self.to_values.times(shares, self.features @ self.weight[WIDTH:])
         else:
             values = self.to_values.times(shares, self.features) @ self.weight[WIDTH:]
-        attributes = self.to_attributes.times(shares, self.attributes @ self.weight[:WIDTH])
+        by_attribute = self.attributes @ self.weight[:WIDTH] - self.centre @ self.weight[WIDTH:]
+        attributes = self.to_attributes.times(shares, by_attribute)
         return functional.elu_(values.add_(attributes).add_(entities))
 
 

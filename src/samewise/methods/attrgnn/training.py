@@ -26,6 +26,9 @@ class Cell:
     rate: float
     decay: float
 
+    def __str__(self) -> str:
+        return f"rate {self.rate:g}, L2 {self.decay:g}"
+
 
 @dataclass(frozen=True, eq=False)
 class Seeds:

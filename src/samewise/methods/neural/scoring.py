@@ -11,7 +11,7 @@ from samewise.decide.held_out import Calibration, Candidates, calibrate
 from samewise.methods.base import Problem, Scores
 from samewise.methods.neural.supervision import Supervision
 from samewise.search.dense import Mixture, best_both_ways
-from samewise.search.pairs import Pairs
+from samewise.search.pairs import Mask, Pairs
 
 CANDIDATES = 20
 
@@ -25,7 +25,7 @@ class Scorer:
         lefts, rights = np.flatnonzero(problem.left.alignable), np.flatnonzero(problem.right.alignable)
         left, right = best_both_ways(mixture.among(lefts, rights), CANDIDATES)
         self.searched = Pairs.of(lefts[left], rights[right], problem.shape)
-        pairs = self.searched.union(problem.seeds)
+        pairs = self.searched.union(problem.known)
         self.pairs = pairs[~pairs.within(problem.rejected)]
         self.terms = mixture.terms(self.pairs.left, self.pairs.right)
         problem.progress("Searching", 1, 1)
@@ -33,15 +33,15 @@ class Scorer:
     def calibrate(self, supervision: Supervision) -> Calibration:
         """Held-out seeds compete like any pair here, and are lost if the search did not find them."""
         held_out = self.pairs.within(supervision.held_out)
-        found = self._candidates(self.pairs.within(self.problem.seeds) & ~held_out)
+        found = self._candidates(self.pairs.within(self.problem.known) & ~held_out)
         return calibrate(found[self.pairs.within(self.searched) | ~held_out], supervision.held_out)
 
     def scores(self, calibration: Calibration, notes: Sequence[str]) -> Scores:
-        found = self._candidates(self.pairs.within(self.problem.seeds))
+        found = self._candidates(self.pairs.within(self.problem.known))
         channels = dict(zip(self.channels, self.terms, strict=True))
         return Scores(self.pairs, found.score, calibration.confidence(found), channels, self.cardinality, tuple(notes))
 
-    def _candidates(self, known: np.ndarray) -> Candidates:
+    def _candidates(self, known: Mask) -> Candidates:
         return Candidates(self.pairs, self.terms.sum(axis=0), known, self.cardinality)
 
 

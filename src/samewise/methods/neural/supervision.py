@@ -54,7 +54,7 @@ def held_out_count(seeds: int) -> int:
 
 
 def _consistent_seeds(problem: Problem) -> tuple[Pairs, Cardinality, list[str]]:
-    seeds = problem.seeds
+    seeds = problem.known
     shared_right, shared_left = _repeated(seeds.right), _repeated(seeds.left)
     counts = ["n" if shared.sum() > REPEATING_SHARE * len(seeds) else "1" for shared in (shared_right, shared_left)]
     cardinality = problem.cardinality or Cardinality(":".join(counts).replace("n:n", "n:m"))
@@ -70,8 +70,8 @@ def _consistent_seeds(problem: Problem) -> tuple[Pairs, Cardinality, list[str]]:
 def _with_borrowed(problem: Problem, seeds: Pairs) -> tuple[Pairs, Cardinality, str]:
     scores = load_method("default")(replace(problem, model_options=ModelOptions()))
     sure = scores.pairs[(scores.confidence >= SURE) & ~scores.pairs.within(problem.rejected)]
-    sure = sure[~np.isin(sure.left, problem.seeds.left) & ~np.isin(sure.right, problem.seeds.right)]
-    given = f"Only {len(seeds)} usable seeds were given" if len(problem.seeds) else "No seeds were given"
+    sure = sure[~np.isin(sure.left, problem.known.left) & ~np.isin(sure.right, problem.known.right)]
+    given = f"Only {len(seeds)} usable seeds were given" if len(problem.known) else "No seeds were given"
     if len(seeds) + len(sure) < FEWEST_SEEDS:
         cause = f"this method needs {FEWEST_SEEDS} seeds. {given}, and the default method is sure of {len(sure)} pairs"
         raise InputError(cause, "Pass more with --seeds, or use the default method, which needs none.")
