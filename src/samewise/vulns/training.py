@@ -52,7 +52,8 @@ def train(
     A report's CVEs are those that `links` give it, or else those that it cites; other reports are not used. Nor are
     the advisories that hold a CVE of `hold_out`.
     """
-    from samewise.vulns.ranking.fitting import Lessons, fit
+    from samewise.vulns.ranking.fitting import fit
+    from samewise.vulns.ranking.lessons import lessons
 
     catalog, held, reading = Catalog.open(catalog), listed_cves(hold_out), read_reports(reports)
     known = _linked([links] if isinstance(links, str | PathLike) else links)
@@ -61,9 +62,11 @@ def train(
     if usable < (fewest := FEWEST_AFRESH if fresh else FEWEST_REPORTS):
         cause = f"only {usable} of the reports have a known CVE that is in the catalogue, and training needs {fewest}"
         raise InputError(cause, "Give more reports that cite their CVE, or a file of links from report ids to CVEs.")
-    lessons = Lessons.of(linked, catalog.index)
-    ranker, confidence, right = fit(lessons, catalog.index, None if fresh else Ranker.load(), progress)
-    matched, answered = confidence >= MATCH, max(lessons.answered.sum(), 1)
+    taught = lessons(linked, catalog.index)
+    ranker, confidence, right = fit(taught, catalog.index, None if fresh else Ranker.load(), progress)
+    confidence, right = confidence[: len(linked)], right[: len(linked)]  # the thin lessons come after these
+    matched = confidence >= MATCH
+    answered = max(sum(lesson.answered.sum() for lesson in taught if not lesson.thin), 1)
     return Training(
         ranker,
         len(linked),

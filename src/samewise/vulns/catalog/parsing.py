@@ -38,6 +38,8 @@ _UNSTATED = {"", "n/a", "na", "unspecified", "unknown", "*", "-"}
 def read_cves(paths: Paths, problems: list[Problem]) -> Iterator[Cve]:
     """The CVEs in files, folders and archives. A record that cannot be read joins `problems`."""
     for record in json_records(paths, problems):
+        if "numberOfChanges" in record.value:  # the log of changes that comes with a copy of the CVE List
+            continue
         try:
             yield parse_cve(record.value)
         except InputError as error:

@@ -19,6 +19,7 @@ from samewise.vulns.ranking.index import INDEX_VERSION, Index
 
 FORMAT = 1
 MANIFEST = "catalog.json"
+PREFIX = "samewise-cves-"  # of the folders that an update may delete
 HOW_TO_FILL = "Download it with `samewise cve sync`, or read files that you have with `samewise cve index PATH`."
 Folder = str | PathLike[str] | None
 
@@ -49,7 +50,7 @@ class Manifest:
 
     @property
     def folder_name(self) -> str:
-        return f"generation-{self.generation}"
+        return f"{PREFIX}{self.generation}"
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
@@ -99,7 +100,12 @@ class Catalog:
             from samewise.vulns.catalog.update import update_catalog
 
             return update_catalog(path, ())
-        return cls(path, manifest)
+        try:
+            return cls(path, manifest)
+        except InputError:
+            if Manifest.read(path) == manifest:
+                raise
+            return cls.open(path)  # an update ended in between, and took the old files away
 
     def __len__(self) -> int:
         return len(self.index) + len(self._successors)

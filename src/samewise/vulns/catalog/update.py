@@ -16,7 +16,7 @@ from samewise.errors import InputError
 from samewise.progress import Progress, silent
 from samewise.vulns.catalog.parsing import read_cves
 from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, as_json, from_frame, to_frame
-from samewise.vulns.catalog.store import Catalog, Folder, Manifest, damaged, locate, year_of
+from samewise.vulns.catalog.store import PREFIX, Catalog, Folder, Manifest, damaged, locate, year_of
 from samewise.vulns.ranking.index import INDEX_VERSION
 from samewise.vulns.ranking.indexing import write_index
 from samewise.vulns.ranking.rarity import FULL_SIZE
@@ -80,8 +80,6 @@ def update_catalog(
             if changed:
                 _index([draft / f"{year}.parquet" for year in years], draft / "index", progress)
             replace(new if changed else old, years=years, state={**old.state, **(state or {})}).write(path)
-        except pl.exceptions.ComputeError as error:
-            raise damaged(path, error) from error
         finally:
             _remove_unused(path)
         return Catalog.open(path)
@@ -119,11 +117,18 @@ def _merge(stored: Path | None, arrivals: list[Path], target: Path) -> bool:
     if stored and not arrivals:
         shutil.copyfile(stored, target)
         return False
-    old = pl.read_parquet(stored.read_bytes()) if stored else SCHEMA.to_frame()
+    old = _read(stored) if stored else SCHEMA.to_frame()
     new = _newest(pl.concat([old, *(pl.read_ipc(file.read_bytes()) for file in arrivals)]))
     with target.open("wb") as file:
         new.write_parquet(file, row_group_size=1024, compression_level=1)
     return not new.equals(old)
+
+
+def _read(file: Path) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(file.read_bytes())
+    except (FileNotFoundError, pl.exceptions.PolarsError) as error:
+        raise damaged(file.parents[1], error) from error
 
 
 def _newest(records: pl.DataFrame) -> pl.DataFrame:
@@ -141,7 +146,7 @@ def _index(files: list[Path], folder: Path, progress: Progress) -> None:
     def live() -> Iterator[pl.DataFrame]:
         for done, file in enumerate(files):
             progress("Indexing CVEs", done, len(files))
-            records = pl.read_parquet(file.read_bytes())
+            records = _read(file)
             rejected.append(records.filter(status=REJECTED).select("id", "successors"))
             yield from records.filter(pl.col("status") != REJECTED).iter_slices(_BATCH)
         yield SCHEMA.to_frame()
@@ -153,6 +158,6 @@ def _index(files: list[Path], folder: Path, progress: Progress) -> None:
 
 def _remove_unused(folder: Path) -> None:
     current = Manifest.read(folder).folder_name if Catalog.exists(folder) else None
-    for generation in folder.glob("generation-[0-9]*"):
+    for generation in folder.glob(f"{PREFIX}[0-9]*"):
         if generation.name != current:
             shutil.rmtree(generation, ignore_errors=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date, timedelta
 from os import PathLike
 
 import polars as pl
@@ -12,9 +13,10 @@ import polars as pl
 from samewise.alignment import Alignment
 from samewise.errors import InputError
 from samewise.progress import Progress, silent
+from samewise.readers.streams import read_text
 from samewise.vulns.catalog.store import Catalog, Folder
 from samewise.vulns.citations import CVE_ID, cve_ids
-from samewise.vulns.matching.claims import Verdicts, claims
+from samewise.vulns.matching.claims import Verdicts, cited_by_another, claims
 from samewise.vulns.matching.links import decide, links, open_siblings
 from samewise.vulns.ranking.rank import rank
 from samewise.vulns.ranking.ranker import Ranker
@@ -80,16 +82,17 @@ def match(
     reading = read_reports(reports)
     verdicts, warnings = _verdicts(decisions, reading.reports)
     known = claims(reading.reports, catalog, excluded, verdicts, cited)
-    pairs = decide(rank(known.questions, catalog.index, ranker, excluded, top, progress), known.notes, precision)
+    ranked = rank(known.questions, catalog.index, ranker, excluded, top, progress)
+    doubts = cited_by_another(ranked, reading.reports, known.notes) if cited else ()
+    pairs = decide(ranked, [*known.notes, *doubts], precision)
     siblings = {left: tuple(cves) for left, cves in open_siblings(pairs).select("left", "siblings").iter_rows()}
     alignment = Alignment(links(pairs, reading.reports, catalog.index, top), "reports", "CVE")
+    warnings += _newer_than(catalog, [question.report for question in known.questions])
     return Matches(alignment, siblings, reading.problems, warnings)
 
 
 def listed_cves(source: FilePath | Iterable[str]) -> set[str]:
     """CVE ids in their standard spelling, from a file with one a line or from a collection."""
-    from samewise.readers.streams import read_text
-
     file = source if isinstance(source, str | PathLike) else None
     lines = read_text(source).splitlines() if isinstance(source, str | PathLike) else source
     listed = set()
@@ -104,6 +107,13 @@ def listed_cves(source: FilePath | Iterable[str]) -> set[str]:
             raise InputError(f"{text[:40]!r} is no CVE id", "List one id a line.", file=file, place=place)
         listed.update(cve_ids(text))
     return listed
+
+
+def _newer_than(catalog: Catalog, reports: list[Report]) -> tuple[str, ...]:
+    newest = date(1970, 1, 1) + timedelta(int(catalog.index.profile.day.max(initial=0)))
+    late = sum(1 for report in reports if report.published and report.published > newest)
+    warning = f"Reports that are newer than the catalogue's last CVE ({newest}): {late:,}. Run `samewise cve sync`."
+    return (warning,) if late and len(catalog.index) else ()
 
 
 def _verdicts(path: FilePath | None, reports: list[Report]) -> tuple[Verdicts, tuple[str, ...]]:

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import polars as pl
+
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.citations import disowned_cves
 from samewise.vulns.ranking.rank import Question
@@ -39,7 +41,7 @@ def claims(
 ) -> Claims:
     """Settle what can be settled, and ask the ranker about the other reports."""
     known = {report.id: _notes(report, catalog, exclude, verdicts.get(report.id, {}), cited) for report in reports}
-    taken = defaultdict(list)
+    taken: dict[tuple[str, str], list[str | None]] = defaultdict(list)
     for report in reports:
         taken[report.source, report.advisory] += [note.right for note in known[report.id] if note.decision == "match"]
     found = Claims()
@@ -57,6 +59,18 @@ def claims(
         hinted = tuple(current for mention in report.mentions for current in catalog.current(mention))
         found.questions.append(Question(report, shown, hinted, tuple(filter(None, barred))))
     return found
+
+
+def cited_by_another(ranked: pl.DataFrame, reports: Sequence[Report], notes: Sequence[Note]) -> Iterator[Note]:
+    """A database gives a flaw one record, so a CVE that one of its records cites is doubtful for the others."""
+    database = {report.id: report.id.partition("-")[0] for report in reports if report.source == "osv"}
+    current = (report for report in reports if report.id in database and not report.withdrawn)
+    owners = {(database[report.id], cve): report.id for report in current for cve in report.cve}
+    noted = {(note.left, note.right) for note in notes}
+    likely = ranked.filter(pl.col("left").is_in(list(database)), (pl.col("place") == 0) | (pl.col("confidence") >= 0.5))
+    for left, right in likely.select("left", "right").iter_rows():
+        if (owner := owners.get((database[left], right), left)) != left and (left, right) not in noted:
+            yield Note(left, right, f"{owner} already cites it", doubted=True)
 
 
 def _notes(

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from samewise.alignment import LINK_SCHEMA
+from samewise.decide.decisions import lowest_accepted
 from samewise.vulns.matching.claims import Note
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.report import Report
@@ -32,10 +33,10 @@ def decide(ranked: pl.DataFrame, notes: Sequence[Note], precision: float | None)
     )
     likely = (pl.col("place") == 0) | (_CONFIDENCE >= 0.5)
     eligible = _DECISION.is_null() & likely & ~pl.col("tied") & ~pl.col("doubted")
-    least = MATCH if precision is None else _least_confidence(pairs.filter(eligible)["confidence"], precision)
-    matched = eligible & (_CONFIDENCE >= least)
-    among_siblings = pl.col("close") & ((_CONFIDENCE * pl.col("close")).sum().over("left") >= REVIEW)
-    reviewed = (_CONFIDENCE >= REVIEW) | among_siblings | pl.col("possible")
+    least = MATCH if precision is None else lowest_accepted(pairs.filter(eligible)["confidence"].to_numpy(), precision)
+    matched = eligible & _CONFIDENCE.ge(least)
+    among_siblings = pl.col("close") & ((_CONFIDENCE * pl.col("close")).sum().over("left").round(4) >= REVIEW)
+    reviewed = _CONFIDENCE.ge(REVIEW) | among_siblings | pl.col("possible")
     decision = pl.when(matched).then(pl.lit("match")).when(reviewed).then(pl.lit("review")).otherwise(pl.lit("no"))
     pairs = pairs.with_columns(_DECISION.fill_null(decision))
     pairs = pairs.sort("left", -_CONFIDENCE, "place", "right", nulls_last=True)
@@ -62,15 +63,8 @@ def links(pairs: pl.DataFrame, reports: Sequence[Report], index: Index, top: int
         rank=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("left"),
         left_label=_label(pl.col("left_label")),
         right_label=_label(pl.lit(_descriptions(rows["right"], index))),
-        evidence=pl.when(pl.col("rank").is_null()).then(pl.lit("no CVE has any of its words")).otherwise(said),
+        evidence=pl.when(pl.col("rank").is_null()).then(pl.lit("the search found no candidate")).otherwise(said),
     ).select(LINK_SCHEMA.names())
-
-
-def _least_confidence(confidences: pl.Series, precision: float) -> float:
-    """The lowest threshold above which the mean confidence is still `precision`."""
-    values, counts = np.unique(-confidences.to_numpy(), return_counts=True)
-    enough = np.cumsum(-values * counts) >= precision * np.cumsum(counts) - 1e-9
-    return float(-values[enough].max()) if enough.any() else np.inf
 
 
 def _sibling_lines(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -86,7 +80,7 @@ def _sibling_lines(pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _descriptions(cves: pl.Series, index: Index) -> pl.Series:
-    rows = index.rows_of(cves.fill_null(""))
+    rows = index.rows_of(cves.fill_null("").to_list())
     texts = pl.Series([None, *index.profile.text.texts(rows[rows >= 0], 2 * LABEL)], dtype=pl.String)
     return texts.gather(np.cumsum(rows >= 0) * (rows >= 0))
 

@@ -51,7 +51,6 @@ class Examples:
     features: Mapping[str, Array]
     start: Array  # the scores that the trees add to
     right: Array
-    weight: Array  # of each report
 
 
 def grow(examples: Examples, recipe: Recipe, folds: Array | None = None) -> tuple[Forest, Array]:
@@ -74,16 +73,18 @@ def grow(examples: Examples, recipe: Recipe, folds: Array | None = None) -> tupl
         for step in range(1, len(steps)):
             steps[step, held] = forest[(step - 1) * _STEP : step * _STEP].predict(features, (held.sum(), shape[1]))
     scores = examples.start + np.cumsum(steps, axis=0)
-    best = int(np.argmin([recipe.loss(step, examples.right)[0] @ examples.weight for step in scores]))
+    best = int(np.argmin([recipe.loss(step, examples.right)[0].sum() for step in scores]))
     return _boost(data, examples, recipe, everyone, best * _STEP), scores[best]
 
 
 def _boost(data: lightgbm.Dataset, examples: Examples, recipe: Recipe, reports: Array, trees: int) -> Forest:
-    start, right, weight = examples.start[reports], examples.right[reports], examples.weight[reports, None]
+    start, right = examples.start[reports], examples.right[reports]
 
     def objective(scores: Array, _: lightgbm.Dataset) -> tuple[Array, Array]:
         _loss, gradient, curvature = recipe.loss(start + scores.reshape(start.shape), right)
-        return (gradient * weight).ravel(), (curvature * weight).ravel() + 1e-9
+        # A sure mistake has almost no curvature, and would be too light for a leaf of its own.
+        curvature = np.maximum(curvature, np.abs(gradient) / 4) + 1e-9
+        return gradient.ravel(), curvature.ravel()
 
     if len(reports) < len(examples.start):
         data = data.subset((reports[:, None] * start.shape[1] + np.arange(start.shape[1])).ravel().tolist())

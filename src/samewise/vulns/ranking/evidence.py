@@ -12,7 +12,13 @@ from samewise.vulns.ranking.terms import Field
 
 _SPELLED = PROSE | Field.PRODUCT | Field.VENDOR | Field.VERSION | Field.IDENTIFIER | Field.CREDIT
 _NAMING = Field.TITLE | Field.PRODUCT
-_TELLING = 5.0  # the least weight of a word whose absence is worth saying
+_TELLING = 3.5  # the least weight of a word whose absence is worth saying
+_FILLERS = (
+    "about after all allow allows also any been before being both but certain com do does due either even here how if "
+    "into issue might more must no not now one only other our over same should since so some such than their them "
+    "then there these they those through two under up use used using version versions vulnerability vulnerable was "
+    "we were what when where while who will within without would you your"
+)
 
 
 def evidence(pool: Pool, shown: Array) -> pl.Series:
@@ -20,6 +26,7 @@ def evidence(pool: Pool, shown: Array) -> pl.Series:
     overlap, pairs = pool.overlap, np.flatnonzero(shown)
     mine, theirs = overlap.queries.terms.fields[overlap.places], overlap.fields
     wanted = shown.ravel()[overlap.pairs]
+    meaningful = ~overlap.queries.terms.words.str.to_lowercase().is_in(_FILLERS.split()).to_numpy()
 
     def listed(mask: Array, most: int) -> pl.Series:
         return _listed(overlap, overlap.pairs[wanted & mask], overlap.places[wanted & mask], pairs, most)
@@ -28,19 +35,20 @@ def evidence(pool: Pool, shown: Array) -> pl.Series:
         return np.asarray(mine & theirs & int(field) > 0)
 
     words = (mine & int(_SPELLED) > 0) & (theirs & int(WORDS | Field.CREDIT) > 0)
-    numbers = "days_later", "nearness", "cvss", "version_covered", "text_cover"
+    words = (words | both(Field.NAME)) & meaningful[overlap.places]
+    numbers = "days_later", "nearness", "cvss", "version_meets", "text_cover", "cve_product"
     frame = pl.DataFrame({name: pool.features[name][shown] for name in numbers}).with_columns(
-        words=listed(words | both(Field.NAME), 6),
+        words=listed(words, 7),
         links=listed(both(Field.LINK), 1),
         kinds=listed(both(Field.KIND), 2),
         cwes=listed(both(Field.CWE), 2),
-        missing=_listed(overlap, *_missing(overlap, pairs), pairs, 3),
+        missing=_listed(overlap, *_missing(overlap, pairs, meaningful), pairs, 3),
     )
     return frame.select(pl.concat_str(_clauses(), separator="; ", ignore_nulls=True)).to_series()
 
 
 def _clauses() -> list[pl.Expr]:
-    days, cvss, covered = pl.col("days_later").cast(pl.Int32), pl.col("cvss"), pl.col("version_covered")
+    days, cvss, meets = pl.col("days_later").cast(pl.Int32), pl.col("cvss"), pl.col("version_meets")
     apart = pl.format(
         "published {} day{} {}", days.abs(), _either(days.abs() == 1, "", "s"), _either(days > 0, "later", "earlier")
     )
@@ -50,7 +58,7 @@ def _clauses() -> list[pl.Expr]:
         pl.when(pl.col("text_cover") >= 0.8).then(pl.lit("has most words of the description")),
         "both say " + pl.col("kinds"),
         "both " + pl.col("cwes"),
-        pl.when(covered >= 0).then(_either(covered > 0, "versions agree", "versions differ")),
+        pl.when(meets >= 0, pl.col("cve_product") > 0).then(_either(meets > 0, "versions overlap", "versions differ")),
         pl.when(cvss >= 0).then(_either(cvss == 1, "same CVSS vector", "CVSS vectors differ")),
         pl.when(pl.col("nearness") != -1).then(
             pl.when(days == 0).then(pl.lit("published the same day")).otherwise(apart)
@@ -63,7 +71,7 @@ def _either(condition: pl.Expr, yes: str, no: str) -> pl.Expr:
     return pl.when(condition).then(pl.lit(yes)).otherwise(pl.lit(no))
 
 
-def _missing(overlap: Overlap, pairs: Array) -> tuple[Array, Array]:
+def _missing(overlap: Overlap, pairs: Array, meaningful: Array) -> tuple[Array, Array]:
     """The telling words of a report's title and products that a candidate does not have."""
     queries = overlap.queries
     fields = queries.terms.fields
@@ -71,7 +79,7 @@ def _missing(overlap: Overlap, pairs: Array) -> tuple[Array, Array]:
         (fields & int(_NAMING) > 0) & (fields & int(Field.VERSION) == 0) & (queries.idf * queries.trust > _TELLING)
     )
     asked = queries.terms.places.places(pairs // overlap.shape[1])
-    kept = telling[asked.values]
+    kept = (telling & meaningful)[asked.values]
     pairs, places = pairs[asked.rows[kept]], asked.values[kept]
     found = (overlap.pairs.astype(np.int64) * len(fields) + overlap.places)[telling[overlap.places]]
     absent = ~pl.Series(pairs * len(fields) + places).is_in(pl.Series(found).implode()).to_numpy()
@@ -81,13 +89,16 @@ def _missing(overlap: Overlap, pairs: Array) -> tuple[Array, Array]:
 def _listed(overlap: Overlap, pairs: Array, places: Array, wanted: Array, most: int) -> pl.Series:
     """For each wanted pair, the weightiest of its terms as the report spells them; null where it has none."""
     queries = overlap.queries
+    if not len(pairs):
+        return pl.Series([None] * len(wanted), dtype=pl.String)
     order = np.argsort(pairs - (queries.idf * queries.trust)[places].astype(np.float64) / 64, kind="stable")
     pairs, places = pairs[order], places[order]
     starts, ends = np.searchsorted(pairs, wanted), np.searchsorted(pairs, wanted, side="right")
     places = np.append(places, 0)
-    columns = []
+    line = pl.Series([""] * len(wanted), dtype=pl.String)
     for step in range(most):
-        chosen = pl.Series(places[np.minimum(starts + step, ends)]).set(pl.Series(starts + step >= ends), None)
-        columns.append(queries.terms.words.gather(chosen).alias(str(step)))
-    joined = pl.concat_str(pl.all(), separator=", ", ignore_nulls=True)
-    return pl.DataFrame(columns).select(pl.when(pl.col("0").is_not_null()).then(joined)).to_series()
+        word = queries.terms.words.gather(places[np.minimum(starts + step, ends)])
+        # A compound and its parts are terms of their own, but saying it once is enough.
+        said = pl.select(pl.lit(line).str.to_lowercase().str.contains(pl.lit(word).str.to_lowercase(), literal=True))
+        line = (line + ", " + word).zip_with(pl.Series(starts + step < ends) & ~said.to_series(), line)
+    return line.str.slice(2).replace("", None)

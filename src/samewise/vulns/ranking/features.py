@@ -23,7 +23,10 @@ UNKNOWN = -1.0  # where a side does not say; every known value is larger
 _COVERED_BOTH_WAYS = [name for name, sides in COMPARISONS.items() if sides.cve in list(Field)]
 _SCREENING_LEADS = "search", "search_head", "title", "text", "product", "cve_text_back", "cve_product_back", "kind"
 _DETAILED = "everything", "title", "text", "product", "identifier", "kind", "version", "weakness", "link"
-_MARKED_KINDS = "several flaws", "unspecified flaw", "local attacker", "denial of service", "code execution"
+_MARKED_KINDS = (
+    *("several flaws", "unspecified flaw", "local attacker", "remote attacker"),
+    *("denial of service", "code execution", "information disclosure"),
+)
 
 
 def screening_features(overlap: Overlap, index: Index, candidates: Array, search_scores: Array) -> Features:
@@ -46,7 +49,7 @@ def ranking_features(
     features = {name: values for name, values in screening.items() if not name.endswith("_of_best")}
     features |= _telling_terms(overlap, belief) | _phrases(queries, index, candidates) | {"screening": scores}
     features |= {f"{name}_lead": lead(np.where(candidates < 0, -99, values)) for name, values in features.items()}
-    features |= _sizes(overlap, index, candidates) | _rivals(index, candidates, belief)
+    features |= _sizes(overlap, index, candidates) | _effects(index, candidates) | _rivals(index, candidates)
     features |= {"screening_belief": belief, "screening_total": belief.sum(axis=1, keepdims=True)}
     return features | _advisory(queries.advisory, candidates, index.profile.day[candidates], scores)
 
@@ -97,9 +100,10 @@ def _dates(queries: Queries, index: Index, candidates: Array) -> Features:
 
 
 def _versions(queries: Queries, index: Index, candidates: Array) -> Features:
-    covered, nearest, above = kernels.version_gaps(queries.profile.versions, index.profile.versions, candidates)
+    covered, nearest, above, meet = kernels.version_gaps(queries.profile.versions, index.profile.versions, candidates)
     features = {
         "version_covered": covered,
+        "version_meets": meet,
         "version_nearness": 17 - np.log10(1 + nearest),
         "version_highest_nearness": 17 - np.log10(1 + np.abs(above)),
         "version_higher": np.sign(above) + 1,
@@ -170,7 +174,18 @@ def _sizes(overlap: Overlap, index: Index, candidates: Array) -> Features:
     return features | {"twins": index.twins[candidates]}
 
 
-def _rivals(index: Index, candidates: Array, belief: Array) -> Features:
+def _effects(index: Index, candidates: Array) -> Features:
+    """What a CVE's rating says of the attacker and the harm, which reports mostly put in words."""
+    ratings = index.profile.cvss[candidates]
+    first = (ratings[..., 0] > 0).argmax(axis=2)
+    letters = np.take_along_axis(ratings, first[..., None, None], axis=2)[:, :, 0]
+    features = {"cve_local": letters[..., 0] == ord("L")}
+    for at, name in enumerate(("confidentiality", "integrity", "availability"), 5):
+        features[f"cve_spares_{name}"] = letters[..., at] == ord("N")
+    return features
+
+
+def _rivals(index: Index, candidates: Array) -> Features:
     """How much each candidate resembles the leader, and the leader the runner-up. The shortlist is in order."""
     places = index.terms.places(np.maximum(candidates[:, 0], 0))
     leaders = Ragged(places.starts, index.terms.values[places.values])

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from samewise.errors import InputError
 from samewise.vulns.ranking import kernels
 from samewise.vulns.ranking.ragged import Array
 
@@ -52,5 +53,7 @@ def stacked(features: Mapping[str, Array], names: Sequence[str], shape: tuple[in
     """A row for each named feature, and a column for each pair."""
     matrix = np.empty((len(names), *shape), np.float32)
     for row, name in zip(matrix, names, strict=True):
+        if name not in features:
+            raise InputError(f"the ranker uses the unknown feature {name!r}", "Upgrade samewise, or train it again.")
         row[:] = features[name]
     return matrix.reshape(len(names), -1)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from samewise.vulns.ranking.terms import Field, Terms
 
 SATURATION, LENGTH_EFFECT = 0.9, 0.5  # BM25's k1 and b
 SIDE_WEIGHT = 0.4  # of a term that stands in neither the CVE's prose nor its names
+_AT_ONCE = 2  # slices; more would be faster on a large machine, at 60 MB each
 _CENTRAL = int(Field.TITLE | Field.TEXT | Field.PRODUCT | Field.VENDOR | Field.NAME | Field.IDENTIFIER | Field.LINK)
 _PROSE = int(Field.TITLE | Field.TEXT)
 
@@ -27,15 +30,21 @@ def write_index(records: Iterable[pl.DataFrame], folder: Path) -> None:
     folder.mkdir()
     columns: dict[str, list[Array | Ragged]] = defaultdict(list)
     slices = []
-    for frame in records:
-        documents = _documents(frame)
-        slices.append(Terms.of(documents))
-        ids = np.array(frame["id"].to_list(), ID_TYPE)
-        for name, values in {"ids": ids, **vars(Profile.of(documents))}.items():
-            columns[name].append(values)
+    waiting = iter(records)
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        while frames := list(islice(waiting, 2 * _AT_ONCE)):
+            for terms, others in threads.map(_analyse, frames):
+                slices.append(terms)
+                for name, values in others.items():
+                    columns[name].append(values)
     while columns:
         _save(folder, *columns.popitem())
     _write_terms(slices, folder)
+
+
+def _analyse(records: pl.DataFrame) -> tuple[Terms, dict[str, Array | Ragged]]:
+    documents, ids = _documents(records), np.array(records["id"].to_list(), ID_TYPE)
+    return Terms.of(documents), {"ids": ids, **vars(Profile.of(documents))}
 
 
 def _documents(records: pl.DataFrame) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from libc.string cimport memset
 cdef enum:
     SIEVE = 16384  # slots of the filter that spares most searches for a term
     GRAM_BITS = 16
+    STRETCH = 4096  # CVEs whose scores are summed at once, so that the sums stay in the cache
     TILE = 64  # rows that walk down a tree together, so that their loads overlap
 
 cdef uint64_t FNV_START = 0xCBF29CE484222325ULL, FNV_PRIME = 0x100000001B3ULL, MIX = 0x9E3779B97F4A7C15ULL
@@ -17,6 +18,8 @@ cdef uint64_t FNV_START = 0xCBF29CE484222325ULL, FNV_PRIME = 0x100000001B3ULL, M
 ctypedef struct Scored:
     float score
     int32_t cve
+    float first
+    float second
 
 
 def hash_texts(const int64_t[::1] starts, const uint8_t[::1] text):
@@ -42,8 +45,7 @@ cdef inline void sink(Scored* heap, int size, Scored entry) noexcept nogil:
     """Put the entry in place of the heap's worst."""
     cdef int at = 0, child = 1
     while child < size:
-        if child + 1 < size and worse(heap[child + 1], heap[child]):
-            child += 1
+        child += child + 1 < size and worse(heap[child + 1], heap[child])
         if not worse(heap[child], entry):
             break
         heap[at] = heap[child]
@@ -51,9 +53,9 @@ cdef inline void sink(Scored* heap, int size, Scored entry) noexcept nogil:
     heap[at] = entry
 
 
-cdef inline void offer(Scored* heap, int size, float score, int32_t cve) noexcept nogil:
-    if worse(heap[0], Scored(score, cve)):
-        sink(heap, size, Scored(score, cve))
+cdef inline void offer(Scored* heap, int size, Scored entry) noexcept nogil:
+    if worse(heap[0], entry):
+        sink(heap, size, entry)
 
 
 cdef inline void sort_heap(Scored* heap, int size) noexcept nogil:
@@ -65,15 +67,18 @@ cdef inline void sort_heap(Scored* heap, int size) noexcept nogil:
         heap[last] = worst
 
 
-cdef inline int take(int32_t* chosen, int count, int size, int32_t cve) noexcept nogil:
+cdef inline int take(Scored* chosen, int count, int size, Scored entry) noexcept nogil:
     cdef int at
-    if cve < 0 or count == size:
+    if entry.cve < 0 or count == size:
         return count
     for at in range(count):
-        if chosen[at] == cve:
+        if chosen[at].cve == entry.cve:
             return count
-    chosen[count] = cve
+    chosen[count] = entry
     return count + 1
+
+
+SCORED = np.dtype([("score", np.float32), ("cve", np.int32), ("first", np.float32), ("second", np.float32)])
 
 
 def search(queries, const float[:, ::1] weights, postings, const uint8_t[::1] strengths,
@@ -86,54 +91,57 @@ def search(queries, const float[:, ::1] weights, postings, const uint8_t[::1] st
     """
     cdef const int64_t[::1] query_starts = queries.starts, posting_starts = postings.starts
     cdef const int32_t[::1] terms = queries.values, cves = postings.values
-    cdef int64_t reports = query_starts.shape[0] - 1, row, at, posting, count, apart
-    found, scores = np.full((reports, size), -1, np.int32), np.zeros((2, reports, size), np.float32)
-    cdef int32_t[:, ::1] chosen = found
-    cdef float[:, :, ::1] out = scores
-    cdef float[:, ::1] sums = np.zeros((allowed.shape[0] + 1, 2), np.float32)
-    cdef int32_t[::1] touched = np.empty(allowed.shape[0] + 1, np.int32)
-    cdef Scored[:, ::1] heaps = np.empty((3, size), [("score", np.float32), ("cve", np.int32)])
+    cdef int64_t[::1] cursors = postings.starts[queries.values]
+    found = np.zeros((len(queries), size), SCORED)
+    found["cve"] = -1
+    cdef Scored[:, ::1] chosen = found, heaps = np.empty((3, size), SCORED)
+    cdef Scored[::1] given = np.empty(forced.shape[1], SCORED)
+    cdef float[:, ::1] sums = np.zeros((STRETCH, 2), np.float32)
+    cdef int32_t[::1] touched = np.empty(STRETCH + 1, np.int32)
+    cdef int64_t row, at, posting, end, count, apart, stretch, low
     cdef int32_t cve
     cdef int place, kind, taken
     cdef float first, second, nearness
     with nogil:
-        for row in range(reports):
-            count = 0
-            for at in range(query_starts[row], query_starts[row + 1]):
-                first, second = weights[at, 0], weights[at, 1]
-                if first <= 0:
-                    continue
-                for posting in range(posting_starts[terms[at]], posting_starts[terms[at] + 1]):
-                    cve = cves[posting]
-                    touched[count] = cve
-                    count += sums[cve, 0] == 0
-                    sums[cve, 0] += first * strengths[posting]
-                    sums[cve, 1] += second * strengths[posting]
+        for row in range(chosen.shape[0]):
             for kind in range(3):
                 for place in range(size):
-                    heaps[kind, place] = Scored(0, -1)
-            for at in range(count):
-                cve = touched[at]
-                first, second = sums[cve, 0], sums[cve, 1]
-                if (first >= heaps[2, 0].score or second >= heaps[1, 0].score) and allowed[cve]:
-                    apart = query_days[row] - cve_days[cve] if query_days[row] and cve_days[cve] else 0
-                    nearness = decay[min(max(apart, -apart), decay.shape[0] - 1)]
-                    offer(&heaps[0, 0], size, first, cve)
-                    offer(&heaps[1, 0], size, second * nearness, cve)
-                    offer(&heaps[2, 0], size, first * nearness, cve)
+                    heaps[kind, place] = Scored(0, -1, 0, 0)
+            for place in range(forced.shape[1]):
+                given[place] = Scored(0, -1, 0, 0)
+            for stretch in range((allowed.shape[0] + STRETCH - 1) // STRETCH):
+                low, count = stretch * STRETCH, 0
+                for at in range(query_starts[row], query_starts[row + 1]):
+                    first, second = weights[at, 0], weights[at, 1]
+                    posting, end = cursors[at], posting_starts[terms[at] + 1] if first > 0 else 0
+                    while posting < end and (cve := cves[posting] - low) < STRETCH:
+                        touched[count] = cve
+                        count += sums[cve, 0] == 0
+                        sums[cve, 0] += first * strengths[posting]
+                        sums[cve, 1] += second * strengths[posting]
+                        posting += 1
+                    cursors[at] = posting
+                for place in range(forced.shape[1]):
+                    if 0 <= (cve := forced[row, place] - low) < STRETCH:
+                        given[place] = Scored(0, cve + low, sums[cve, 0], sums[cve, 1])
+                for at in range(count):
+                    cve, first, second = touched[at] + low, sums[touched[at], 0], sums[touched[at], 1]
+                    sums[touched[at], 0] = sums[touched[at], 1] = 0
+                    if (first >= heaps[2, 0].score or second >= heaps[1, 0].score) and allowed[cve]:
+                        apart = query_days[row] - cve_days[cve] if query_days[row] and cve_days[cve] else 0
+                        nearness = decay[min(max(apart, -apart), decay.shape[0] - 1)]
+                        offer(&heaps[0, 0], size, Scored(first, cve, first, second))
+                        offer(&heaps[1, 0], size, Scored(second * nearness, cve, first, second))
+                        offer(&heaps[2, 0], size, Scored(first * nearness, cve, first, second))
             taken = 0
             for place in range(forced.shape[1]):
-                taken = take(&chosen[row, 0], taken, size, forced[row, place])
+                taken = take(&chosen[row, 0], taken, size, given[place])
             for kind in range(3):
                 sort_heap(&heaps[kind, 0], size)
             for place in range(size):
                 for kind in range(3):
-                    taken = take(&chosen[row, 0], taken, size, heaps[kind, place].cve)
-            for place in range(taken):
-                out[0, row, place], out[1, row, place] = sums[chosen[row, place], 0], sums[chosen[row, place], 1]
-            for at in range(count):
-                sums[touched[at], 0] = sums[touched[at], 1] = 0
-    return found, scores
+                    taken = take(&chosen[row, 0], taken, size, heaps[kind, place])
+    return found["cve"].copy(), np.stack([found["first"], found["second"]])
 
 
 cdef inline int64_t find(const int32_t* terms, int64_t low, int64_t high, int32_t term) noexcept nogil:
@@ -254,32 +262,35 @@ def shared_grams(left, right, const int32_t[:, ::1] candidates, int size, bint b
 
 def version_gaps(left, right, const int32_t[:, ::1] candidates):
     """Of two lists of (lowest, highest) version: the share of the report's upper ends that lie in a range of the
-    candidate, their least distance from one of its upper ends, and the report's highest less the candidate's."""
+    candidate, their least distance from one of its upper ends, the report's highest less the candidate's, and
+    whether any two ranges meet."""
     cdef const int64_t[::1] left_starts = left.starts, right_starts = right.starts
     cdef const double[:, ::1] mine = left.values, theirs = right.values
-    gaps = np.full((3, candidates.shape[0], candidates.shape[1]), np.nan)
+    gaps = np.full((4, candidates.shape[0], candidates.shape[1]), np.nan)
     cdef double[:, :, ::1] out = gaps
     cdef int64_t row, column, at, other, covered
     cdef int32_t cve
     cdef double version, nearest, my_highest, their_highest
-    cdef bint inside
+    cdef bint inside, meet
     with nogil:
         for row in range(candidates.shape[0]):
             for column in range(candidates.shape[1]):
                 cve = candidates[row, column]
                 if cve < 0 or left_starts[row] == left_starts[row + 1] or right_starts[cve] == right_starts[cve + 1]:
                     continue
-                covered, nearest, my_highest, their_highest = 0, INFINITY, 0, 0
+                covered, nearest, my_highest, their_highest, meet = 0, INFINITY, 0, 0, False
                 for at in range(left_starts[row], left_starts[row + 1]):
                     version, inside = mine[at, 1], False
                     my_highest = max(my_highest, version)
                     for other in range(right_starts[cve], right_starts[cve + 1]):
                         inside |= theirs[other, 0] <= version <= theirs[other, 1]
+                        meet |= theirs[other, 0] <= version and mine[at, 0] <= theirs[other, 1]
                         nearest = min(nearest, fabs(version - theirs[other, 1]))
                         their_highest = max(their_highest, theirs[other, 1])
                     covered += inside
                 out[0, row, column] = <double>covered / (left_starts[row + 1] - left_starts[row])
                 out[1, row, column], out[2, row, column] = nearest, my_highest - their_highest
+                out[3, row, column] = meet
     return gaps
 
 

@@ -60,7 +60,7 @@ _WAYS = {
     "spoofing": "spoof|impersonat|forge |forged ",
     "session": "session fixation|session hijack|hijack session|session id|session expir|session token|replay",
     "open redirect": "open redirect|uri redirect|url redirect|redirect users|phishing",
-    "header injection": "response splitting|crlf|header injection|smuggling",
+    "header injection or smuggling": "response splitting|crlf|header injection|smuggling",
     "XML entities": "xxe |external entit|entity expansion",
     "deserialization": "deseriali|unseriali|object injection",
     "search path": "search path|dll load|dll hijack|library loading|trojan horse|untrusted search",

@@ -15,6 +15,7 @@ _VERSION_PARTS = 4
 _VERSION = r"[0-9]+(?:\.[0-9]+)*"
 _DOTTED = r"[0-9]+(?:\.[0-9]+)+"
 _OPEN_BELOW = r"(?i-u)<|before|prior|earlier|through|up to|older|below"
+_OPEN_ABOVE = r"(?i)<[^=]|before|prior to|(?:earlier|older) than"
 RATINGS = ("3", 0), ("3", 1), ("2", 0), ("4", 0)  # a CVSS version, and which of a document's vectors of that version
 METRICS = "AV", "AC", "PR|Au", "UI", "S", "V?C", "V?I", "V?A"
 
@@ -57,10 +58,13 @@ def _ranges(documents: pl.DataFrame) -> Ragged:
             "row",
             low=_as_number(numbers.list.first()),
             high=_as_number(numbers.list.last()),
+            excluded=spec.str.contains(_OPEN_ABOVE),
             open=spec.str.contains(_OPEN_BELOW) & (numbers.list.len() == 1),
         )
     )
-    bounds = ranges.select(pl.when("open").then(0.0).otherwise("low"), "high").to_numpy()
+    bounds = ranges.select(
+        pl.when("open").then(0.0).otherwise("low"), pl.col("high") - 0.5 * pl.col("excluded")
+    ).to_numpy()
     return Ragged.of_rows(ranges["row"].to_numpy(), np.sort(bounds, axis=1), documents.height)
 
 

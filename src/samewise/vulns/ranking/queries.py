@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -61,7 +62,6 @@ class Queries:
         numbers, places = places_in(index.keys, terms.keys), terms.places.values
         frequency = np.where(numbers < 0, 0, index.postings.lengths(numbers))
         known = np.flatnonzero(numbers[places] >= 0)
-        advisories: dict[Hashable, int] = {}
         return cls(
             terms,
             rarity(terms.keys, frequency, len(index))[places],
@@ -69,7 +69,7 @@ class Queries:
             known,
             Ragged.of_rows(terms.places.rows[known], numbers[places[known]], len(reports)),
             Profile.of(documents),
-            np.array([advisories.setdefault(advisory_of(report), len(advisories)) for report in reports]),
+            _advisory_numbers(reports),
         )
 
     def __len__(self) -> int:
@@ -110,6 +110,19 @@ def advisory_of(report: Report) -> tuple[str, ...]:
     if report.title and report.description and report.published:
         return report.source, report.title, report.published.isoformat(), *report.vendor[:1]
     return (report.id,)
+
+
+def _advisory_numbers(reports: Sequence[Report]) -> Array:
+    """Where no advisory is named, a repeated entry is a copy, and must not compete with its original."""
+    copies: Counter[Hashable] = Counter()
+    numbers: dict[Hashable, int] = {}
+    found = []
+    for report in reports:
+        advisory = advisory_of(report)
+        entry = advisory, report.description, report.product, report.version, report.cwe, report.cvss
+        copies[entry] += not report.advisory
+        found.append(numbers.setdefault((advisory, copies[entry]), len(numbers)))
+    return np.array(found)
 
 
 def blocks(reports: Sequence[Report]) -> Iterator[list[int]]:

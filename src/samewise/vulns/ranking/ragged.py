@@ -55,7 +55,7 @@ class Ragged:
 
     def texts(self, rows: Array, limit: int) -> list[str]:
         """The first bytes of some rows, as text."""
-        data, starts = memoryview(self.values), self.starts[rows]
+        data, starts = self.values.data, self.starts[rows]
         ends = starts + np.minimum(self.lengths(rows), limit)
         return [
             str(data[start:end], "utf-8", "ignore") for start, end in zip(starts.tolist(), ends.tolist(), strict=True)

@@ -61,8 +61,8 @@ class Pool:
 
 
 def _among(candidates: Array, cves: Array) -> Array:
-    found: Array = (candidates[:, :, None] == cves[:, None, :]).any(axis=2) & (candidates >= 0)
-    return found
+    rows = np.arange(len(candidates), dtype=np.int64)[:, None] << 32
+    return np.isin(rows + candidates, (rows + cves)[cves >= 0])
 
 
 def best_first(scores: Array) -> Array:

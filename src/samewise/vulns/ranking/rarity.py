@@ -21,10 +21,11 @@ def rarity(keys: Array, frequency: Array, size: int) -> Array:
         common = np.load(COMMON_TERMS)
         counts = np.append(common["count"], 0)[places_in(common["key"], keys)]
         frequency, size = frequency + counts * (1 - size / FULL_SIZE), FULL_SIZE
-    return np.log1p((size - frequency + 0.5) / (frequency + 0.5)).astype(np.float32)
+    return np.asarray(np.log1p((size - frequency + 0.5) / (frequency + 0.5)), np.float32)
 
 
 def common_terms(index: Index) -> Array:
     """What COMMON_TERMS holds, from the index of a full catalogue."""
     counts = np.diff(index.postings.starts) * FULL_SIZE // len(index)
-    return np.asarray(np.rec.fromarrays([index.keys, counts], dtype=_ENTRY))[counts >= _COMMON]
+    common = counts >= _COMMON
+    return np.asarray(np.rec.fromarrays([index.keys[common], counts[common]], dtype=_ENTRY))

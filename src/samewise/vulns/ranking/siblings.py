@@ -28,7 +28,7 @@ class Siblings:
         leader = confidence.argmax(axis=1)[:, None]
 
         def as_leader(values: Array) -> Array:
-            return np.isclose(values, np.take_along_axis(values, leader, axis=1), rtol=1e-5)
+            return np.asarray(np.isclose(values, np.take_along_axis(values, leader, axis=1), rtol=1e-5))
 
         present = pool.candidates >= 0
         product = as_leader(index.mass[pool.candidates, list(Field).index(Field.NAME)])

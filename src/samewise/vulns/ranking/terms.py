@@ -67,11 +67,9 @@ class Terms:
     def of(cls, documents: pl.DataFrame, *, asking: bool = False) -> Terms:
         """The `asking` side also guesses at product names, and spells out its CWEs."""
         found = _occurrences(documents, asking)
-        if asking:
-            found = found.sort("word")
         keys, places = np.unique(term_keys(found["term"]), return_inverse=True)
         cells = found["row"].to_numpy().astype(np.int64) * len(keys) + places
-        order = np.argsort(cells, kind="stable" if asking else None)
+        order = np.argsort(cells << 24 | _spelling_order(found) if asking else cells)
         firsts = np.flatnonzero(np.diff(cells[order], prepend=-1))
         rows, places = np.divmod(cells[order[firsts]], max(len(keys), 1))
         return cls(
@@ -90,6 +88,14 @@ class Terms:
 def term_keys(terms: pl.Series) -> Array:
     text = Ragged.of_texts(terms)
     return kernels.hash_texts(text.starts, text.values)
+
+
+def _spelling_order(found: pl.DataFrame) -> Array:
+    """24 bits that put a term's spellings in a fixed order, with those that keep the text's capitals first."""
+    fields = found["fields"].to_numpy()
+    preference = np.select([fields & int(Field.RESPELLED) > 0, fields == int(Field.NAME)], [0, 1], 2)
+    order: Array = preference << 22 | (term_keys(found["word"]) % (1 << 22)).astype(np.int64)
+    return order
 
 
 def _occurrences(documents: pl.DataFrame, asking: bool) -> pl.DataFrame:
@@ -187,7 +193,7 @@ def _kinds(documents: pl.DataFrame, weaknesses: pl.DataFrame) -> pl.DataFrame:
 def _cwes(weaknesses: pl.DataFrame) -> pl.DataFrame:
     lines = [(cwe, kin) for cwe in weaknesses["term"].unique() for kin in (cwe, *ancestors(cwe))]
     family = pl.DataFrame(lines, schema={"term": pl.String, "word": pl.String}, orient="row")
-    own = pl.when(_TERM == pl.col("word")).then(int(Field.CWE)).otherwise(0) | int(Field.CWE_FAMILY)
+    own = pl.when(pl.col("word") == _TERM).then(int(Field.CWE)).otherwise(0) | int(Field.CWE_FAMILY)
     return weaknesses.join(family, on="term").select("row", "word", term="word", fields=own.cast(pl.UInt16))
 
 

@@ -1,0 +1,80 @@
+"""Measure how the ranker of `cve match` carries over to what it was not trained on.
+
+    python benchmarks/cve_ranking.py sources CATALOG LINKING    train without each source, and test on it
+    python benchmarks/cve_ranking.py small CATALOG LINKING      catalogues that hold the CVEs of 100 of 200 reports
+    python benchmarks/cve_ranking.py titles CATALOG CVE5        the titles of CVE JSON 5 records as reports
+
+LINKING is a folder with SOURCE.{train,test}.jsonl.xz, their answers in SOURCE.{train,test}.gold.tsv, and the CVEs
+to leave out of the catalogue in withheld.txt.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from samewise.vulns import Catalog, Report, match, read_reports, train
+from samewise.vulns.catalog import read_cves, update_catalog
+
+PER_SOURCE = 3000  # training reports at most, so that no source outweighs the rest
+
+
+def answered(folder: Path, source: str, split: str) -> list[Report]:
+    gold = pl.read_csv(folder / f"{source}.{split}.gold.tsv", separator="\t").group_by("left").agg("right")
+    cves = dict(gold.iter_rows())
+    reports = read_reports(folder / f"{source}.{split}.jsonl.xz").reports
+    return [replace(report, cve=tuple(sorted(cves[report.id]))) for report in reports]
+
+
+def source_names(folder: Path) -> list[str]:
+    return sorted(path.name.partition(".")[0] for path in folder.glob("*.test.jsonl.xz"))
+
+
+def measure(name: str, reports: list[Report], catalog: Catalog, absent: Collection[str], model: Path | None) -> None:
+    blind = [replace(report, cve=(), mentions=()) for report in reports]
+    true = {(report.id, cve) for report in reports for cve in report.cve if cve in catalog and cve not in absent}
+    links = match(blind, catalog, exclude=absent, model=model).links
+    links = links.with_columns(true=pl.Series([pair in true for pair in links.select("left", "right").iter_rows()]))
+    firsts, matches, answerable = links.filter(rank=1), links.filter(decision="match"), len(dict(true))
+    bins = firsts.group_by((pl.col("confidence") * 10).floor()).agg(gap=(pl.col("confidence") - pl.col("true")).sum())
+    figures = {
+        "hits1": firsts["true"].sum() / answerable,
+        "precision": matches["true"].sum() / len(matches),
+        "recall": matches.filter("true")["left"].n_unique() / answerable,
+        "ece": bins["gap"].abs().sum() / len(firsts),
+    }
+    print(name, f"reports={len(reports)}", *(f"{key}={value:.3f}" for key, value in figures.items()), flush=True)
+
+
+def sources(catalog: Catalog, folder: Path) -> None:
+    withheld = set((folder / "withheld.txt").read_text().split())
+    known = {source: answered(folder, source, "train")[:PER_SOURCE] for source in source_names(folder)}
+    for unseen in known:
+        with TemporaryDirectory() as scratch:
+            others = [report for source, reports in known.items() if source != unseen for report in reports]
+            train(others, catalog, fresh=True).write(model := Path(scratch, "ranker.json"))
+            measure(unseen, answered(folder, unseen, "test"), catalog, withheld, model)
+
+
+def small(catalog: Catalog, folder: Path) -> None:
+    for source in source_names(folder):
+        reports = answered(folder, source, "test")[:200]
+        with TemporaryDirectory() as scratch:
+            cves = catalog.lookup(cve for report in reports[::2] for cve in report.cve)
+            measure(source, reports, update_catalog(scratch, cves.values()), (), None)
+
+
+def titles(catalog: Catalog, records: Path) -> None:
+    titled = [cve for cve in read_cves(records, []) if len(cve.title.split()) > 3 and cve.id in catalog]
+    reports = [Report(str(at), title=cve.title, cve=(cve.id,)) for at, cve in enumerate(titled)]
+    measure("titles", reports, catalog, {cve.id for cve in titled[::5]}, None)
+
+
+if __name__ == "__main__":
+    job, catalog_folder, data = sys.argv[1:]
+    {"sources": sources, "small": small, "titles": titles}[job](Catalog.open(catalog_folder), Path(data))
