@@ -17,7 +17,7 @@ RATIO_WEIGHT = 0.015  # per unit of log likelihood ratio; low, as the cosines ha
 SURPRISE_WEIGHT = 0.05
 VETO = 3  # the log ratio against a pair from which its confidence falls
 
-HOLDS = 0.2  # a field holds if matches differ on it at most this share of the times that strangers do
+TELLING = 0.25  # the least share of strangers that a field must tell apart
 DEPENDABLE = 0.3  # a field on which at most this share of matches differs
 EXCESS = 4  # times as often as independent slips explain
 SEEN_AMONG_RIVALS = 0.1
@@ -47,6 +47,9 @@ class FieldEvidence:
     def score(self) -> Floats:
         return RATIO_WEIGHT * self.ratio + SURPRISE_WEIGHT * self.surprise
 
+    def probability(self, prior_odds: float) -> Floats:
+        return 1 / (1 + np.exp(-self.ratio.clip(-50)) / prior_odds)
+
     @property
     def plausibility(self) -> Floats:
         """Near 1, unless the fields alone find a pair far likelier among strangers: no neighbour outweighs that."""
@@ -64,13 +67,16 @@ def agreeing_share(comparisons: Sequence[Comparison], levels: Sequence[Levels], 
     return agreeing / present
 
 
-def look_like_chance(comparisons: Sequence[Comparison], levels: Sequence[Levels], matches: Mask) -> bool:
-    """Whether no field holds among the matches: strangers who agree by chance do so on other fields each time."""
-    shares = []
+def stranger_likeness(comparisons: Sequence[Comparison], levels: Sequence[Levels], matches: Mask) -> dict[str, float]:
+    """For each field that can tell strangers apart, how often the matches differ on it over how often strangers do."""
+    likeness = {}
     for comparison, level in zip(comparisons, levels, strict=True):
-        if len(present := level[matches & (level >= 0)]):
-            shares.append(np.mean(present == DIFFERENT) / comparison.stranger_rates[DIFFERENT])
-    return len(shares) >= 3 and min(shares) > HOLDS
+        present, by_chance = level[matches & (level >= 0)], comparison.stranger_rates[UNLIKE:].sum()
+        if len(present) and by_chance > TELLING:
+            likeness[comparison.field.name] = float(
+                np.mean(present == DIFFERENT) / comparison.stranger_rates[DIFFERENT]
+            )
+    return likeness
 
 
 def lookalikes(

@@ -107,7 +107,7 @@ def _resemblance(values: Values) -> NDArray[np.float64]:
     left, right = (unit_rows(with_weights(stock, np.sqrt(stock.data))) for stock in stocks)
     names = [np.array([re.sub(r"[\W_]", "", name.casefold()) for name in side.attributes]) for side in values.sides]
     cosines: NDArray[np.float64] = (left @ right.T).toarray().astype(float)
-    return SAME_VOCABULARY_BONUS * cosines + SAME_NAME_BONUS * np.equal.outer(names[0], names[1])
+    return SAME_VOCABULARY_BONUS * cosines + np.equal.outer(names[0], names[1]) * (SAME_NAME_BONUS + 2 * cosines)
 
 
 def _parts(

@@ -19,6 +19,7 @@ AttributeWeights = tuple[Floats, Floats]
 TEXT_CHANNELS = ("name", "words", "values")
 PRIOR_VALUES = 2  # of the side's average reliability, so that a rare attribute is neither trusted nor dropped
 LEAST_RELIABILITY = 0.01
+MANY_MATCHES = 0.5  # of the smaller side
 
 
 class TextChannels:
@@ -52,6 +53,9 @@ class TextChannels:
         words = scale_columns(values.words, rarity(holders, sum(matches.shape)) ** 2)
         left = _reliability(values.left, matches.left, matches.right, words, held[1])
         right = _reliability(values.right, matches.right, matches.left, words, held[0])
+        # A few matches may be chance, and would then put all the weight on whatever they happen to share.
+        heed = min(1, len(matches) / (MANY_MATCHES * min(matches.shape))) ** 2
+        left, right = left**heed, right**heed
         for field in given:  # the user vouches for these
             left[np.isin(values.left.attributes, field.left)] = 1
             right[np.isin(values.right.attributes, field.right)] = 1

@@ -19,6 +19,6 @@ def not_plainly_the_same(found: Mask, likeness: Floats, agreeing: Floats) -> Mas
     """Those of the found pairs that need the support of other matches to be believed."""
     plain = found & (likeness >= ALIKE) & (agreeing >= AGREEING)
     if 2 * np.count_nonzero(plain) < np.count_nonzero(found):  # they are the lucky few among the look-alikes
-        plain = found & (likeness >= IDENTICAL)
+        plain = plain & (likeness >= IDENTICAL)
     doubted: Mask = found & ~plain
     return doubted

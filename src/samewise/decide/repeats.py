@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from samewise.decide.cardinality import Cardinality
-from samewise.decide.overlap import CHANCE_SHARE
 from samewise.graph import Index
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups
@@ -17,6 +16,7 @@ RIVALS = 8
 SOME_LEAD = 0.6
 LEAD, MANY = 1.0, 0.25
 WIDE_LEAD, FEW = 1.8, 0.03
+MOST_CLAIMED = 0.3  # of the smaller side; below it, the overlap is little
 LEAST_COUNT, LEAST_COUNT_IN_LITTLE_OVERLAP = 2, 10
 
 
@@ -24,6 +24,7 @@ def find_cardinality(pairs: Pairs, score: Floats) -> Cardinality:
     """A side repeats if many strong pairs have a second claimant from it that is about as good and has no other place."""
     if not len(pairs):
         return Cardinality.ONE_TO_ONE
+    score = score.astype(np.float32)
     left = _repeats(pairs.left, pairs.right, score, pairs.shape)
     right = _repeats(pairs.right, pairs.left, score, pairs.shape[::-1])
     return Cardinality({(0, 0): "1:1", (1, 0): "n:1", (0, 1): "1:n", (1, 1): "n:m"}[left, right])
@@ -42,7 +43,7 @@ def _repeats(own: Index, other: Index, score: Floats, shape: tuple[int, int]) ->
 
     def twice_claimed(clear: Mask, least_share: float) -> bool:
         claims = np.bincount(other[firsts[strong & clear]])
-        least = LEAST_COUNT if claimed >= CHANCE_SHARE * min(shape) else LEAST_COUNT_IN_LITTLE_OVERLAP
+        least = LEAST_COUNT if claimed >= MOST_CLAIMED * min(shape) else LEAST_COUNT_IN_LITTLE_OVERLAP
         return bool(np.count_nonzero(claims > 1) >= max(least, least_share * claimed))
 
     return twice_claimed(best - unrelated >= WIDE_LEAD, 2 * MANY) or any(

@@ -14,11 +14,10 @@ GRID = np.arange(-1, 7 + STEP / 2, STEP)  # of strengths
 THRESHOLDS, SLOPES = (axis.ravel() for axis in np.meshgrid(np.arange(-0.5, 5, 0.1), np.geomspace(2.5, 12, 5)))
 FALSE_SHARE = 1 / (1 + np.exp(SLOPES[:, None] * (GRID - THRESHOLDS[:, None]))) + 1e-4  # of each curve, at each strength
 
-USUAL_THRESHOLD, THRESHOLD_SPREAD = 1.4, 0.5  # a heavy-tailed prior, which rules where there are few pairs
+USUAL_THRESHOLD, THRESHOLD_SPREAD = 1.3, 0.5  # a heavy-tailed prior, which rules where there are few pairs
 PRIOR_DECOYS, PRIOR_DECOY_WEIGHT = np.linspace(0.5, 1.5, 5), 0.6
 TEMPERING = 0.3  # decoys are neither independent of the pairs nor exactly like false ones
 FEEBLE = 0.2  # the share of the weakest decoys whose range is left out of the fit
-START = 0.5
 REFITS = 4
 
 
@@ -40,7 +39,7 @@ def fit_trust(strength: Floats, weight: Floats, decoys: list[Decoys], counts: tu
     logistic curve is weighed by how well it tells the two apart, and the curves are averaged.
     """
     log_prior = -2 * np.log1p(((THRESHOLDS - USUAL_THRESHOLD) / THRESHOLD_SPREAD) ** 2 / 3)
-    trust = np.full(len(GRID), START)
+    trust = np.full(len(GRID), 0.5)
     for _ in range(REFITS):
         real = np.interp(strength, GRID, trust)
         # A false pair is the best that an entity of the side with fewer leftovers finds on the side with more.

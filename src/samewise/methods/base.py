@@ -64,6 +64,10 @@ class Problem:
         return list(dict.fromkeys(self.column_pairs + self.must_agree))
 
     @property
+    def has_structure(self) -> bool:
+        return all(edges.relations for edges in self.edges)
+
+    @property
     def has_table(self) -> bool:
         return self.left.table is not None or self.right.table is not None
 

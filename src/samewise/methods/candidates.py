@@ -41,6 +41,12 @@ class Candidates:
         return sum(self.parts.values(), np.zeros(len(self.pairs), np.float32)).round(SCORE_DECIMALS)
 
     @property
+    def likeness(self) -> Floats | None:
+        """The mean cosine of the channels of values, if there are any."""
+        cosines = [self.parts[name] / self.weights[name] for name in TEXT_CHANNELS if name in self.parts]
+        return np.mean(cosines, axis=0) if cosines else None
+
+    @property
     def is_known(self) -> Mask:
         is_known = np.zeros(len(self.pairs), bool)
         is_known[self.problem.known.positions_in(self.pairs)] = True
@@ -91,7 +97,7 @@ class Candidates:
         if self.problem.cardinality is None:
             # Siblings share their neighbours just as repeats do, so only values can tell.
             by_values = [part for name, part in self.parts.items() if name in (*TEXT_CHANNELS, "fields")]
-            self.cardinality = find_cardinality(self.pairs, sum(by_values, np.zeros(len(score))) * (score > -1))
+            self.cardinality = find_cardinality(self.pairs, sum(by_values, np.zeros_like(score)) * (score > -1))
         self.belief = believe(self.pairs, score, self.is_known, self.cardinality, self.counts)
 
     def untaken_share(self) -> Floats:

@@ -1,0 +1,104 @@
+"""The default method's last word: the fields of each pair may raise it, sink it, or send it to review."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from samewise.channels.comparing import Comparison
+from samewise.channels.disagreement import FieldEvidence, agreeing_share, lookalikes, stranger_likeness
+from samewise.decide.overlap import DOUBTED, few_enough_for_chance, not_plainly_the_same
+from samewise.methods.candidates import Candidates
+from samewise.search.blocks import each
+from samewise.search.pairs import Floats, Mask
+
+REFITS = 2
+OVERLAP_REFITS = 8
+FIRST_OVERLAP = 0.05  # of the smaller side, where the fit from the prior starts
+HOLDS, FAILS = 0.2, 0.7  # how often matches differ on a field, as a share of how often strangers do
+MOST = 0.7  # of the smaller side: more than chance finds partners for
+BEATEN = 0.1  # a pair with less of a share has lost to a rival
+
+LOOKALIKES = "Pairs that differ in both {} and {} were not matched, as such look-alikes are common here."
+CHANCE = "The nearest pairs differ in {} as strangers do. If a column does not describe the thing itself, --ignore it."
+LITTLE_OVERLAP = (
+    "The sources share few things or none, and then look-alikes stand out as real matches would. "
+    "Pairs sent to review for that reason: {:,}."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Weighed:
+    confidence: Floats
+    doubted: Mask
+    warnings: tuple[str, ...] = ()
+
+
+class Weighing:
+    def __init__(self, candidates: Candidates, comparisons: tuple[Comparison, ...]) -> None:
+        self.candidates, self.comparisons, self.known = candidates, comparisons, candidates.is_known
+        pairs = candidates.pairs
+        self.levels = each(lambda comparison: comparison.levels(pairs.left, pairs.right), comparisons)
+
+    def weigh(self) -> Weighed:
+        return self._if_chance() or self._with_overlap_checked(self._without_lookalikes())
+
+    def _if_chance(self) -> Weighed | None:
+        """Strangers who agree by chance do so on few fields, and on others each time. Such pairs must teach nothing."""
+        candidates = self.candidates
+        matches = candidates.belief.confidence > 0.5
+        likeness = stranger_likeness(self.comparisons, self.levels, matches)
+        if len(likeness) < 2 or candidates.problem.has_structure:
+            return None
+        failing = [name for name, share in likeness.items() if share > FAILS]
+        one_holds = min(likeness.values()) <= HOLDS
+        most_match = candidates.belief.confidence.sum() > MOST * min(candidates.counts)
+        if one_holds and (2 * len(failing) <= len(likeness) or most_match):
+            return None
+
+        evidence, expected = self._refit(self.known * 1.0), FIRST_OVERLAP * min(candidates.counts)
+        for _ in range(OVERLAP_REFITS):
+            probability = evidence.probability(expected / np.prod(candidates.counts, dtype=float))
+            confidence = np.where(self.known, 1, candidates.belief.share * probability)
+            expected = confidence.sum() + 0.5
+        # With one field that holds, the others may just be junk: the user must look.
+        doubted = matches & (confidence <= 0.5) & one_holds
+        return Weighed(confidence, doubted, (CHANCE.format(", ".join(failing)),) if failing else ())
+
+    def _without_lookalikes(self) -> Weighed:
+        candidates = self.candidates
+        confidence = candidates.belief.confidence
+        for _ in range(REFITS if self.comparisons else 0):
+            confidence = self._confidence(self._refit(confidence))
+        genuine, telltales = lookalikes(self.levels, candidates.score, confidence, candidates.belief.share < BEATEN)
+        suspect = (genuine < 1) & ~self.known
+        if not telltales:
+            return Weighed(confidence, suspect)
+        # Left in, look-alikes would pass for decoys as strong as real matches, and lower the trust in those.
+        others = self._confidence(self._refit(confidence * genuine, without=suspect))
+        alone = confidence * candidates.untaken_share()
+        warning = LOOKALIKES.format(*(self.comparisons[field].field.name for field in telltales[0]))
+        return Weighed(np.where(suspect, alone * genuine, others), suspect & (alone > 0.5), (warning,))
+
+    def _with_overlap_checked(self, weighed: Weighed) -> Weighed:
+        matches, likeness = weighed.confidence > 0.5, self.candidates.likeness
+        # Structure alone spreads from given pairs, and those show that the sources overlap.
+        if likeness is None or not few_enough_for_chance(matches, min(self.candidates.counts)):
+            return weighed
+        agreeing = agreeing_share(self.comparisons, self.levels, len(matches))
+        doubted = not_plainly_the_same(matches & ~self.known, likeness, agreeing)
+        if not doubted.any():
+            return weighed
+        confidence = weighed.confidence * np.where(doubted, DOUBTED, 1)
+        warning = LITTLE_OVERLAP.format(np.count_nonzero(doubted))
+        return Weighed(confidence, weighed.doubted | doubted, (*weighed.warnings, warning))
+
+    def _refit(self, belief: Floats, without: Mask | None = None) -> FieldEvidence:
+        evidence = FieldEvidence.learned(self.comparisons, self.levels, belief)
+        self.candidates.parts["fields"] = evidence.score
+        self.candidates.believe(without)
+        return evidence
+
+    def _confidence(self, evidence: FieldEvidence) -> Floats:
+        return np.where(self.known, 1, self.candidates.belief.confidence * evidence.plausibility)
