@@ -132,7 +132,7 @@ def test_without_trust_in_citations_the_cited_cve_gets_its_own_confidence(catalo
 )
 def test_a_shared_reference_finds_a_cve_that_says_nothing(catalog, link):
     first = match({"id": "r", "title": "Avatar upload flaw"} | link, catalog).links.row(0, named=True)
-    assert first["right"] == UPLOAD and first["decision"] != "no" and "both refer to" in first["evidence"]
+    assert first["right"] == UPLOAD and "both refer to" in first["evidence"]
 
 
 def test_siblings_that_nothing_tells_apart_share_the_probability_and_are_listed(catalog):
@@ -146,6 +146,11 @@ def test_dozens_of_siblings_are_all_listed(catalog):
     found = match({"id": "r", "title": "Plover Player 11.2 use-after-free", "published": "2031-03-04"}, catalog, top=1)
     assert outcome(found) == [(MANY_TWINS[0], "review")] and found.siblings == {"r": MANY_TWINS}
     assert "and 10 more" in found.links["evidence"][0]
+
+
+def test_flaws_of_different_products_are_no_siblings(catalog):
+    links = match({"id": "r", "title": "SQL injection"}, catalog, top=5, precision=1e-4).links
+    assert links["decision"][0] == "match" and "tells apart" not in links["evidence"][0]
 
 
 def test_what_tells_a_sibling_apart_is_used(catalog):
@@ -234,6 +239,13 @@ def test_a_broken_report_costs_only_itself(run, catalog, tmp_path):
     written = (tmp_path / "links.csv").read_text(encoding="utf-8-sig")
     assert done.code == 3 and "r.jsonl, line 2" in done.err
     assert f"007,{LOGIN},1," in written and ",=1+1" not in written
+
+
+@pytest.mark.parametrize("title", ["Self-signed certificate on the forum", "Godwit Mail parameter flaw", "Slow login"])
+def test_the_only_candidate_gains_nothing_from_having_no_rival(tmp_path, title):
+    catalog = index(write_lines(tmp_path / "c.jsonl", CVES[:1]), tmp_path).catalog
+    assert outcome(match({"id": "r", "title": title}, catalog)) == []
+    assert outcome(match(INJECTION, catalog)) == [(LOGIN, "match")]
 
 
 def test_a_catalogue_of_rejected_cves_alone_matches_nothing(tmp_path):

@@ -14,7 +14,7 @@ from samewise.vulns.ranking.beliefs import beliefs, from_other_entries, joint_be
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.overlap import COMPARISONS, Overlap
 from samewise.vulns.ranking.queries import Queries
-from samewise.vulns.ranking.ragged import Array, Ragged
+from samewise.vulns.ranking.ragged import Array
 from samewise.vulns.ranking.terms import Field, term_keys
 
 Features = dict[str, Array]
@@ -48,7 +48,7 @@ def ranking_features(
     queries = overlap.queries
     features = {name: values for name, values in screening.items() if not name.endswith("_of_best")}
     features |= _telling_terms(overlap, belief) | _phrases(queries, index, candidates) | {"screening": scores}
-    features |= {f"{name}_lead": lead(np.where(candidates < 0, -99, values)) for name, values in features.items()}
+    features |= {f"{name}_lead": lead(_padded(values, candidates)) for name, values in features.items()}
     features |= _sizes(overlap, index, candidates) | _effects(index, candidates) | _rivals(index, candidates)
     features |= {"screening_belief": belief, "screening_total": belief.sum(axis=1, keepdims=True)}
     return features | _advisory(queries.advisory, candidates, index.profile.day[candidates], scores)
@@ -187,8 +187,7 @@ def _effects(index: Index, candidates: Array) -> Features:
 
 def _rivals(index: Index, candidates: Array) -> Features:
     """How much each candidate resembles the leader, and the leader the runner-up. The shortlist is in order."""
-    places = index.terms.places(np.maximum(candidates[:, 0], 0))
-    leaders = Ragged(places.starts, index.terms.values[places.values])
+    leaders = index.terms.take(np.maximum(candidates[:, 0], 0))
     pairs, found, fields = kernels.shared_terms(leaders, index.terms, index.fields, candidates)
     day, features = index.profile.day[candidates], {}
     for name, field in ("like_leader", Field.TEXT), ("product_like_leader", Field.PRODUCT):
@@ -214,6 +213,13 @@ def _advisory(advisory: Array, candidates: Array, day: Array, scores: Array) -> 
         others = from_other_entries(belief, keys, advisory) - features["taken"]
         features[f"advisory_{name}"] = _share(others, entries - 1)
     return features | {"entries": entries}
+
+
+def _padded(values: Array, candidates: Array) -> Array:
+    """An empty place counts as a rival that shares nothing, so that a lone candidate leads only by what it has."""
+    if (candidates >= 0).all():
+        return values
+    return np.where(candidates < 0, np.minimum(values[:, :1], 0), values)
 
 
 def _share(part: Array, whole: Array) -> Array:

@@ -20,7 +20,7 @@ from samewise.vulns.report import Report
 BLOCK = 500  # reports
 CANDIDATES = 64
 POSTINGS = 40_000  # read for one report, rarest terms first
-MAX_TEXT = 20_000  # characters of a title or description that are ranked on
+MAX_TITLE, MAX_TEXT = 1000, 20_000  # characters that are ranked on
 MAX_VALUES = 200  # of a list of products, versions or the like
 _HEAD = int(Field.TITLE | Field.PRODUCT | Field.VENDOR | Field.VERSION | Field.NAME | Field.LINK)
 _STATED = int(Field.TITLE | Field.TEXT | Field.PRODUCT | Field.VENDOR | Field.VERSION | Field.IDENTIFIER | Field.LINK)
@@ -142,7 +142,10 @@ def _documents(reports: Sequence[Report]) -> pl.DataFrame:
     lists = {name: [getattr(report, name) for report in reports] for name in _LISTS}
     lists["cvss"] = [[rating.vector for rating in report.cvss] for report in reports]
     lists["aliases"] = [(report.id, report.advisory, *report.aliases) for report in reports]
-    texts = {name: [getattr(report, name)[:MAX_TEXT] for report in reports] for name in ("title", "description")}
+    texts = {
+        "title": [report.title[:MAX_TITLE] for report in reports],
+        "description": [report.description[:MAX_TEXT] for report in reports],
+    }
     # Polars splits one text far faster than it takes a list.
     texts |= {name: ["\0".join(values[:MAX_VALUES])[:MAX_TEXT] for values in column] for name, column in lists.items()}
     return pl.DataFrame(texts, dict.fromkeys(texts, pl.String)).with_columns(

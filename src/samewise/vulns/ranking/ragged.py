@@ -53,6 +53,10 @@ class Ragged:
         shifts = self.starts[rows] - (np.cumsum(lengths) - lengths)
         return Ragged.of_lengths(lengths, np.arange(lengths.sum()) + np.repeat(shifts, lengths))
 
+    def take(self, rows: Array) -> Ragged:
+        places = self.places(rows)
+        return Ragged(places.starts, self.values[places.values])
+
     def texts(self, rows: Array, limit: int) -> list[str]:
         """The first bytes of some rows, as text."""
         data, starts = self.values.data, self.starts[rows]

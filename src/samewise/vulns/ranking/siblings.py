@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from samewise.vulns.ranking import kernels
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.ragged import Array
 from samewise.vulns.ranking.ranker import Pool
-from samewise.vulns.ranking.terms import Field
 
 _EVIDENCE = "everything", "title_anywhere", "text", "cvss", "nearness", "version_covered", "version_nearness"
+_LETTERS = 3
 _COMPARABLE = 1 / 3  # of the leader's confidence
 
 
@@ -31,13 +32,21 @@ class Siblings:
             return np.asarray(np.isclose(values, np.take_along_axis(values, leader, axis=1), rtol=1e-5))
 
         present = pool.candidates >= 0
-        product = as_leader(index.mass[pool.candidates, list(Field).index(Field.NAME)])
+        product = _same_product(index, pool.candidates, leader)
         same = present & product & np.all([as_leader(pool.features[name]) for name in _EVIDENCE], axis=0)
         comparable = present & (confidence >= _COMPARABLE * confidence.max(axis=1, keepdims=True))
         tied = _several(same & comparable)
         tied |= same & ~shortlisted & tied.any(axis=1, keepdims=True)
         shared = (confidence * tied).sum(axis=1, keepdims=True) / np.maximum(tied.sum(axis=1, keepdims=True), 1)
         return cls(_several(tied | (product & comparable)), tied, np.where(tied, shared, confidence))
+
+
+def _same_product(index: Index, candidates: Array, leader: Array) -> Array:
+    """Whether one's list of products nearly holds the other's. CVEs that name next to nothing count as alike."""
+    products, leaders = index.profile.products, np.maximum(np.take_along_axis(candidates, leader, axis=1), 0)
+    shares = kernels.shared_grams(products.take(leaders[:, 0]), products, candidates, _LETTERS, False)
+    unnamed = np.maximum(products.lengths(leaders), products.lengths(np.maximum(candidates, 0))) <= _LETTERS
+    return np.asarray((shares.max(axis=0) >= 0.8) | unnamed)
 
 
 def _several(chosen: Array) -> Array:
