@@ -17,6 +17,7 @@ from samewise.search.sparse import Matrix, matrix_of
 MOST_COLUMN_PAIRS, MOST_ATTRIBUTE_PAIRS = 40, 12
 SAMPLED_MATCHES = 5000
 WEAKEST_COLUMN_PAIR = 0.05
+WEAKEST_PART = 0.12
 CLEAR_PAIR = 0.25
 SAME_NAME_BONUS = 0.2
 SAME_VOCABULARY_BONUS = 0.15
@@ -57,8 +58,10 @@ def pair_fields(values: Values, matches: Pairs, given: list[Field], *, tables: b
     for a, b in sorted({*enumerate(best_right), *((a, b) for b, a in enumerate(best_left))}):
         mutual = best_right[a] == b and best_left[b] == a
         if tables and mutual and affinity[a, b] > WEAKEST_COLUMN_PAIR:
-            lefts = _parts(values, values.left, values.right, a, b, (best_right == b) & (agreement[:, b] > CLEAR_PAIR))
-            rights = _parts(values, values.right, values.left, b, a, (best_left == a) & (agreement[a] > CLEAR_PAIR))
+            lefts = _parts(
+                values, values.left, values.right, a, b, (best_right == b) & (agreement[:, b] > WEAKEST_PART)
+            )
+            rights = _parts(values, values.right, values.left, b, a, (best_left == a) & (agreement[a] > WEAKEST_PART))
             found.append((-support[a, b], len(found), Field(lefts, rights)))
         elif not tables and affinity[a, b] > CLEAR_PAIR:
             found.append(

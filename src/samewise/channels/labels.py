@@ -14,7 +14,8 @@ IRI_NAME = "name in the IRI"
 NESTING = 3  # how many blank nodes deep an entity's description may lie
 
 PLAIN_LABEL = re.compile(r"(?:pref|has|full|display)?(?:label|name|title|titel|titre|nom|nombre)")
-LABEL_WORD = re.compile(r"(?:label|name|title)s?$|^(?:label|name|title)")
+LABEL_WORD = re.compile(r"(?:label|name|title)s?$|^(?:label|name|title)|^(?:given|first|last|family)$")
+DISTINCT = 0.7  # names for each distinct row
 LONGEST_NAME = 120  # characters, on average
 SHOWN_LENGTH = 120
 
@@ -41,13 +42,7 @@ def described_values(graph: Graph) -> pl.DataFrame:
 
 def name_attributes(values: pl.DataFrame) -> list[str]:
     """The attributes that name entities, the plainest first: by what they are called, or else by their values."""
-    profile = values.group_by("attribute").agg(
-        cover=pl.col("entity").n_unique(),
-        distinct=pl.col("value").n_unique(),
-        length=pl.col("value").str.len_chars().mean(),
-        wordy=pl.col("value").str.contains(r"\p{L}{2}").mean(),
-    )
-    profile = profile.filter(pl.col("wordy") > 0.5).sort(-pl.col("distinct").cast(pl.Int64), "attribute")
+    profile = _wordy_attributes(values)
     names = profile["attribute"].to_list()
     plain = [name for name in names if PLAIN_LABEL.fullmatch(_spelled(name))]
     # A `category_name` with a few dozen values names something else than the entity.
@@ -57,6 +52,15 @@ def name_attributes(values: pl.DataFrame) -> list[str]:
         return plain + called
     short = profile.filter(pl.col("length") <= LONGEST_NAME)
     return (short if short.height else profile)["attribute"].head(1).to_list()
+
+
+def identifying_attributes(values: pl.DataFrame, names: list[str]) -> list[str]:
+    """The names of a table's rows; if many rows share theirs, then all short texts, lest namesakes look the same."""
+    rows = values.group_by("entity").agg(whole="value", name=pl.col("value").filter(pl.col("attribute").is_in(names)))
+    if rows["name"].n_unique() >= DISTINCT * rows["whole"].n_unique():
+        return names
+    profile = _wordy_attributes(values).filter(pl.col("length") <= LONGEST_NAME, ~pl.col("attribute").is_in(names))
+    return names + profile["attribute"].to_list()
 
 
 def labels_of(graph: Graph, values: pl.DataFrame | None = None, names: list[str] | None = None) -> pl.Series:
@@ -72,6 +76,17 @@ def labels_of(graph: Graph, values: pl.DataFrame | None = None, names: list[str]
     found = named.agg(label.str.slice(0, SHOWN_LENGTH).str.replace_all(r"\s+", " "))
     everyone = pl.DataFrame({"entity": np.arange(len(graph), dtype=np.int32)})
     return everyone.join(found, on="entity", how="left", maintain_order="left")["value"].rename("label")
+
+
+def _wordy_attributes(values: pl.DataFrame) -> pl.DataFrame:
+    """The attributes that hold words, the most varied first."""
+    profile = values.group_by("attribute").agg(
+        cover=pl.col("entity").n_unique(),
+        distinct=pl.col("value").n_unique(),
+        length=pl.col("value").str.len_chars().mean(),
+        wordy=pl.col("value").str.contains(r"\p{L}{2}").mean(),
+    )
+    return profile.filter(pl.col("wordy") > 0.5).sort(-pl.col("distinct").cast(pl.Int64), "attribute")
 
 
 def _spelled(attribute: str) -> str:

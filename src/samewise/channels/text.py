@@ -25,7 +25,7 @@ MANY_MATCHES = 0.5  # of the smaller side
 class TextChannels:
     def __init__(self, values: Values) -> None:
         self.values = values
-        self.is_name = [np.isin(side.attributes, side.names) for side in values.sides]
+        self.is_name = [np.isin(side.attributes, side.spelled_out) for side in values.sides]
         names = [side.value[is_name[side.attribute]] for side, is_name in zip(values.sides, self.is_name, strict=True)]
         self.grams = values.grams(np.unique(np.concatenate(names))) if all(map(len, names)) else None
 

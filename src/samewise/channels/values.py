@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import hstack
 
-from samewise.channels.labels import described_values, name_attributes
+from samewise.channels.labels import described_values, identifying_attributes, name_attributes
 from samewise.channels.spelling import Spelled, spell_both
 from samewise.channels.vectors import with_weights
 from samewise.graph import Graph, Index
@@ -32,6 +32,7 @@ class Holdings:
     written: pl.Series  # as in the user's file
     attributes: list[str]
     names: list[str]  # the attributes that name entities
+    spelled_out: list[str]  # those whose letters the name channel compares
     entity_count: int
     doubts: list[tuple[str, str, str]]
 
@@ -146,5 +147,9 @@ def _holdings(graph: Graph, spelled: Spelled, texts: pl.Series) -> Holdings:
         .unique(["entity", "column", "code"], keep="first", maintain_order=True)
     )
     entity, attribute, value = (frame[name].cast(pl.Int32).to_numpy() for name in ("entity", "column", "code"))
-    names = name_attributes(frame.select("entity", "attribute", value=pl.col("text")))
-    return Holdings(entity, attribute, value, frame["value"], attributes.to_list(), names, len(graph), spelled.doubts)
+    held = frame.select("entity", "attribute", value="text")
+    names = name_attributes(held)
+    spelled_out = identifying_attributes(held, names) if graph.table else names
+    return Holdings(
+        entity, attribute, value, frame["value"], attributes.to_list(), names, spelled_out, len(graph), spelled.doubts
+    )

@@ -11,7 +11,7 @@ from samewise.search.rivals import best_in_groups
 
 AS_GOOD = 0.8  # of the score of the pair that it competes with
 STRONG = 0.7  # of a typical good match's score
-RIVALS = 8
+RIVALS = 6
 # The wider the lead of the claims, the smaller the share of twice-claimed entities that chance cannot explain.
 SOME_LEAD = 0.6
 LEAD, MANY = 1.0, 0.25

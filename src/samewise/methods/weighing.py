@@ -18,6 +18,7 @@ OVERLAP_REFITS = 8
 FIRST_OVERLAP = 0.05  # of the smaller side, where the fit from the prior starts
 HOLDS, FAILS = 0.2, 0.7  # how often matches differ on a field, as a share of how often strangers do
 MOST = 0.7  # of the smaller side: more than chance finds partners for
+REPEATED = 1.5  # partners for each matched entity; more come from a value that many share
 BEATEN = 0.1  # a pair with less of a share has lost to a rival
 
 LOOKALIKES = "Pairs that differ in both {} and {} were not matched, as such look-alikes are common here."
@@ -42,7 +43,7 @@ class Weighing:
         self.levels = each(lambda comparison: comparison.levels(pairs.left, pairs.right), comparisons)
 
     def weigh(self) -> Weighed:
-        return self._if_chance() or self._with_overlap_checked(self._without_lookalikes())
+        return self._with_overlap_checked(self._if_chance() or self._without_lookalikes())
 
     def _if_chance(self) -> Weighed | None:
         """Strangers who agree by chance do so on few fields, and on others each time. Such pairs must teach nothing."""
@@ -53,7 +54,8 @@ class Weighing:
             return None
         failing = [name for name, share in likeness.items() if share > FAILS]
         one_holds = min(likeness.values()) <= HOLDS
-        most_match = candidates.belief.confidence.sum() > MOST * min(candidates.counts)
+        matched = min(len(np.unique(end[matches])) for end in (candidates.pairs.left, candidates.pairs.right))
+        most_match = matches.sum() < REPEATED * matched and matched > MOST * min(candidates.counts)
         if one_holds and (2 * len(failing) <= len(likeness) or most_match):
             return None
 
