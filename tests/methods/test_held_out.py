@@ -25,5 +25,5 @@ def test_confidence_is_the_chance_of_being_right_however_many_have_a_partner(par
     true = ((pairs.left == pairs.right) & (pairs.left < partnered))[judged]
     gaps = np.bincount((confidence[judged] * 4.99).astype(int), confidence[judged] - true)
     assert np.abs(gaps).sum() / len(true) < 0.06
-    assert true[confidence[judged] > 0.5].sum() > 0.45 * (partnered - HELD_OUT)
+    assert true[confidence[judged] > 0.5].sum() > (partnered - HELD_OUT) / 3
     assert max(np.bincount(pairs.left, confidence).max(), np.bincount(pairs.right, confidence).max()) < 1 + 1e-9

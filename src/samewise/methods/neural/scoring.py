@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from samewise.channels.comparing import EQUAL, Comparison
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.held_out import Calibration, Candidates, calibrate
 from samewise.methods.base import Problem, Scores
@@ -24,9 +25,8 @@ class Scorer:
         problem.progress("Searching", 0, 1)
         lefts, rights = np.flatnonzero(problem.left.alignable), np.flatnonzero(problem.right.alignable)
         left, right = best_both_ways(mixture.among(lefts, rights), CANDIDATES)
-        self.searched = Pairs.of(lefts[left], rights[right], problem.shape)
-        pairs = self.searched.union(problem.known)
-        self.pairs = pairs[~pairs.within(problem.rejected)]
+        self.searched = _allowed(problem, Pairs.of(lefts[left], rights[right], problem.shape))
+        self.pairs = self.searched.union(problem.known)
         self.terms = mixture.terms(self.pairs.left, self.pairs.right)
         problem.progress("Searching", 1, 1)
 
@@ -48,3 +48,9 @@ class Scorer:
 def calibrated_scores(problem: Problem, mixture: Mixture, channels: Sequence[str], supervision: Supervision) -> Scores:
     scorer = Scorer(problem, mixture, channels, supervision.cardinality)
     return scorer.scores(scorer.calibrate(supervision), supervision.notes)
+
+
+def _allowed(problem: Problem, pairs: Pairs) -> Pairs:
+    for field in problem.must_agree:
+        pairs = pairs[Comparison(problem.values, field).levels(pairs.left, pairs.right) <= EQUAL]
+    return pairs[~pairs.within(problem.rejected)]

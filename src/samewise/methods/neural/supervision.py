@@ -69,7 +69,7 @@ def _consistent_seeds(problem: Problem) -> tuple[Pairs, Cardinality, list[str]]:
 
 def _with_borrowed(problem: Problem, seeds: Pairs) -> tuple[Pairs, Cardinality, str]:
     scores = load_method("default")(replace(problem, model_options=ModelOptions()))
-    sure = scores.pairs[(scores.confidence >= SURE) & ~scores.pairs.within(problem.rejected)]
+    sure = scores.pairs[(scores.confidence >= SURE) & ~scores.pairs.within(scores.doubted or Pairs.none(problem.shape))]
     sure = sure[~np.isin(sure.left, problem.known.left) & ~np.isin(sure.right, problem.known.right)]
     given = f"Only {len(seeds)} usable seeds were given" if len(problem.known) else "No seeds were given"
     if len(seeds) + len(sure) < FEWEST_SEEDS:
