@@ -34,7 +34,8 @@ def prior_knowledge(
     graphs: Graphs, seeds: Any, decisions: str | PathLike[str] | None, cardinality: Cardinality | None
 ) -> Prior:
     """A verdict on a pair outranks a seed."""
-    rows, warnings = _numbered(graphs, pl.DataFrame(schema=_SCHEMA)), []
+    rows = _numbered(graphs, pl.DataFrame(schema=_SCHEMA))
+    warnings: list[str] = []
     if seeds is not None:
         rows = _numbered(graphs, _seed_rows(graphs, seeds))
         _refuse_unknown(graphs, rows)
@@ -42,7 +43,7 @@ def prior_knowledge(
         verdicts = read_verdicts(decisions)
         judged = _numbered(graphs, verdicts.pairs.with_columns(file=pl.lit(verdicts.file)))
         warnings += verdicts.warnings
-        # Verdicts outlive the records that they are about, so some unknown ids are no fault; all of them are.
+        # Verdicts outlive the records that they are about, so an unknown id is no fault.
         if (stale := judged.filter(~pl.col("found")).sort("line")).height:
             warnings.append(
                 f"{verdicts.file}: {stale.height:,} of {judged.height:,} verdicts name an entity that is not in the "

@@ -48,13 +48,13 @@ class FieldEvidence:
         return RATIO_WEIGHT * self.ratio + SURPRISE_WEIGHT * self.surprise
 
     def probability(self, prior_odds: float) -> Floats:
-        return 1 / (1 + np.exp(-self.ratio.clip(-50)) / prior_odds)
+        probability: Floats = 1 / (1 + np.exp(-self.ratio.clip(-50)) / prior_odds)
+        return probability
 
     @property
     def plausibility(self) -> Floats:
         """Near 1, unless the fields alone find a pair far likelier among strangers: no neighbour outweighs that."""
-        against = (-self.ratio - VETO).clip(0, 50)
-        return 2 / (1 + np.exp(against))
+        return np.asarray(2 / (1 + np.exp((-self.ratio - VETO).clip(0, 50))))
 
 
 def agreeing_share(comparisons: Sequence[Comparison], levels: Sequence[Levels], count: int) -> Floats:
@@ -64,7 +64,7 @@ def agreeing_share(comparisons: Sequence[Comparison], levels: Sequence[Levels], 
         information = -np.log(comparison.stranger_rates[: NEAR + 1].sum())
         present += information * (level >= 0)
         agreeing += information * ((level >= 0) & (level <= NEAR))
-    return agreeing / present
+    return np.asarray(agreeing / present)
 
 
 def stranger_likeness(comparisons: Sequence[Comparison], levels: Sequence[Levels], matches: Mask) -> dict[str, float]:
@@ -91,13 +91,11 @@ def lookalikes(
     believed = np.flatnonzero(belief > 0.5)
     for (a, first), (b, second) in combinations(enumerate(level[believed] for level in levels), 2):
         present = (first >= 0) & (second >= 0)
-        neither, only_b, only_a, both = np.bincount(
-            2 * (first[present] >= UNLIKE) + (second[present] >= UNLIKE), minlength=4
-        )
+        neither, only_b, only_a, both = np.bincount(2 * (first[present] > NEAR) + (second[present] > NEAR), minlength=4)
         expected = (only_a + 1) * (only_b + 1) / (neither + 1)
         if both < EXCESS * (expected + 0.5) or max(only_a, only_b) > DEPENDABLE * (neither + max(only_a, only_b)):
             continue
-        suspects = (levels[a] >= UNLIKE) & (levels[b] >= UNLIKE)
+        suspects = (levels[a] > NEAR) & (levels[b] > NEAR)
         as_strong = score >= np.median(score[believed][suspects[believed]])
         if np.count_nonzero(suspects & beaten & as_strong) >= SEEN_AMONG_RIVALS * both / 2:
             chance[suspects] = np.minimum(chance[suspects], expected / both)

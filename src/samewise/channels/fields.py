@@ -54,7 +54,7 @@ def pair_fields(values: Values, matches: Pairs, given: list[Field], *, tables: b
     affinity[np.isin(values.left.attributes, [name for field in fields for name in field.left]), :] = 0
     affinity[:, np.isin(values.right.attributes, [name for field in fields for name in field.right])] = 0
     best_right, best_left = affinity.argmax(1), affinity.argmax(0)
-    found = []
+    found: list[tuple[float, int, Field]] = []
     for a, b in sorted({*enumerate(best_right), *((a, b) for b, a in enumerate(best_left))}):
         mutual = best_right[a] == b and best_left[b] == a
         if tables and mutual and affinity[a, b] > WEAKEST_COLUMN_PAIR:
@@ -110,7 +110,8 @@ def _resemblance(values: Values) -> NDArray[np.float64]:
     left, right = (unit_rows(with_weights(stock, np.sqrt(stock.data))) for stock in stocks)
     names = [np.array([re.sub(r"[\W_]", "", name.casefold()) for name in side.attributes]) for side in values.sides]
     cosines: NDArray[np.float64] = (left @ right.T).toarray().astype(float)
-    return SAME_VOCABULARY_BONUS * cosines + np.equal.outer(names[0], names[1]) * (SAME_NAME_BONUS + 2 * cosines)
+    same_name = np.equal.outer(names[0], names[1])
+    return np.where(same_name, SAME_NAME_BONUS + 2 * cosines, SAME_VOCABULARY_BONUS * cosines)
 
 
 def _parts(

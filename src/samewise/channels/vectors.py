@@ -36,7 +36,8 @@ class SparseChannel:
         shared = (holders[0] > 0) & (holders[1] > 0)
         described = sum(np.count_nonzero(np.diff(side.indptr)) for side in (left, right))
         weights = rarity(holders[0] + holders[1], int(described)) * np.where(shared, 1, ONE_SIDED_WEIGHT)
-        return cls(*(only_columns(unit_rows(scale_columns(side, weights)), shared) for side in (left, right)))
+        left, right = (only_columns(unit_rows(scale_columns(side, weights)), shared) for side in (left, right))
+        return cls(left, right)
 
     def similarity(self, pairs: Pairs) -> Floats:
         return sparse_dots(self.left, self.right, pairs.left, pairs.right)

@@ -19,6 +19,7 @@ WEAKEST_RIVAL = 0.1
 TAKEN = 0.3  # from this share on, a pair counts as one of the best
 NEARLY_BEST = 0.75  # where both sides repeat, a pair must reach this share of one of its entities' best score
 TWIN = 0.85  # of the partner's score
+CROWD = 6
 CHOICES = 5  # of an entity whose partner is taken away
 STRETCH = 1.5  # the first of a crowd leads the second by more than the second leads the third
 
@@ -45,7 +46,12 @@ def believe(pairs: Pairs, score: Floats, known: Mask, cardinality: Cardinality, 
     contest = _Contest(pairs, score, log_odds, assignment, cardinality)
     open_counts = (counts[0] - int(known.sum()), counts[1] - int(known.sum()))
     curve = fit_trust(contest.strength[taken], assignment.share[taken], contest.decoys(taken), open_counts)
-    return Belief(np.where(known, 1, assignment.share), np.where(known, 1, np.interp(contest.strength, GRID, curve)))
+    share = assignment.share
+    for groups, count in cardinality.exclusive_ends(pairs):
+        # Of a crowd of equals only some are candidates, and who is left over among those says nothing.
+        crowded = (best_in_groups(groups, score, count, CROWD)[1][groups, -1] >= score) & (share > 1 / CROWD)
+        share = np.where(crowded & (best_rival(groups, score, count, 0) == score), 1 / CROWD, share)
+    return Belief(np.where(known, 1, share), np.where(known, 1, np.interp(contest.strength, GRID, curve)))
 
 
 class _Contest:

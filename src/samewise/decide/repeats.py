@@ -21,7 +21,7 @@ LEAST_COUNT, LEAST_COUNT_IN_LITTLE_OVERLAP = 2, 10
 
 
 def find_cardinality(pairs: Pairs, score: Floats) -> Cardinality:
-    """A side repeats if many strong pairs have a second claimant from it that is about as good and has no other place."""
+    """A side repeats if many strong pairs have a second claimant from it, about as good and with no other place."""
     if not len(pairs):
         return Cardinality.ONE_TO_ONE
     score = score.astype(np.float32)

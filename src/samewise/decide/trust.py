@@ -61,4 +61,5 @@ def fit_trust(strength: Floats, weight: Floats, decoys: list[Decoys], counts: tu
 
 
 def _histogram(strength: Floats, weight: Floats) -> Floats:
-    return np.bincount(np.rint((strength - GRID[0]) / STEP).astype(int).clip(0, len(GRID) - 1), weight, len(GRID))
+    places = np.rint((strength - GRID[0]) / STEP).astype(int).clip(0, len(GRID) - 1)
+    return np.bincount(places, weight, len(GRID)).astype(float)

@@ -21,7 +21,7 @@ VALUES_SHOWN = 3  # of one entity in one field
 
 
 class Evidence:
-    """Each method takes a frame of `row`, `left` and `right`, and gives facts about those rows, the most telling first."""
+    """Its methods take a frame of `row`, `left` and `right`, and give facts about them, the most telling first."""
 
     def __init__(self, problem: Problem, matches: Pairs, comparisons: tuple[Comparison, ...] | None) -> None:
         self.problem, self.matches = problem, matches
@@ -70,8 +70,8 @@ class Evidence:
 
     def compared_values(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Row, name, written, written_right and level of each field that both have and that is not one value."""
-        schema = {"row": rows["row"].dtype, "name": pl.String, "level": pl.Int8, "written": pl.String}
-        frames = [pl.DataFrame(schema=schema | {"written_right": pl.String})]
+        text = pl.lit("")
+        frames = [rows.clear().select("row", name=text, level=pl.lit(0, pl.Int8), written=text, written_right=text)]
         left, right = rows["left"].to_numpy(), rows["right"].to_numpy()
         for comparison in self.comparisons:
             field = comparison.field

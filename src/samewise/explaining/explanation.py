@@ -44,7 +44,7 @@ class Explanation:
 
     def __str__(self) -> str:
         if self.pair is None:
-            return f"{shortened(self.left)} has no candidate: it shares no word, value or neighbour with any possible partner."
+            return f"{shortened(self.left)} has no candidate: no possible partner shares a word, value or neighbour."
         lines = list(self.pair.lines())
         if self.runner_up:
             ahead = self.runner_up.confidence > self.pair.confidence

@@ -7,7 +7,6 @@ import polars as pl
 from samewise.decide.cardinality import Cardinality
 from samewise.explaining.facts import shortened
 from samewise.explaining.outcome import Outcome
-from samewise.graph import short_name
 
 FIELDS_SHOWN = 8
 REPEATS = {
@@ -21,9 +20,8 @@ REPEATS = {
 def summary_lines(outcome: Outcome) -> list[str]:
     problem, scores = outcome.problem, outcome.scores
     matches = outcome.ranked.filter(decision="match")
-    lines = [
-        f"Matches: {matches.height:,}, of which about {(1 - matches['confidence']).sum():,.1f} are expected to be wrong."
-    ]
+    wrong = (1 - matches["confidence"]).sum()
+    lines = [f"Matches: {matches.height:,}, of which about {wrong:,.1f} are expected to be wrong."]
     for end, graph in (("left", problem.left), ("right", problem.right)):
         matched, to_review, unmatched = standing(outcome, end)
         ids = ""
@@ -83,7 +81,7 @@ def _why_nothing(outcome: Outcome) -> str:
 def _warnings(outcome: Outcome) -> list[str]:
     problem = outcome.problem
     readings = [
-        f"{graph.name}: {shortened(short_name(attribute))} can be read in two ways ({value}), and was read with {reading}."
+        f"{graph.name}: {shortened(attribute)} can be read in two ways ({value}); it was read with {reading}."
         for graph, side in zip((problem.left, problem.right), problem.values.sides, strict=True)
         for attribute, value, reading in side.doubts
         if graph.table

@@ -29,4 +29,4 @@ def best_rival(groups: Index, score: Floats, count: int, floor: float) -> Floats
     """For each pair, the best score among the other pairs of its entity in `groups`, and at least `floor`."""
     best, scores = best_in_groups(groups, score, count, 2)
     leads = best[groups, 0] == np.arange(len(groups))
-    return np.maximum(scores[groups, leads.astype(np.intp)], floor)
+    return scores[groups, leads.astype(np.intp)].clip(floor)

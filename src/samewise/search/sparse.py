@@ -32,7 +32,7 @@ def matrix_of(
 
 
 def best_products(queries: Matrix, postings: Matrix, k: int, budget: int) -> tuple[Index, NDArray[np.float32]]:
-    """For each query the k columns of `queries @ postings` that score best, with their scores; -1 where there are fewer.
+    """The k best columns in each row of `queries @ postings`, and their scores; -1 where there are fewer.
 
     A query reads at most `budget` postings, rarest features first, so the cost is linear and a score may be partial.
     """
