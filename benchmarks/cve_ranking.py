@@ -21,7 +21,7 @@ import polars as pl
 from samewise.vulns import Catalog, Report, match, read_reports, train
 from samewise.vulns.catalog import read_cves, update_catalog
 
-PER_SOURCE = 3000  # training reports at most, so that no source outweighs the rest
+PER_SOURCE = 2000  # training reports at most, so that no source outweighs the rest
 
 
 def answered(folder: Path, source: str, split: str) -> list[Report]:

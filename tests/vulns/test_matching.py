@@ -135,6 +135,11 @@ def test_a_shared_reference_finds_a_cve_that_says_nothing(catalog, link):
     assert first["right"] == UPLOAD and "both refer to" in first["evidence"]
 
 
+def test_a_reference_that_no_cve_shares_changes_nothing(catalog):
+    linked = DWG | {"references": "https://tracker.example/browse/ticket", "aliases": "TICKET-12345"}
+    assert match(linked, catalog).links.equals(match(DWG, catalog).links)
+
+
 def test_siblings_that_nothing_tells_apart_share_the_probability_and_are_listed(catalog):
     found = match(DWG, catalog, top=5, precision=0.01)
     assert outcome(found) == [(cve, "review") for cve in TWINS] and found.siblings == {"dwg": TWINS}

@@ -73,7 +73,8 @@ def _covers(overlap: Overlap, index: Index, candidates: Array) -> Features:
     weights = overlap.queries.idf * overlap.queries.trust
     features, asked, plain = overlap.shared(weights), overlap.asked(weights), overlap.shared(overlap.queries.idf)
     for name in COMPARISONS:
-        if not name.startswith("cve_"):
+        # Advisories nearly always share a reference with their CVE, and mails do not: lacking one must say nothing.
+        if not name.startswith("cve_") and name != "link":
             features[f"{name}_cover"] = _share(features[name], asked[name])
     mass = index.mass[candidates]
     for name in _COVERED_BOTH_WAYS:
@@ -82,8 +83,6 @@ def _covers(overlap: Overlap, index: Index, candidates: Array) -> Features:
     features["title_rest"] = features["title"] - features["title_in_names"]
     features["title_rest_cover"] = _share(features["title_rest"], asked["title"] - features["title_in_names"])
     features["title_missing"] = asked["title"] - features["title_anywhere"]
-    # Most CVEs have references that a report lacks, which says nothing where it gives none.
-    features["link_back"] = np.where(asked["link"] > 0, features["link_back"], UNKNOWN)
     return features
 
 
@@ -127,24 +126,17 @@ def _ratings(queries: Queries, index: Index, candidates: Array) -> Features:
 
 def _telling_terms(overlap: Overlap, belief: Array) -> Features:
     """Covers in which the rarest terms count most, or those that the likely candidates do not all have."""
-    queries, features = overlap.queries, {}
+    queries = overlap.queries
     commonness = overlap.commonness(belief / belief.sum(axis=1, keepdims=True))
-    spread = overlap.commonness(np.full(belief.shape, 1 / belief.shape[1]))
-    weightings = {
-        "rare": (queries.idf / 10) ** 3 * queries.trust,
-        "telling": queries.idf * queries.trust * (1 - commonness) * (spread > 0),
-        "own": queries.trust * (spread > 0) / np.maximum(spread * belief.shape[1], 1) ** 2,
-    }
-    for weighting, weights in weightings.items():
-        shared, asked = overlap.shared(weights), overlap.asked(weights)
-        for name in _DETAILED:
-            if weighting == "rare":
-                features[f"{name}_rare"] = _share(shared[name], asked[name])
-            elif weighting == "telling":
-                features[f"{name}_outdone"] = asked[name] - shared[name]
-            else:
-                features[f"{name}_own"] = shared[name]
-    return features
+    holders = overlap.commonness(np.ones(belief.shape))
+    rare = (queries.idf / 10) ** 3 * queries.trust
+    telling = queries.idf * queries.trust * (1 - commonness) * (holders > 0)
+    own = overlap.shared(queries.trust / np.maximum(holders, 1) ** 2)
+    shared, asked = overlap.shared(rare), overlap.asked(rare)
+    features = {f"{name}_rare": _share(shared[name], asked[name]) for name in _DETAILED if name != "link"}
+    shared, asked = overlap.shared(telling), overlap.asked(telling)
+    features |= {f"{name}_outdone": asked[name] - shared[name] for name in _DETAILED}
+    return features | {f"{name}_own": own[name] for name in _DETAILED}
 
 
 def _phrases(queries: Queries, index: Index, candidates: Array) -> Features:

@@ -51,7 +51,9 @@ class Index:
 
     def rows_of(self, ids: Iterable[str]) -> Array:
         """The row of each id, or -1."""
-        return places_in(self.ids, np.array([cve_id.encode() for cve_id in ids], ID_TYPE))
+        return places_in(
+            self.ids, np.array([cve_id.encode() if len(cve_id) <= ID_TYPE.itemsize else b"" for cve_id in ids], ID_TYPE)
+        )
 
 
 def places_in(ordered: Array, wanted: Array) -> Array:

@@ -24,7 +24,7 @@ PROSE = Field.TITLE | Field.TEXT
 NAMES = Field.PRODUCT | Field.VENDOR | Field.NAME
 WORDS = PROSE | NAMES | Field.VERSION | Field.RESPELLED
 COMPARISONS = {
-    "everything": Comparison(~Field(0), ~Field(0)),
+    "everything": Comparison(~(Field.LINK | Field.PATH), ~Field(0)),
     "title": Comparison(Field.TITLE, WORDS),
     "title_in_text": Comparison(Field.TITLE, PROSE),
     "title_in_names": Comparison(Field.TITLE, NAMES),

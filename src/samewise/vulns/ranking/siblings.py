@@ -11,7 +11,7 @@ from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.ragged import Array
 from samewise.vulns.ranking.ranker import Pool
 
-_EVIDENCE = "everything", "title_anywhere", "text", "cvss", "nearness", "version_covered", "version_nearness"
+_EVIDENCE = "everything", "link", "title_anywhere", "text", "cvss", "nearness", "version_covered", "version_nearness"
 _LETTERS = 3
 _COMPARABLE = 1 / 3  # of the leader's confidence
 
