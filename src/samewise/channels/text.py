@@ -1,4 +1,4 @@
-"""The channels of values: the letters of names, the words of all values, and whole values."""
+"""The channels of values: the letters of names, the words of all values, whole values, and codes."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from samewise.search.sparse import Matrix, sparse_dots
 
 AttributeWeights = tuple[Floats, Floats]
 
-TEXT_CHANNELS = ("name", "words", "values")
+TEXT_CHANNELS = ("name", "words", "values")  # those that any two records with values have
 PRIOR_VALUES = 2  # of the side's average reliability, so that a rare attribute is neither trusted nor dropped
 LEAST_RELIABILITY = 0.01
 MANY_MATCHES = 0.5  # of the smaller side
@@ -35,6 +35,8 @@ class TextChannels:
         recipes = {"words": (self.values.words, weights), "values": (self.values.wholes, weights)}
         if self.grams is not None:
             recipes = {"name": (self.grams, (weights[0] * self.is_name[0], weights[1] * self.is_name[1])), **recipes}
+        if self.values.codes.nnz:
+            recipes["codes"] = self.values.codes, weights
         return dict(zip(recipes, each(lambda recipe: self._channel(*recipe), recipes.values()), strict=True))
 
     @property

@@ -19,6 +19,7 @@ from samewise.search.sparse import Matrix, matrix_of
 
 ALPHABET = b" abcdefghijklmnopqrstuvwxyz0123456789"
 LONGEST_GRAMS = 300  # characters of a value that are cut into n-grams
+SHORTEST_CODE = 4
 SIGNIFICANT_DIGITS = 4
 
 
@@ -93,6 +94,15 @@ class Values:
         compounds = values.filter(~is_number).select("index", token=compound).explode("token")
         compounds = compounds.with_columns(pl.col("token").str.replace_all("[-./'_]", ""))
         return self._features(pieces, compounds, values.filter(is_number).select("index", token="text"))
+
+    @cached_property
+    def codes(self) -> Matrix:
+        """Values by model numbers and the like: words of both letters and digits, without their punctuation."""
+        values = pl.DataFrame({"text": self.texts}).with_row_index().filter(np.isnan(self.magnitudes))
+        token = pl.col("token")
+        words = values.select("index", token=pl.col("text").str.extract_all(r"[a-z0-9./-]*\d[a-z0-9./-]*"))
+        codes = words.explode("token").with_columns(token.str.replace_all("[./-]", ""))
+        return self._features(codes.filter(token.str.len_bytes() >= SHORTEST_CODE, token.str.contains("[a-z]")))
 
     @cached_property
     def wholes(self) -> Matrix:

@@ -18,6 +18,7 @@ WEIGHTS = {
     "name": 1.0,
     "words": 0.6,
     "values": 0.6,
+    "codes": 0.5,
     "neighbours": 0.4,
     "relations": 0.9,
     "roles": 0.4,
