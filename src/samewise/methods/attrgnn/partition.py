@@ -40,7 +40,7 @@ class Partition:
         else:
             on_left = self.subgraphs[channel]["entity"] < len(self.left)
             bare = [graph for graph, own in ((self.left, on_left), (self.right, ~on_left)) if not own.any()]
-        what = {"name": "names", "literal": "text values", "digital": "numbers", "structure": "relations"}
+        what = {"name": "names", "literal": "text besides names", "digital": "numbers", "structure": "relations"}
         subject = "the graphs have" if len(bare) == 2 else f"{bare[0].name} has" if bare else None
         return subject and f"{subject} no {what.get(channel, 'attribute values')}"
 
