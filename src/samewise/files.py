@@ -11,9 +11,11 @@ from tempfile import TemporaryDirectory
 
 from samewise.errors import InputError
 
+FilePath = str | os.PathLike[str]
+
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a draft's path to write to; the draft takes the place of `path` when the block ends without error."""
     target = Path(path)
     try:
@@ -36,10 +38,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise InputError(cause, "Choose a file in a folder that exists and is writable.", file=path) from error
 
 
-def refuse_overwriting(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
-    sources = {path.resolve() for path in inputs if path}
+def refuse_overwriting(inputs: Iterable[FilePath | None], outputs: Iterable[FilePath | None]) -> None:
+    sources = {Path(path).resolve() for path in inputs if path}
     for output in outputs:
-        if output and output.resolve() in sources:
+        if output and Path(output).resolve() in sources:
             raise InputError(
                 "it is an input, and would be overwritten", "Choose another name for the output.", file=output
             )

@@ -60,6 +60,9 @@ def test_explain_refuses_an_unknown_id(run, products):
 def test_an_input_is_never_overwritten(run, products, tmp_path):
     (left := tmp_path / "left.csv").write_bytes(products[0].read_bytes())
     assert run("align", left, products[1], "-o", left).code == 2
+    assert run("join", left, products[1], products[0].with_name("products-gold.tsv"), "-o", left).code == 2
+    for command in ("match", "merge", "audit"):
+        assert "would be overwritten" in run("cve", command, left, "--catalog", tmp_path, "-o", left).err
     assert left.read_bytes() == products[0].read_bytes()
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +12,11 @@ from samewise.api.prior import prior_knowledge
 from samewise.api.result import Result
 from samewise.errors import InputError
 from samewise.explaining.outcome import Outcome
+from samewise.files import FilePath
 from samewise.methods import METHODS, load_method
 from samewise.methods.base import ModelOptions, Problem
 from samewise.progress import Progress, silent
 from samewise.readers import read_graphs
-
-FilePath = str | PathLike[str]
 
 
 def align(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from samewise.channels.fields import Field
+from samewise.channels.places import coordinate_attributes
 from samewise.decide.cardinality import Cardinality
 from samewise.errors import InputError
 from samewise.graph import Graph
@@ -34,9 +35,10 @@ def column_pairs(
     for text in given:
         pairings = (other for other in paired if text.strip().casefold() in map(str.strip, other.casefold().split("=")))
         left, equals, right = next(pairings, text).partition("=")
-        fields.append(
-            Field(_attributes(graphs[0], left, option), _attributes(graphs[1], right if equals else left, option))
-        )
+        sides = _attributes(graphs[0], left, option), _attributes(graphs[1], right if equals else left, option)
+        places = coordinate_attributes(sides[0]), coordinate_attributes(sides[1])
+        is_place = all(len(side) == len(place) for side, place in zip(sides, places, strict=True))
+        fields.append(Field(*places, is_place=True) if is_place else Field(*sides))
     return tuple(fields)
 
 
@@ -46,8 +48,9 @@ def _attributes(graph: Graph, names: str, option: str) -> tuple[str, ...]:
     found = []
     for name in names.replace("+", ",").split(","):
         if (attribute := find_attribute(graph, name)) is None:
-            raise unknown_name(
-                name.strip(), graph.attribute_names, f"{option} LEFT=RIGHT, with for this side", graph.name
-            )
+            if graph.table and name.strip().casefold() == (graph.table.id_column or "").casefold() != "":
+                remedy = "To compare it, give another id column, or '' for none, with --left-id and --right-id."
+                raise InputError(f"{name.strip()!r} is the id column", remedy, file=graph.name)
+            raise unknown_name(name.strip(), graph.attribute_names, f"this side of {option} LEFT=RIGHT", graph.name)
         found.append(attribute)
     return tuple(found)

@@ -53,6 +53,14 @@ def prior_knowledge(
     rows = rows.unique(["left", "right"], keep="last", maintain_order=True)
     if cardinality:
         _refuse_contradictions(rows.filter(verdict="same"), cardinality)
+    elif (
+        twice := rows.filter(verdict="same")
+        .select(pl.any_horizontal(pl.col("left", "right").is_duplicated()).sum())
+        .item()
+    ):
+        warnings.append(
+            f"{twice:,} given pairs share an entity with another. All are matches, whatever the cardinality."
+        )
     shape = len(graphs[0]), len(graphs[1])
     same, different, unsure = (
         Pairs.of(chosen["left_number"].to_numpy(), chosen["right_number"].to_numpy(), shape)

@@ -11,6 +11,7 @@ from samewise.errors import InputError
 from samewise.explaining.explanation import Explanation
 from samewise.explaining.outcome import Outcome
 from samewise.explaining.summary import summary_lines
+from samewise.files import refuse_overwriting
 from samewise.graph import Graph
 from samewise.writers import write_alignment
 
@@ -35,6 +36,7 @@ class Result(Alignment):
 
     def write(self, path: str | PathLike[str] | None = None) -> None:
         """Write the links in the format that the extension names; without a path, as TSV to standard output."""
+        refuse_overwriting([self.left_name, self.right_name], [path])
         write_alignment(self, path)
 
     def write_report(self, path: str | PathLike[str]) -> None:
@@ -44,7 +46,9 @@ class Result(Alignment):
         write_report(self._outcome, path)
 
     def __str__(self) -> str:
-        return "\n".join(summary_lines(self._outcome))
+        cut = len(self._outcome.matches) - self.matches.height
+        warnings = [f"Warning: --top leaves {cut:,} of the matches out of the links."] if cut else []
+        return "\n".join(summary_lines(self._outcome) + warnings)
 
     def __repr__(self) -> str:
         return f"Result({self.left_name!r}, {self.right_name!r}: {len(self._outcome.matches):,} matches)"

@@ -12,6 +12,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from samewise.channels.fields import Field
+from samewise.channels.places import degrees
 from samewise.channels.values import Holdings, Values
 from samewise.channels.vectors import rarity, scale_columns, unit_rows
 from samewise.graph import Index
@@ -97,6 +98,22 @@ class Comparison:
         return levels
 
     @cached_property
+    def last_similar(self) -> int:
+        """The last level at which a reader would call two values similar. Many strangers have numbers fairly close."""
+        if self.field.is_place:
+            return NEAR + 1
+        numeric = ~np.isnan(self.values.magnitudes[self.left.value])
+        return NEAR if 2 * numeric.sum() > len(numeric) else UNLIKE - 1
+
+    @property
+    def is_name(self) -> bool:
+        left, right = self.values.left.names, self.values.right.names
+        return len(left) == len(right) == 1 and left[0] in self.field.left and right[0] in self.field.right
+
+    def disagree(self, left: Index, right: Index) -> NDArray[np.bool_]:
+        return self.levels(left, right) > (NEAR if self.field.is_place else EQUAL)
+
+    @cached_property
     def stranger_rates(self) -> Floats:
         holders = [np.flatnonzero(np.diff(cells.starts)).astype(np.int32) for cells in (self.left, self.right)]
         if not all(map(len, holders)):
@@ -176,17 +193,11 @@ class Comparison:
         return np.quantile(gaps, CLOSENESS_STEPS) if len(gaps) else np.zeros(len(CLOSENESS_STEPS))
 
     def _place_levels(self, left: Index, right: Index) -> Levels:
-        lat_a, lon_a = (self._angles(self.values.left, name)[left] for name in self.field.left)
-        lat_b, lon_b = (self._angles(self.values.right, name)[right] for name in self.field.right)
+        lat_a, lon_a = (np.radians(degrees(self.values, self.values.left, name)[left]) for name in self.field.left)
+        lat_b, lon_b = (np.radians(degrees(self.values, self.values.right, name)[right]) for name in self.field.right)
         haversine = np.sin((lat_a - lat_b) / 2) ** 2 + np.cos(lat_a) * np.cos(lat_b) * np.sin((lon_a - lon_b) / 2) ** 2
         kilometres = 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(haversine.clip(0, 1)))
         return np.where(np.isnan(kilometres), MISSING, np.digitize(kilometres, KILOMETRE_STEPS)).astype(np.int8)
-
-    def _angles(self, side: Holdings, attribute: str) -> Floats:
-        chosen = side.attribute == side.attributes.index(attribute)
-        angles = np.full(side.entity_count, np.nan)
-        angles[side.entity[chosen]] = np.radians(self.values.numbers[side.value[chosen]])
-        return angles
 
 
 def _random_pairs(left_count: int, right_count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

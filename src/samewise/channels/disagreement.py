@@ -12,10 +12,12 @@ from samewise.channels.comparing import DIFFERENT, NEAR, UNLIKE, Comparison, Lev
 from samewise.search.pairs import Floats, Mask
 
 PRIOR_RATES = np.array([0.55, 0.2, 0.1, 0.06, 0.04, 0.03, 0.02])  # of each level among matches
-PRIOR_MATCHES = 5
+PRIOR_PLACE_RATES = np.array([0.4, 0.25, 0.2, 0.1, 0.04, 0.008, 0.002])
+PRIOR_MATCHES, PRIOR_MATCHES_OF_NAMES = 15, 60  # how many matches the prior counts for
 RATIO_WEIGHT = 0.015  # per unit of log likelihood ratio; low, as the cosines have counted agreement already
 SURPRISE_WEIGHT = 0.05
-VETO = 3  # the log ratio against a pair from which its confidence falls
+VETO = -3  # the log ratio under which a pair's confidence falls
+FEW_ROWS = 30
 
 TELLING = 0.25  # the least share of strangers that a field must tell apart
 DEPENDABLE = 0.3  # a field on which at most this share of matches differs
@@ -36,7 +38,9 @@ class FieldEvidence:
         ratio, surprise = np.zeros((2, len(belief)), np.float32)
         believed = np.flatnonzero(belief > 0.001)
         for comparison, level in zip(comparisons, levels, strict=True):
-            counts = np.bincount(level[believed] + 1, belief[believed], DIFFERENT + 2)[1:] + PRIOR_MATCHES * PRIOR_RATES
+            prior = PRIOR_PLACE_RATES if comparison.field.is_place else PRIOR_RATES
+            prior = prior * (PRIOR_MATCHES_OF_NAMES if comparison.is_name else PRIOR_MATCHES)
+            counts = np.bincount(level[believed] + 1, belief[believed], DIFFERENT + 2)[1:] + prior
             rates = counts / counts.sum()
             ratios = np.maximum.accumulate(np.log(rates / comparison.stranger_rates)[::-1])[::-1]
             ratio += np.append(ratios, 0).astype(np.float32).take(level)
@@ -51,10 +55,15 @@ class FieldEvidence:
         probability: Floats = 1 / (1 + np.exp(-self.ratio.clip(-50)) / prior_odds)
         return probability
 
-    @property
-    def plausibility(self) -> Floats:
-        """Near 1, unless the fields alone find a pair far likelier among strangers: no neighbour outweighs that."""
-        return np.asarray(2 / (1 + np.exp((-self.ratio - VETO).clip(0, 50))))
+    def plausibility(self, rows: int | None) -> Floats:
+        """1, unless the fields alone find a pair likelier among strangers: no lead or neighbour outweighs that.
+
+        Tables of few `rows` yield no decoys worth the name, so there the fields must also make up for the prior odds.
+        """
+        strictness = 0 if rows is None else 1 / (1 + (rows / FEW_ROWS) ** 2)
+        least = VETO + strictness * (np.log(rows or 1) / 2 - VETO)
+        against = np.where(self.ratio == 0, 0, least - self.ratio)
+        return np.asarray(2 / (1 + np.exp(against.clip(0, 50))))
 
 
 def agreeing_share(comparisons: Sequence[Comparison], levels: Sequence[Levels], count: int) -> Floats:

@@ -56,10 +56,19 @@ def pair_roles(left: Edges, right: Edges, matches: Pairs) -> tuple[Pairs, Floats
     own = left.frame.with_columns(pl.Series(end, partner[left.frame[end].to_numpy()]) for end in ends)
     own = own.filter(pl.col("entity") >= 0, pl.col("neighbour") >= 0)
     theirs = right.frame.filter(*(taken[right.frame[end].to_numpy()] for end in ends))
-    common = own.join(theirs, on=ends).group_by("role", "role_right").len().sort("role", "role_right")
+    # A relation that both graphs use counts as if they shared one edge of it.
+    common = pl.concat([own.join(theirs, on=ends).select("role", "role_right"), _same_roles(left, right)])
+    common = common.group_by("role", "role_right").len().sort("role", "role_right")
     roles = Pairs(common["role"].to_numpy(), common["role_right"].to_numpy(), (left.role_count, right.role_count))
     uses_left = np.bincount(own["role"].to_numpy(), minlength=left.role_count)[roles.left]
     uses_right = np.bincount(theirs["role"].to_numpy(), minlength=right.role_count)[roles.right]
     strength = common["len"].to_numpy() / np.sqrt((uses_left + 1) * (uses_right + 1))
     kept = among_best(roles, strength, COUNTERPARTS) & (strength > WEAKEST_PAIRING)
     return roles[kept], strength[kept]
+
+
+def _same_roles(left: Edges, right: Edges) -> pl.DataFrame:
+    theirs = {name: number for number, name in enumerate(right.relations) if "://" in name}
+    same = [(number, theirs[name]) for number, name in enumerate(left.relations) if name in theirs]
+    rows = [(2 * own + inverse, 2 * other + inverse) for own, other in same for inverse in (0, 1)]
+    return pl.DataFrame(rows, schema={"role": pl.Int32, "role_right": pl.Int32}, orient="row")

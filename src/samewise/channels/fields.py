@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.channels.places import coordinate_attributes
 from samewise.channels.values import Holdings, Values
 from samewise.channels.vectors import rarity, scale_columns, unit_rows, with_weights
 from samewise.graph import Index, short_name
@@ -21,9 +22,6 @@ WEAKEST_PART = 0.12
 CLEAR_PAIR = 0.25
 SAME_NAME_BONUS = 0.2
 SAME_VOCABULARY_BONUS = 0.15
-
-LATITUDE = re.compile(r"(?:^|[^a-z])lat(?:itude)?(?:$|[^a-z])")
-LONGITUDE = re.compile(r"(?:^|[^a-z])(?:lon|lng|long|longitude)(?:$|[^a-z])")
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Field:
 def pair_fields(values: Values, matches: Pairs, given: list[Field], *, tables: bool) -> list[Field]:
     """The user's fields, then those whose values the matches share more than chance would have it."""
     fields = list(given)
-    places = [_coordinates(side) for side in values.sides]
+    places = [coordinate_attributes(side.attributes) for side in values.sides]
     if all(places) and not any(set(field.left) & set(places[0]) for field in given):
         fields.append(Field(places[0], places[1], is_place=True))
     if not (values.left.attributes and values.right.attributes):
@@ -124,9 +122,3 @@ def _parts(
     parts = sorted({best, *np.flatnonzero(drawn).tolist()})
     fits_better = abs(mean_lengths[parts].sum() - target) < abs(mean_lengths[best] - target)
     return tuple(side.attributes[part] for part in (parts if fits_better else [best]))
-
-
-def _coordinates(side: Holdings) -> tuple[str, ...]:
-    spelled = {re.sub(r"(?<=[a-z])(?=[A-Z])", " ", short_name(name)).lower(): name for name in side.attributes}
-    found = [[name for text, name in spelled.items() if axis.search(text)] for axis in (LATITUDE, LONGITUDE)]
-    return (found[0][0], found[1][0]) if all(found) else ()

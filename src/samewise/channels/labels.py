@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from urllib.parse import unquote
 
 import numpy as np
@@ -15,13 +16,17 @@ NESTING = 3  # how many blank nodes deep an entity's description may lie
 
 PLAIN_LABEL = re.compile(r"(?:pref|has|full|display)?(?:label|name|title|titel|titre|nom|nombre)")
 LABEL_WORD = re.compile(r"(?:label|name|title)s?$|^(?:label|name|title)|^(?:given|first|last|family)$")
+AS_VARIED, MOST_GUESSED = 0.8, 3  # where no attribute is called a name, the most varied ones count together
 DISTINCT = 0.7  # names for each distinct row
 LONGEST_NAME = 120  # characters, on average
 SHOWN_LENGTH = 120
 
 
-def described_values(graph: Graph) -> pl.DataFrame:
-    """Entity, attribute and value: an entity's own, those of its hidden parts, and the name in its IRI."""
+def described_values(graph: Graph, wanted: Collection[str] = ()) -> pl.DataFrame:
+    """Entity, attribute and value: an entity's own, those of its hidden parts, and the name in its IRI.
+
+    A table's row numbers are left out, unless their column is `wanted`.
+    """
     own = graph.attributes.select("entity", "attribute", "value")
     frames = [own]
     if not graph.alignable.all():
@@ -37,6 +42,8 @@ def described_values(graph: Graph) -> pl.DataFrame:
     if graph.table is None:
         labels = [name for name in graph.attribute_names if _spelled(name) in ("label", "preflabel")]
         values = pl.concat([values, _iri_names(graph, own.filter(pl.col("attribute").is_in(labels))["entity"])])
+    else:
+        values = values.filter(~pl.col("attribute").is_in([name for name in _counters(values) if name not in wanted]))
     return values.unique().sort("entity", "attribute", "value")
 
 
@@ -51,7 +58,8 @@ def name_attributes(values: pl.DataFrame) -> list[str]:
     if plain or called:
         return plain + called
     short = profile.filter(pl.col("length") <= LONGEST_NAME)
-    return (short if short.height else profile)["attribute"].head(1).to_list()
+    varied = (short if short.height else profile).filter(pl.col("distinct") >= AS_VARIED * pl.col("distinct").max())
+    return varied["attribute"].head(MOST_GUESSED).to_list()
 
 
 def identifying_attributes(values: pl.DataFrame, names: list[str]) -> list[str]:
@@ -76,6 +84,17 @@ def labels_of(graph: Graph, values: pl.DataFrame | None = None, names: list[str]
     found = named.agg(label.str.slice(0, SHOWN_LENGTH).str.replace_all(r"\s+", " "))
     everyone = pl.DataFrame({"entity": np.arange(len(graph), dtype=np.int32)})
     return everyone.join(found, on="entity", how="left", maintain_order="left")["value"].rename("label")
+
+
+def _counters(values: pl.DataFrame) -> list[str]:
+    """The columns that count the rows from the start, with a few gaps at most."""
+    number = pl.col("value").str.strip_suffix(".").cast(pl.Int64, strict=False)
+    counts = (number.null_count() == 0) & (number.n_unique() == pl.len()) & (pl.len() > 2)
+    from_start = number.min().is_between(0, 2) & (number.max() <= 1.2 * pl.len() + 1)
+    names: list[str] = (
+        values.group_by("attribute").agg(counter=counts & from_start).filter("counter")["attribute"].to_list()
+    )
+    return names
 
 
 def _wordy_attributes(values: pl.DataFrame) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 from dataclasses import dataclass
+from string import ascii_lowercase
 
 import polars as pl
 from anyascii import anyascii
@@ -25,9 +26,12 @@ NAME_AND_DAY = rf"^(?:[a-z]+, )?(?<m>[a-z]{{3,9}})\.? (?<d>\d\d?)(?:st|nd|rd|th)
 COMPACT = r"^(?<y>1[89]\d\d|20\d\d)(?<m>\d\d)(?<d>\d\d)$"
 MONTHS = {name: str(n) for n, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split(), 1)}  # noqa: SIM905
 LAST_SHORT_YEAR = 40  # 40 is 2040 and 41 is 1941
-MOSTLY = 0.8
+MOSTLY, SOME = 0.8, 0.1
+SPREADSHEET_EPOCH = 25569  # the serial number of 1 January 1970
+SERIAL_DATES = 3000, 80000
 
 PLACEHOLDERS = ["", "-", "--", "?", "n/a", "#n/a", "null", "nan", "\\n", "unknown"]
+HAN = re.compile("[\u4e00-\u9fff]")
 ENTITY_REFERENCE = re.compile(r"&#?\w+;")
 
 
@@ -39,26 +43,30 @@ class Spelled:
 
 def spell_both(left: pl.DataFrame, right: pl.DataFrame) -> tuple[Spelled, Spelled]:
     """Where a whole column can be read in two ways, take the reading under which the other side has its values."""
-    readings = [_readings(left), _readings(right)]
+    chinese = all(side["value"].str.contains(r"\p{Han}").sum() > SOME * side.height for side in (left, right))
+    readings = [_readings(left, chinese), _readings(right, chinese)]
     return _settled(readings[0], readings[1]), _settled(readings[1], readings[0])
 
 
-def transliterated(values: pl.Series) -> pl.Series:
-    """Lower-case ASCII with single blanks."""
+def transliterated(values: pl.Series, chinese: bool) -> pl.Series:
+    """Lower-case ASCII with single blanks. Between two `chinese` sources, characters of one sound stay apart."""
     foreign = values.str.contains(r"[^\x00-\x7f]|&#?\w+;").arg_true()
     if len(foreign):
-        plain = [
-            anyascii(ENTITY_REFERENCE.sub(lambda found: html.unescape(found[0]), value))
-            for value in values.gather(foreign)
-        ]
+        texts = (ENTITY_REFERENCE.sub(lambda found: html.unescape(found[0]), value) for value in values.gather(foreign))
+        plain = [anyascii(HAN.sub(_marked, text) if chinese else text) for text in texts]
         values = values.clone().scatter(foreign, plain)
     return values.str.to_lowercase().str.replace_all(r"\s{2,}|[\t\r\n]", " ").str.strip_chars()
 
 
-def _readings(attributes: pl.DataFrame) -> pl.DataFrame:
+def _marked(character: re.Match[str]) -> str:
+    first, second = divmod(ord(character[0]) % 26**2, 26)
+    return character[0] + ascii_lowercase[first] + ascii_lowercase[second]
+
+
+def _readings(attributes: pl.DataFrame, chinese: bool) -> pl.DataFrame:
     """Each value under both conventions: decimal point or comma, and day or month first."""
     distinct = attributes["value"].unique()
-    texts = pl.DataFrame({"value": distinct, "text": transliterated(distinct)})
+    texts = pl.DataFrame({"value": distinct, "text": transliterated(distinct, chinese)})
     texts = texts.filter(~pl.col("text").is_in(PLACEHOLDERS))
     short = texts.filter(pl.col("text").str.len_bytes() <= LONGEST_NUMBER, pl.col("text").str.contains(r"\d"))
     parsed = _with_dates(_with_numbers(short)).drop("text")
@@ -124,9 +132,22 @@ def _settled(own: pl.DataFrame, other: pl.DataFrame) -> Spelled:
 
     holds_dates = pl.col("compact_date").is_not_null().mean().over("attribute") >= MOSTLY
     own = own.with_columns(date=pl.coalesce("date", pl.when(holds_dates).then("compact_date")))
+    own = own.with_columns(date=pl.coalesce("date", _serial_date(other["date"].drop_nulls())))
     own = own.with_columns(number=pl.when(pl.col("date").is_null()).then("number"))
     number = pl.col("number")
     # Digits alone may be a code too long for a float, so they keep their own spelling, less the leading zeros.
     whole = pl.when(pl.col("text").str.contains(r"^\d+$")).then(pl.col("text").str.replace(r"^0+(\d)", "$1"))
     text = pl.coalesce(pl.col("date").cast(pl.String), whole, number.cast(pl.String).str.strip_suffix(".0"), "text")
     return Spelled(own.with_columns(text=text).drop("other_number", "other_date", "compact_date"), doubts)
+
+
+def _serial_date(their_dates: pl.Series) -> pl.Expr:
+    """A spreadsheet's day numbers as dates, in a column where many of them are then dates of the other side."""
+    number = pl.col("number")
+    days = pl.when(number.is_between(*SERIAL_DATES), number % 1 == 0).then(number - SPREADSHEET_EPOCH)
+    day = days.cast(pl.Int32).cast(pl.Date).dt
+    date = day.year().cast(pl.Int64) * 10000 + day.month().cast(pl.Int64) * 100 + day.day()
+    known = their_dates.unique()
+    by_chance = len(known) / (SERIAL_DATES[1] - SERIAL_DATES[0])
+    shared = date.is_in(known.implode()).fill_null(False).mean().over("attribute")
+    return pl.when(date.is_not_null().mean().over("attribute") >= MOSTLY, shared > 2 * SOME + 4 * by_chance).then(date)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from samewise.channels.vectors import row_sums, scale_rows, with_weights
-from samewise.graph import Graph
+from samewise.graph import Graph, short_name
 from samewise.search.pairs import Floats, Pairs
 from samewise.search.sparse import Matrix, matrix_of, sparse_dots
 
@@ -24,6 +25,8 @@ class TypeChannel:
     def anchored(cls, left: Graph, right: Graph, matches: Pairs) -> TypeChannel:
         own, theirs = _classes(left), _classes(right)
         together = (own[matches.left].T @ theirs[matches.right]).tocsr()
+        together = with_weights(together, together.data * (together.data > 1))  # a single match vouches only for itself
+        together = together + LEAST_MATCHES * _namesakes(left, right)
         totals = row_sums(together)
         shares = scale_rows(together, (totals >= LEAST_MATCHES) / (totals + 1e-9))
         return cls(own @ with_weights(shares, shares.data >= JOINED), theirs)
@@ -41,3 +44,15 @@ class TypeChannel:
 def _classes(graph: Graph) -> Matrix:
     classes = graph.types["type"].rank("dense").to_numpy() - 1
     return matrix_of(graph.types["entity"].to_numpy(), classes, (len(graph), int(classes.max()) + 1))
+
+
+def _namesakes(left: Graph, right: Graph) -> Matrix:
+    """Left classes by the right classes of the same name."""
+    own, theirs = (
+        pl.DataFrame(
+            {"name": [short_name(iri).casefold() for iri in graph.types["type"].unique().sort()]}
+        ).with_row_index()
+        for graph in (left, right)
+    )
+    same = own.join(theirs, on="name")
+    return matrix_of(same["index"].to_numpy(), same["index_right"].to_numpy(), (own.height, theirs.height))

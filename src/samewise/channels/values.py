@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -61,8 +62,9 @@ class Values:
     right: Holdings
 
     @classmethod
-    def of(cls, left: Graph, right: Graph) -> Values:
-        described = each(described_values, (left, right))
+    def of(cls, left: Graph, right: Graph, wanted: Collection[str] = ()) -> Values:
+        """`wanted` are the attributes that the user has named."""
+        described = each(lambda graph: described_values(graph, wanted), (left, right))
         spelled = spell_both(*described)
         distinct = pl.concat(side.frame.select("text", "number", "date") for side in spelled)
         distinct = distinct.group_by("text").max().sort("text")
@@ -81,8 +83,10 @@ class Values:
 
     @cached_property
     def plain(self) -> pl.Series:
-        """Letters and digits, with a blank for all else."""
-        return self.texts.str.replace_all("[^a-z0-9]+", " ").str.strip_chars()
+        """Letters and digits, with a blank for all else but the signs that end C++, C# or AB-."""
+        signed = self.texts.str.replace_all(r"\b\+\+(\s|$)", "pp ").str.replace_all(r"\b\+(\s|$)", "p ")
+        signed = signed.str.replace_all(r"\b#(\s|$)", "s ").str.replace(r"^([a-z]{1,2})-$", "${1}m")
+        return signed.str.replace_all("[^a-z0-9]+", " ").str.strip_chars()
 
     @cached_property
     def words(self) -> Matrix:

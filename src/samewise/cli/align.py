@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from samewise.cli.console import progress_bars, say
+from samewise.files import refuse_overwriting
 from samewise.methods import METHODS
 
 if TYPE_CHECKING:
@@ -89,7 +90,6 @@ def align(
 ) -> None:
     """Find which entities of two graphs or tables are the same."""
     options = dict(locals())
-    from samewise.files import refuse_overwriting
     from samewise.writers import check_output
 
     check_output(options.pop("output"))

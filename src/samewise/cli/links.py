@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from samewise.cli.console import say
+from samewise.files import refuse_overwriting
 
 commands = typer.Typer()
 
@@ -45,6 +46,7 @@ def join(
     from samewise.writers import check_output
 
     check_output(output, joining.JOIN_FORMATS)
+    refuse_overwriting([left, right, links], [output])
     joined = joining.join(left, right, links, how=how, left_id=left_id, right_id=right_id, encoding=encoding)
     joined.write(output)
     say(str(joined))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from samewise.channels.comparing import EQUAL, Comparison
+from samewise.channels.comparing import EQUAL, Comparison, Levels
 from samewise.channels.edges import Edges, pair_roles
 from samewise.channels.fields import pair_fields
 from samewise.channels.labels import SHOWN_LENGTH, labels_of
@@ -16,7 +16,7 @@ from samewise.graph import Graph, short_name
 from samewise.methods.base import Problem
 from samewise.search.pairs import Pairs
 
-SIMILAR = 4  # the last level at which two values are called similar
+KINDS = ("same", "similar", "different")
 VALUES_SHOWN = 3  # of one entity in one field
 
 
@@ -32,12 +32,14 @@ class Evidence:
 
     @cached_property
     def labels(self) -> tuple[pl.Series, pl.Series]:
-        """Each entity's name or, where it has none, its longest short value."""
+        """Each entity's name or, where it has none, its longest short text."""
         labels = []
         for graph, held, side in zip(self._graphs, self.holdings, self.problem.values.sides, strict=True):
             names = labels_of(graph, held.select("entity", "attribute", value="written"), side.names)
             length = pl.col("written").str.len_chars()
-            others = held.filter(names.is_null().gather(held["entity"]), length <= SHOWN_LENGTH)
+            others = held.filter(
+                names.is_null().gather(held["entity"]), length <= SHOWN_LENGTH, pl.col("written").str.contains(r"\p{L}")
+            )
             others = others.sort(length, "written").unique("entity", keep="last")
             labels.append(names.scatter(others["entity"], others["written"].str.replace_all(r"\s+", " ")))
         return labels[0], labels[1]
@@ -69,14 +71,17 @@ class Evidence:
         return shared.unique(["row", "value"], keep="first", maintain_order=True)
 
     def compared_values(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Row, name, written, written_right and level of each field that both have and that is not one value."""
+        """Row, name, kind, written and written_right of each field that both have and that is not one value."""
         text = pl.lit("")
-        frames = [rows.clear().select("row", name=text, level=pl.lit(0, pl.Int8), written=text, written_right=text)]
+        frames = [
+            rows.clear().select("row", name=text, level=pl.lit(0, pl.Int8), kind=text, written=text, written_right=text)
+        ]
         left, right = rows["left"].to_numpy(), rows["right"].to_numpy()
         for comparison in self.comparisons:
             field = comparison.field
             found = rows.with_columns(name=pl.lit(field.name), level=comparison.levels(left, right))
             found = found.filter(pl.col("level") >= EQUAL)
+            found = found.with_columns(kind=pl.Series(KINDS).gather(kinds_of(comparison, found["level"].to_numpy())))
             for end, held, attributes in (
                 ("left", self.holdings[0], field.left),
                 ("right", self.holdings[1], field.right),
@@ -88,7 +93,7 @@ class Evidence:
             several = len(field.left + field.right) > 2
             frames.append(found.filter(~one_value | ((pl.col("level") > EQUAL) & several)).select(frames[0].columns))
         best = pl.concat(frames).with_row_index().sort("level", "index").unique(["row", "name"], keep="first")
-        return best.sort("row", "index").drop("index")
+        return best.sort("row", "index").drop("index", "level")
 
     def shared_neighbours(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Row, role, neighbour, role_right and partner of each two neighbours that are a match."""
@@ -120,6 +125,11 @@ class Evidence:
     @cached_property
     def _degrees(self) -> np.ndarray:
         return np.bincount(self.problem.edges[0].frame["entity"].to_numpy(), minlength=len(self.problem.left))
+
+
+def kinds_of(comparison: Comparison, levels: Levels) -> np.ndarray:
+    """Each level's place in KINDS."""
+    return np.digitize(levels, [EQUAL + 1, comparison.last_similar + 1])
 
 
 def _frame(side: Holdings) -> pl.DataFrame:

@@ -22,6 +22,10 @@ class Case:
     facts: list[Fact]
     remarks: list[str]
 
+    @property
+    def standing(self) -> tuple[float, float]:
+        return self.confidence, sum(self.channels.values())
+
     def lines(self) -> Iterator[str]:
         yield f"{_named(self.left, self.left_label)}  and  {_named(self.right, self.right_label)}"
         yield f"  {self.decision}, confidence {self.confidence:.4f}"
@@ -47,7 +51,7 @@ class Explanation:
             return f"{shortened(self.left)} has no candidate: no possible partner shares a word, value or neighbour."
         lines = list(self.pair.lines())
         if self.runner_up:
-            ahead = self.runner_up.confidence > self.pair.confidence
+            ahead = self.runner_up.standing > self.pair.standing
             lines += ["", "Ranked first:" if ahead else "Runner-up:", *self.runner_up.lines()]
             lines += ["", _contrast(*((self.runner_up, self.pair) if ahead else (self.pair, self.runner_up)))]
         return "\n".join(lines)

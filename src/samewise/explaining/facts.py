@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from samewise.explaining.evidence import SIMILAR, VALUES_SHOWN, Evidence
+from samewise.explaining.evidence import KINDS, VALUES_SHOWN, Evidence
 
 MOST_FACTS = 12  # of one kind
 LONGEST_TEXT = 200
@@ -32,11 +32,12 @@ def facts_of(evidence: Evidence, left: int, right: int) -> list[Fact]:
         .rows()
     ]
     facts += [
-        Fact("similar" if level <= SIMILAR else "different", name, shortened(own), shortened(theirs))
-        for _, name, level, own, theirs in evidence.compared_values(row).sort("level", maintain_order=True).rows()
+        Fact(kind, name, shortened(own), shortened(theirs))
+        for _, name, kind, own, theirs in evidence.compared_values(row).rows()
     ]
+    facts.sort(key=lambda fact: KINDS.index(fact.kind))
     if words := _shared_words(evidence, left, right, shared["value"]):
-        facts.append(Fact("same words", "other values", words, words))
+        facts.append(Fact("same words", "within values", words, words))
     return facts + _neighbour_facts(evidence, row, left, right)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import polars as pl
 
-from samewise.explaining.evidence import SIMILAR, Evidence
+from samewise.explaining.evidence import Evidence
 
 FACTS_OF_A_KIND = 2
 LONGEST_QUOTE = 40
@@ -18,10 +18,14 @@ def evidence_lines(evidence: Evidence, rows: pl.DataFrame) -> pl.Series:
     neighbours = evidence.shared_neighbours(pairs)
     neighbours = neighbours.with_columns(title=evidence.titles[0].gather(neighbours["neighbour"]))
     own, theirs = _quoted("written"), _quoted("written_right")
+    same = pl.concat(
+        facts.select("row", "name", "written")
+        for facts in (compared.filter(kind="same"), evidence.shared_values(pairs))
+    )
     kinds = {
-        "same": (evidence.shared_values(pairs), pl.format("{} {}", "name", own)),
-        "similar": (compared.filter(pl.col("level") <= SIMILAR), pl.format("{} {} ~ {}", "name", own, theirs)),
-        "different": (compared.filter(pl.col("level") > SIMILAR), pl.format("{} {} / {}", "name", own, theirs)),
+        "same": (same, pl.format("{} {}", "name", own)),
+        "similar": (compared.filter(kind="similar"), pl.format("{} {} ~ {}", "name", own, theirs)),
+        "different": (compared.filter(kind="different"), pl.format("{} {} / {}", "name", own, theirs)),
         "both next to": (neighbours, _quoted("title")),
     }
     for kind, (facts, wording) in kinds.items():

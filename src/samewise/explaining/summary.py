@@ -68,13 +68,15 @@ def _why_nothing(outcome: Outcome) -> str:
     problem = outcome.problem
     for graph, side in zip((problem.left, problem.right), problem.values.sides, strict=True):
         if not side.attributes:
-            return f"{graph.name} has no values to start from; give some known pairs with --seeds"
+            return f"{graph.name} has no values to start from" + (
+                "; give some known pairs with --seeds" if problem.has_structure else ""
+            )
     if outcome.ranked.is_empty():
         agreeing = " that agrees where it must" if problem.must_agree else ""
         return f"no entity{agreeing} shares a word or a value with one of the other source"
     best = outcome.ranked.sort("confidence").row(-1, named=True)
     if best["decision"] == "review":
-        return f"no pair is sure enough (the best has confidence {best['confidence']:.2f}); see the rows to review"
+        return f"no pair is sure enough (the best has confidence {best['confidence']:.4f}); see the rows to review"
     return "the best pairs are no more alike than strangers happen to be, so the sources seem to share nothing"
 
 

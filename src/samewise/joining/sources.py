@@ -36,7 +36,7 @@ class Source:
         """A row for each position in `entities`, and an empty one for each null."""
         if self.cells is None:
             return _flattened(self.graph, entities)
-        return pl.DataFrame([column.gather(entities) for column in self.cells])
+        return pl.DataFrame([column.alias("cell").gather(entities).alias(column.name) for column in self.cells])
 
 
 def _flattened(graph: Graph, entities: pl.Series) -> pl.DataFrame:

@@ -49,7 +49,9 @@ class Problem:
 
     @cached_property
     def values(self) -> Values:
-        return Values.of(self.left, self.right)
+        return Values.of(
+            self.left, self.right, [name for given in self.given_fields for name in given.left + given.right]
+        )
 
     @cached_property
     def edges(self) -> tuple[Edges, Edges]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from samewise.channels.comparing import EQUAL, Comparison
+from samewise.channels.comparing import Comparison
 from samewise.channels.text import TEXT_CHANNELS
 from samewise.channels.vectors import Channel
 from samewise.decide.cardinality import Cardinality
@@ -20,6 +20,7 @@ from samewise.search.rivals import among_best
 NEAREST = 8  # of each entity in each channel
 WEAKEST_ANCHOR = 0.1
 UNTRUSTED_ANCHOR = 0.3  # what an anchor weighs without any trust; early rounds have little else to go on
+UNTRUSTED_ANCHOR_WITHOUT_VALUES = 0.8
 SCORE_DECIMALS = 4  # so that the order of a sum cannot break a tie
 
 
@@ -58,7 +59,8 @@ class Candidates:
 
     @property
     def anchors(self) -> tuple[Pairs, Floats]:
-        weight = self.belief.share * (UNTRUSTED_ANCHOR + (1 - UNTRUSTED_ANCHOR) * self.belief.trust)
+        untrusted = UNTRUSTED_ANCHOR if "words" in self.parts else UNTRUSTED_ANCHOR_WITHOUT_VALUES
+        weight = self.belief.share * (untrusted + (1 - untrusted) * self.belief.trust)
         chosen = weight > WEAKEST_ANCHOR
         return self.pairs[chosen], weight[chosen]
 
@@ -110,7 +112,7 @@ class Candidates:
     def _allowed(self, pairs: Pairs) -> Mask:
         allowed = ~pairs.within(self.problem.rejected)
         for constraint in self._constraints:
-            allowed &= constraint.levels(pairs.left, pairs.right) <= EQUAL
+            allowed &= ~constraint.disagree(pairs.left, pairs.right)
         allowed[self.problem.known.positions_in(pairs)] = True
         return allowed
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from samewise.channels.comparing import Comparison
 from samewise.channels.fields import pair_fields
+from samewise.channels.places import place_channel
 from samewise.channels.structure import StructureChannels
 from samewise.channels.text import TextChannels
 from samewise.channels.types import TypeChannel
@@ -19,11 +20,12 @@ WEIGHTS = {
     "words": 0.6,
     "values": 0.6,
     "codes": 0.5,
+    "place": 0.8,
     "neighbours": 0.4,
     "relations": 0.9,
     "roles": 0.4,
     "two hops": 0.3,
-    "classes": 0.5,
+    "classes": 1.5,
 }
 ROUNDS = 10
 SETTLED = 0.005  # the share of new matches at which the rounds end early
@@ -62,7 +64,7 @@ def _match_in_rounds(problem: Problem) -> Candidates:
         problem.progress("Matching", done, rounds)
         before = candidates.matches
         if done == 0:
-            candidates.search(text.weighted(text.even_weights()))
+            candidates.search(text.weighted(text.even_weights()) | place_channel(problem.values))
         elif done == min(REWEIGHING_ROUND, rounds - 1) and text.has_choices and len(before):
             candidates.search(text.weighted(text.reliabilities(before, problem.given_fields)))
         if structure:

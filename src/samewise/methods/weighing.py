@@ -56,12 +56,16 @@ class Weighing:
         one_holds = min(likeness.values()) <= HOLDS
         matched = min(len(np.unique(end[matches])) for end in (candidates.pairs.left, candidates.pairs.right))
         most_match = matches.sum() < REPEATED * matched and matched > MOST * min(candidates.counts)
-        if one_holds and (2 * len(failing) <= len(likeness) or most_match):
+        name_fails = any(each.is_name and each.field.name in failing for each in self.comparisons)
+        signs_of_real_matches = sum([one_holds, most_match, 2 * len(failing) <= len(likeness)])
+        if signs_of_real_matches >= 2 and not name_fails:
             return None
 
         evidence, expected = self._refit(self.known * 1.0), FIRST_OVERLAP * min(candidates.counts)
         for _ in range(OVERLAP_REFITS):
-            probability = evidence.probability(expected / np.prod(candidates.counts, dtype=float))
+            probability = evidence.probability(
+                expected / np.prod(np.maximum(np.array(candidates.counts) - expected, 1))
+            )
             confidence = np.where(self.known, 1, candidates.belief.share * probability)
             expected = confidence.sum() + 0.5
         # With one field that holds, the others may just be junk: the user must look.
@@ -103,4 +107,6 @@ class Weighing:
         return evidence
 
     def _confidence(self, evidence: FieldEvidence) -> Floats:
-        return np.where(self.known, 1, self.candidates.belief.confidence * evidence.plausibility)
+        candidates = self.candidates
+        rows = None if candidates.problem.has_structure else max(candidates.counts)
+        return np.where(self.known, 1, candidates.belief.confidence * evidence.plausibility(rows))

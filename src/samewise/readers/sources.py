@@ -30,13 +30,19 @@ _FORMATS = ".csv, .tsv, .xlsx, .parquet, .jsonl, .nt, .nq, .ttl, .rdf or .jsonld
 
 
 def read_graph(
-    source: Any, *, side: Side, id_column: str | None = None, ignore: Sequence[str] = (), encoding: str | None = None
+    source: Any,
+    *,
+    side: Side = "left",
+    id_column: str | None = None,
+    ignore: Sequence[str] = (),
+    encoding: str | None = None,
 ) -> Graph:
     """Read a file, a benchmark folder, or a pandas or Polars frame; a Graph is taken as it is.
 
     `id_column` None finds a table's id column, and "" makes ids from the rows' content. `ignore` drops columns or
     properties, and skips names that this source lacks.
     """
+    ignore = [ignore] if isinstance(ignore, str) else ignore
     return without(_whole_graph(source, side, id_column, ignore, encoding), ignore)
 
 

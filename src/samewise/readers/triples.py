@@ -46,7 +46,7 @@ def statement_graph(name: FilePath, batches: Iterable[pl.DataFrame]) -> Graph:
         _in_order(attributes, entities, terms),
         relations,
         _in_order(types, entities, terms),
-        ~is_nested,
+        ~is_nested | is_nested.all(),  # blank nodes that only point at each other are parts of nothing
     )
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from samewise.channels.comparing import EQUAL
-from samewise.explaining.evidence import SIMILAR
+from samewise.explaining.evidence import kinds_of
 from samewise.explaining.explanation import Case
 from samewise.explaining.outcome import Outcome
 from samewise.explaining.summary import standing, summary_lines
@@ -69,7 +69,7 @@ def _fields(outcome: Outcome) -> list[dict[str, Any]]:
     for comparison in outcome.evidence.comparisons:
         levels = comparison.levels(outcome.matches.left, outcome.matches.right)
         levels = levels[levels >= EQUAL]
-        shares = np.bincount(np.digitize(levels, [EQUAL + 1, SIMILAR + 1]), minlength=3) / max(len(levels), 1)
+        shares = np.bincount(kinds_of(comparison, levels), minlength=3) / max(len(levels), 1)
         left, right = (" + ".join(map(short_name, side)) for side in (comparison.field.left, comparison.field.right))
         rows.append({"left": left, "right": right, "count": len(levels), "shares": shares})
     return rows

@@ -10,6 +10,7 @@ import typer
 
 from samewise.cli.console import progress_bars, say
 from samewise.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports, count, finish, read
+from samewise.files import refuse_overwriting
 
 commands = typer.Typer()
 
@@ -39,6 +40,7 @@ def merge(
     from samewise.writers.formats import check_output
 
     check_output(output, FLAW_FORMATS)
+    refuse_overwriting([*reports, decisions, exclude], [output])
     known, reading = vulns.Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
         merged = vulns.merge(reading, known, decisions=decisions, exclude=exclude or (), model=model, progress=progress)
@@ -80,6 +82,7 @@ def audit(
     from samewise.writers.formats import TABLE_FORMATS, check_output
 
     check_output(output, TABLE_FORMATS)
+    refuse_overwriting([*reports, decisions], [output])
     known, reading = vulns.Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
         result = vulns.audit(reading, known, decisions=decisions, model=model, progress=progress)
@@ -101,6 +104,7 @@ def graph(
     from samewise.writers.formats import GRAPH_FORMATS, check_output
 
     check_output(output, GRAPH_FORMATS)
+    refuse_overwriting(reports, [output])
     known, reading = vulns.Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
         result = vulns.graph(reading, known, progress=progress)
