@@ -34,13 +34,15 @@ def test_places_match_by_distance_and_namesakes_far_apart_do_not():
         LGW,London Gatwick Airport,51.1481,-0.1903
         ORY,Paris Orly Airport,48.7233,2.3794
         AMS,Amsterdam Schiphol,52.3086,4.7639
-        BHX,Birmingham Airport,52.4539,-1.748""")
+        BHX,Birmingham Airport,52.4539,-1.748
+        SJC,San Jose International Airport,37.3626,-121.929""")
     right = rows("""id,airport,latitude,longitude
         a,Heathrow,51.47,-0.46
         b,Gatwick,51.15,-0.19
         c,Orly,48.72,2.38
         d,Schiphol,52.31,4.76
-        e,Birmingham Airport,33.56,-86.75""")
+        e,Birmingham Airport,33.56,-86.75
+        f,San Jose International Airport,9.99,-84.21""")
     expected = {("LHR", "a"), ("LGW", "b"), ("ORY", "c"), ("AMS", "d")}
     assert matched(samewise.align(left, right)) == expected
     assert matched(samewise.align(left, right, must_agree="lat,lon=latitude,longitude")) == expected

@@ -13,7 +13,8 @@ from samewise.search.pairs import Floats, Mask
 
 PRIOR_RATES = np.array([0.55, 0.2, 0.1, 0.06, 0.04, 0.03, 0.02])  # of each level among matches
 PRIOR_PLACE_RATES = np.array([0.4, 0.25, 0.2, 0.1, 0.04, 0.008, 0.002])
-PRIOR_MATCHES, PRIOR_MATCHES_OF_NAMES = 15, 60  # how many matches the prior counts for
+PRIOR_MATCHES = 15  # how many matches the prior counts for
+FIRM_PRIOR_MATCHES = 60  # for names and places, which hardly ever differ in a real match
 RATIO_WEIGHT = 0.015  # per unit of log likelihood ratio; low, as the cosines have counted agreement already
 SURPRISE_WEIGHT = 0.05
 VETO = -3  # the log ratio under which a pair's confidence falls
@@ -39,7 +40,7 @@ class FieldEvidence:
         believed = np.flatnonzero(belief > 0.001)
         for comparison, level in zip(comparisons, levels, strict=True):
             prior = PRIOR_PLACE_RATES if comparison.field.is_place else PRIOR_RATES
-            prior = prior * (PRIOR_MATCHES_OF_NAMES if comparison.is_name else PRIOR_MATCHES)
+            prior = prior * (FIRM_PRIOR_MATCHES if comparison.is_name or comparison.field.is_place else PRIOR_MATCHES)
             counts = np.bincount(level[believed] + 1, belief[believed], DIFFERENT + 2)[1:] + prior
             rates = counts / counts.sum()
             ratios = np.maximum.accumulate(np.log(rates / comparison.stranger_rates)[::-1])[::-1]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.channels.comparing import Comparison
-from samewise.channels.disagreement import FieldEvidence, agreeing_share, lookalikes, stranger_likeness
+from samewise.channels.disagreement import FEW_ROWS, FieldEvidence, agreeing_share, lookalikes, stranger_likeness
 from samewise.decide.overlap import DOUBTED, few_enough_for_chance, not_plainly_the_same
 from samewise.methods.candidates import Candidates
 from samewise.search.blocks import each
@@ -19,6 +19,7 @@ FIRST_OVERLAP = 0.05  # of the smaller side, where the fit from the prior starts
 HOLDS, FAILS = 0.2, 0.7  # how often matches differ on a field, as a share of how often strangers do
 MOST = 0.7  # of the smaller side: more than chance finds partners for
 REPEATED = 1.5  # partners for each matched entity; more come from a value that many share
+IMPLAUSIBLE = 0.1  # what a pair that the prior rules out still teaches
 BEATEN = 0.1  # a pair with less of a share has lost to a rival
 
 LOOKALIKES = "Pairs that differ in both {} and {} were not matched, as such look-alikes are common here."
@@ -75,6 +76,9 @@ class Weighing:
     def _without_lookalikes(self) -> Weighed:
         candidates = self.candidates
         confidence = candidates.belief.confidence
+        if self.comparisons and max(candidates.counts) <= FEW_ROWS:  # a few false pairs would vouch for each other
+            by_prior = self._confidence(FieldEvidence.learned(self.comparisons, self.levels, self.known * 1.0))
+            confidence = np.maximum(by_prior, IMPLAUSIBLE * confidence)
         for _ in range(REFITS if self.comparisons else 0):
             confidence = self._confidence(self._refit(confidence))
         genuine, telltales = lookalikes(self.levels, candidates.score, confidence, candidates.belief.share < BEATEN)

@@ -29,4 +29,5 @@ def best_rival(groups: Index, score: Floats, count: int, floor: float) -> Floats
     """For each pair, the best score among the other pairs of its entity in `groups`, and at least `floor`."""
     best, scores = best_in_groups(groups, score, count, 2)
     leads = best[groups, 0] == np.arange(len(groups))
-    return scores[groups, leads.astype(np.intp)].clip(floor)
+    rivals: Floats = scores[groups, leads.astype(np.intp)].clip(floor)
+    return rivals
