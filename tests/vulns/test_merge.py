@@ -128,6 +128,96 @@ def test_reports_without_shared_ids_are_grouped_by_content(groups, other, is_sam
     assert len(groups([report, report | {"id": "b"} | other])) == 2 - is_same
 
 
+HEAP = "A heap overflow in parse_chunk() of Quillpix 3.2.1 lets remote attackers run code through a crafted PNG image."
+HEAP_RETOLD = (
+    "Quillpix 3.2.1: opening a malformed PNG triggers a heap overflow, as parse_chunk trusts its length field."
+)
+PUMP = "In Zorvex Dosimate 4.1, the radio protocol of the pump {}, which allows nearby attackers to change the dose."
+RATED = (
+    " A CVSS v3 base score of 7.8 has been calculated; the CVSS vector string is (AV:L/AC:L/PR:N/UI:R/S:U/C:H/I:H/A:H)."
+)
+
+
+@pytest.fixture(params=["named", "unnamed"])
+def grouped(request, groups):
+    """The texts as reports a, b, c and so on, once each from a source of its own and once without sources."""
+
+    def grouped(field, *texts):
+        reports = [{"id": name, field: text} for name, text in zip("abcdef", texts, strict=False)]
+        found = groups([report | {"source": report["id"]} for report in reports] if is_named else reports)
+        return [group[2:].replace(" ", "") for group in found]
+
+    is_named = request.param == "named"
+    return grouped
+
+
+@pytest.mark.parametrize(
+    ("field", "one", "other"),
+    [
+        ("description", HEAP, HEAP),
+        ("description", HEAP, HEAP_RETOLD),
+        ("description", HEAP, f"{HEAP} Our night shift saw it on the staging gateway."),
+        ("description", HEAP + RATED, f"{HEAP} Reported by Example Research Lab."),
+        ("title", "Zorvex Guestbook Cross-Site Scripting Vulnerabilities", "Zorvex GuestBook 2.1 - XSS Exploit"),
+        ("title", "Zorvex Shopmate 'cart.php' SQL Injection", "Zorvex ShopMate 2.x (cart.php id) Remote SQL Injection"),
+    ],
+)
+def test_plain_duplicates_merge(grouped, field, one, other):
+    assert grouped(field, one, other) == ["ab"]
+
+
+@pytest.mark.parametrize(
+    ("field", "one", "other"),
+    [
+        ("title", "Zorvex NetPost 3.52 IMAP APPEND Buffer Overflow", "Zorvex NetPost 3.52 IMAP STATUS Buffer Overflow"),
+        ("title", "Zorvex Quillpix Gallery Path Disclosure", "Zorvex Quillpix Gallery XSS"),
+        ("title", "Zorvex Quillpix 6.5 Information Disclosure", "Zorvex Quillpix 6.5 Privilege Escalation"),
+        ("title", "Zorvex Quillpix Listener Buffer Overflow", "Zorvex Quillpix Listener Banner Buffer Overflow"),
+        ("title", "Zorvex Quillpix Studio Vulnerability", "Zorvex Quillpix Studio Buffer Overflow"),
+        ("title", "Zorvex Quillpix 1.2 Local File Inclusion", "Zorvex Quillpix 1.2 Remote File Inclusion"),
+        ("description", HEAP, HEAP.replace("PNG", "TIFF")),
+        ("description", f"{HEAP} (ZDI-CAN-1201)", f"{HEAP_RETOLD} (ZDI-CAN-1202)"),
+        ("description", PUMP.format("is open on port 8211"), PUMP.format("is open on port 8212")),
+    ],
+)
+def test_one_telling_difference_keeps_reports_apart(grouped, field, one, other):
+    assert grouped(field, one, other) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [PUMP.format("uses predictable keys"), PUMP.format("lacks replay protection")],
+        [PUMP.format("can read any file"), PUMP.format("can write any file")],
+        [HEAP, HEAP.replace("crafted PNG image", "negative row count")],
+        [HEAP] * 3,
+    ],
+)
+def test_form_that_one_writer_may_have_filled_in_for_several_flaws_joins_nothing(groups, texts):
+    assert len(groups([{"id": str(n), "description": text} for n, text in enumerate(texts)])) == len(texts)
+
+
+@pytest.mark.parametrize(("title", "flaws"), [("parse_chunk heap overflow", 1), ("heap overflow", 2)])
+def test_bare_title_joins_a_text_if_it_names_the_function_and_version(groups, title, flaws):
+    assert len(groups([{"id": "a", "title": f"Quillpix 3.2.1 {title}"}, {"id": "b", "description": HEAP}])) == flaws
+
+
+def test_one_text_from_three_named_sources_is_one_flaw(groups):
+    assert groups([{"id": name, "source": name, "description": HEAP} for name in "abc"]) == ["- a b c"]
+
+
+def test_report_that_fits_two_siblings_joins_neither(grouped):
+    vague = "A heap overflow in Quillpix 3.2.1 lets remote attackers run code through a crafted image."
+    assert grouped("description", vague, HEAP) == ["ab"]
+    assert grouped("description", vague, HEAP, HEAP.replace("parse_chunk", "read_palette")) == ["a", "b", "c"]
+
+
+def test_vague_title_joins_nothing_where_it_fits_a_third_report(grouped):
+    title = "Zorvex Quillpix Studio {} Buffer Overflow"
+    assert grouped("title", title.format(""), title.format("Remote"), title.format("Font Parsing")) == ["a", "b", "c"]
+    assert grouped("title", title.format(""), title.format("Remote"), "Zorvex Quillpix Studio XSS") == ["ab", "c"]
+
+
 @pytest.mark.parametrize("shared", [{"advisory": "W-1"}, {"title": "Wrenfield BadgeBox", "published": "2024-01-01"}])
 def test_entries_of_one_advisory_stay_apart_however_alike(groups, shared):
     assert groups([{"id": name, "description": REPLAY} | shared for name in "ab"]) == ["- a", "- b"]
