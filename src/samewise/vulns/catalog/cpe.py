@@ -15,12 +15,18 @@ _UNSTATED = ("*", "-")
 def parse_cpe(text: str) -> tuple[str, str, str] | None:
     """Vendor, product and version, each empty where the name leaves it open. None if this is no CPE name."""
     if text.startswith("cpe:2.3:"):
-        escaped = "\\" in text
-        parts = [_ESCAPE.sub(r"\1", part) for part in _COMPONENT.findall(text)] if escaped else text.split(":", 6)
-        parts = parts[3:6]
+        if "\\:" in text or "\\\\" in text:
+            parts = [_ESCAPE.sub(r"\1", part) for part in _COMPONENT.findall(text)[3:6]]
+        else:
+            parts = text.replace("\\", "").split(":", 6)[3:6]
     elif text.startswith(("cpe:/", "p-cpe:/")):
         parts = [unquote(part) for part in text.split(":")[2:5]]
     else:
         return None
-    vendor, product, version, *_ = ["" if part in _UNSTATED else part for part in (*parts, "", "", "")]
-    return vendor.replace("_", " "), product.replace("_", " "), version
+    vendor, product, version = parts if len(parts) == 3 else [*parts, "", "", ""][:3]
+    return _name(vendor), _name(product), "" if version in _UNSTATED else version
+
+
+@lru_cache(maxsize=1 << 12)
+def _name(part: str) -> str:
+    return "" if part in _UNSTATED else part.replace("_", " ")

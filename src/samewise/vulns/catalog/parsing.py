@@ -128,17 +128,18 @@ def _cve(cve_id: str, description: str, status: str, successors: Iterable[str] =
     return Cve(cve_id, description, status=status, successors=tuple(sorted(set(successors) - {cve_id})), **fields)
 
 
-def _cpes(nodes: list[Json]) -> Iterator[Entry]:
-    waiting = list(nodes)
+def _cpes(nodes: list[Json]) -> list[Entry]:
+    waiting, entries = list(nodes), []
     for node in waiting:
-        waiting += _list(node, "children")
-        for match in node.get("cpeMatch") or _list(node, "cpe_match"):
+        waiting += node.get("children") or ()
+        for match in node.get("cpeMatch") or node.get("cpe_match") or ():
             # An entry that is not vulnerable is the platform on which the affected product runs.
-            if match.get("vulnerable") and (name := parse_cpe(match.get("criteria") or match.get("cpe23Uri") or "")):
-                if not name[2]:
+            if match.get("vulnerable") and (name := parse_cpe(match.get("cpe23Uri") or match.get("criteria") or "")):
+                if not name[2] and not _BOUNDS.keys().isdisjoint(match):
                     bounds = [sign + match[key] for key, sign in _BOUNDS.items() if key in match]
                     name = name[0], name[1], " ".join(bounds)
-                yield name
+                entries.append(name)
+    return entries
 
 
 def _stated_versions(affected: Json) -> Iterator[Entry]:

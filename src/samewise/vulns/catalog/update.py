@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -105,10 +106,18 @@ def _spill(cves: Iterable[Cve], folder: Path) -> dict[str, list[Path]]:
     folder.mkdir(parents=True)
     files: dict[str, list[Path]] = defaultdict(list)
     objects = ((year_of(cve.id), as_json(cve)) for cve in cves)
-    while batch := list(islice(objects, _BATCH)):
+
+    def write(batch: list[tuple[str, bytes]]) -> None:
         for year in {year for year, _ in batch}:
             files[year].append(folder / f"{year}-{len(files[year])}.arrow")
             to_frame([text for its, text in batch if its == year]).write_ipc(files[year][-1], compression="lz4")
+
+    with ThreadPoolExecutor(1) as writer:  # writes one batch while the next is parsed
+        writing = writer.submit(write, [])
+        while batch := list(islice(objects, _BATCH)):
+            writing.result()
+            writing = writer.submit(write, batch)
+        writing.result()
     return files
 
 

@@ -80,7 +80,8 @@ def _metrics(documents: pl.DataFrame) -> Array:
         start = "AV:" if version == "2" else f"CVSS:{version}"
         vectors = documents["cvss"].list.filter(pl.element().str.starts_with(start)).list.get(which, null_on_oob=True)
         if vectors.count():
-            for metric, name in enumerate(METRICS):
-                found = vectors.str.extract(f"(?:^|/)(?:{name}):([A-Z])").fill_null("\0")
-                letters[:, at, metric] = Ragged.of_texts(found).values
+            distinct = vectors.fill_null("").unique().sort()
+            found = (distinct.str.extract(f"(?:^|/)(?:{name}):([A-Z])").fill_null("\0") for name in METRICS)
+            table = np.column_stack([Ragged.of_texts(column).values for column in found])
+            letters[:, at] = table[distinct.search_sorted(vectors.fill_null("")).to_numpy()]
     return letters
