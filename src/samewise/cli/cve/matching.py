@@ -12,6 +12,7 @@ from samewise.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports,
 
 if TYPE_CHECKING:
     from samewise.vulns.matching import Matches
+from samewise.files import refuse_overwriting
 
 commands = typer.Typer()
 
@@ -57,6 +58,7 @@ def match(
     from samewise.writers import check_output
 
     check_output(output)
+    refuse_overwriting([*reports, decisions, exclude], [output])
     opened, reading = Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
         found = match(
@@ -95,6 +97,7 @@ def train(
     from samewise.writers import check_output
 
     check_output(output, (".json",))
+    refuse_overwriting(reports, [output])
     opened, reading = Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
         done = train(reading, opened, links=links or (), hold_out=hold_out or (), fresh=fresh, progress=progress)

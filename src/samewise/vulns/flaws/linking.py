@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from samewise.vulns.flaws.flaw import Member
 from samewise.vulns.flaws.groups import Cves, Groups
-from samewise.vulns.flaws.lookalikes import Likeness, alike_pairs, issuer, may_join
+from samewise.vulns.flaws.likeness import Likeness, issuer
+from samewise.vulns.flaws.lookalikes import alike_pairs, may_join
 from samewise.vulns.report import Report
 
 Pairs = Sequence[tuple[str, str]]

@@ -8,9 +8,7 @@ from itertools import islice
 import numpy as np
 
 from samewise.search.sparse import best_products, matrix_of
-from samewise.vulns.flaws.likeness import ALIKE, Likeness, issuer, one_source
-
-__all__ = ["Likeness", "alike_pairs", "issuer", "may_join"]
+from samewise.vulns.flaws.likeness import ALIKE, Likeness, one_source
 
 _NEIGHBOURS, _POSTINGS = 10, 4000
 _SUBJECTS_OF_ONE_FLAW = 10  # so many shared words are no longer just a product's name
