@@ -57,6 +57,12 @@ def test_partition():
     assert [parts.lacks(channel) for channel in ("name", "digital")] == ["right has no names", None]
 
 
+def test_long_and_oddly_spaced_names_make_no_literal_channel():
+    names = pl.DataFrame({"entity": ["a", "b"], "attribute": LABEL, "value": ["Two  blanks", "Long name " * 30]})
+    parts = partition(*[Graph.from_triples("side", names)] * 2)
+    assert (parts.subgraphs["name"].height, parts.subgraphs["literal"].height) == (4, 0)
+
+
 def test_the_grid_keeps_the_cell_that_held_out_seeds_prefer(town):
     left, right = read_graphs(town.left, town.right)
     links = numbered_links(table(town.gold.read_text()), left, right, town.gold)

@@ -95,7 +95,10 @@ def _names_and_values(graph: Graph, offset: int, names: bool) -> tuple[pl.DataFr
     if names and (candidates := name_attributes(values)):
         labels = labels_of(graph, values).to_frame("value").with_row_index("entity").drop_nulls()
         named = labels.select("entity", attribute=pl.lit(candidates[0]), value="value").cast(SCHEMA)
-        values = values.join(named, on=SCHEMA.names(), how="anti")
+        # A label is its value with blanks collapsed and the end cut off.
+        letters = pl.col("value").str.replace_all(r"\s", "")
+        values = values.join(named.select("entity", "attribute", label=letters), on=["entity", "attribute"], how="left")
+        values = values.remove(letters.str.starts_with(pl.col("label")).fill_null(False)).drop("label")
     # Both graphs share one table of attributes, in which zh.dbpedia.org's `height` is dbpedia.org's.
     short = {name: short_name(name) for name in values["attribute"].unique()}
     joint = pl.col("entity") + offset
