@@ -110,6 +110,11 @@ class Comparison:
         left, right = self.values.left.names, self.values.right.names
         return len(left) == len(right) == 1 and left[0] in self.field.left and right[0] in self.field.right
 
+    @property
+    def is_prose(self) -> bool:
+        lengths = (cells.text.str.len_bytes().to_numpy() for cells in (self.left, self.right))
+        return any(length.sum() > LONGEST_EDITED * len(length) for length in lengths)
+
     def disagree(self, left: Index, right: Index) -> NDArray[np.bool_]:
         return self.levels(left, right) > (NEAR if self.field.is_place else EQUAL)
 

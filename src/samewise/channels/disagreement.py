@@ -13,6 +13,7 @@ from samewise.search.pairs import Floats, Mask
 
 PRIOR_RATES = np.array([0.55, 0.2, 0.1, 0.06, 0.04, 0.03, 0.02])  # of each level among matches
 PRIOR_PLACE_RATES = np.array([0.4, 0.25, 0.2, 0.1, 0.04, 0.008, 0.002])
+PRIOR_PROSE_RATES = np.array([0.2, 0.1, 0.1, 0.1, 0.1, 0.2, 0.2])  # two writers describe one thing in other words
 PRIOR_MATCHES = 15  # how many matches the prior counts for
 FIRM_PRIOR_MATCHES = 60  # for names and places, which hardly ever differ in a real match
 RATIO_WEIGHT = 0.015  # per unit of log likelihood ratio; low, as the cosines have counted agreement already
@@ -39,9 +40,7 @@ class FieldEvidence:
         ratio, surprise = np.zeros((2, len(belief)), np.float32)
         believed = np.flatnonzero(belief > 0.001)
         for comparison, level in zip(comparisons, levels, strict=True):
-            prior = PRIOR_PLACE_RATES if comparison.field.is_place else PRIOR_RATES
-            prior = prior * (FIRM_PRIOR_MATCHES if comparison.is_name or comparison.field.is_place else PRIOR_MATCHES)
-            counts = np.bincount(level[believed] + 1, belief[believed], DIFFERENT + 2)[1:] + prior
+            counts = np.bincount(level[believed] + 1, belief[believed], DIFFERENT + 2)[1:] + _prior(comparison)
             rates = counts / counts.sum()
             ratios = np.maximum.accumulate(np.log(rates / comparison.stranger_rates)[::-1])[::-1]
             ratio += np.append(ratios, 0).astype(np.float32).take(level)
@@ -111,3 +110,11 @@ def lookalikes(
             chance[suspects] = np.minimum(chance[suspects], expected / both)
             telltales.append((a, b))
     return chance, telltales
+
+
+def _prior(comparison: Comparison) -> Floats:
+    if comparison.field.is_place:
+        return FIRM_PRIOR_MATCHES * PRIOR_PLACE_RATES
+    if comparison.is_name:
+        return FIRM_PRIOR_MATCHES * PRIOR_RATES
+    return PRIOR_MATCHES * (PRIOR_PROSE_RATES if comparison.is_prose else PRIOR_RATES)

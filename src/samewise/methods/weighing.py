@@ -49,7 +49,8 @@ class Weighing:
     def _if_chance(self) -> Weighed | None:
         """Strangers who agree by chance do so on few fields, and on others each time. Such pairs must teach nothing."""
         candidates = self.candidates
-        matches = candidates.belief.confidence > 0.5
+        before = candidates.belief.confidence
+        matches = before > 0.5
         likeness = stranger_likeness(self.comparisons, self.levels, matches)
         if len(likeness) < 2 or candidates.problem.has_structure:
             return None
@@ -67,7 +68,7 @@ class Weighing:
             probability = evidence.probability(
                 expected / np.prod(np.maximum(np.array(candidates.counts) - expected, 1))
             )
-            confidence = np.where(self.known, 1, candidates.belief.share * probability)
+            confidence = np.where(self.known, 1, np.minimum(before, candidates.belief.share * probability))
             expected = confidence.sum() + 0.5
         # With one field that holds, the others may just be junk: the user must look.
         doubted = matches & (confidence <= 0.5) & one_holds
@@ -76,7 +77,8 @@ class Weighing:
     def _without_lookalikes(self) -> Weighed:
         candidates = self.candidates
         confidence = candidates.belief.confidence
-        if self.comparisons and max(candidates.counts) <= FEW_ROWS:  # a few false pairs would vouch for each other
+        few_rows = max(candidates.counts) <= FEW_ROWS
+        if self.comparisons and few_rows:  # a few false pairs would vouch for each other
             by_prior = self._confidence(FieldEvidence.learned(self.comparisons, self.levels, self.known * 1.0))
             confidence = np.maximum(by_prior, IMPLAUSIBLE * confidence)
         for _ in range(REFITS if self.comparisons else 0):
@@ -84,7 +86,8 @@ class Weighing:
         genuine, telltales = lookalikes(self.levels, candidates.score, confidence, candidates.belief.share < BEATEN)
         suspect = (genuine < 1) & ~self.known
         if not telltales:
-            return Weighed(confidence, suspect)
+            # In a few rows it was mostly the prior that overruled these, so they deserve a look.
+            return Weighed(confidence, few_rows & (candidates.belief.confidence > 0.5) & (confidence <= 0.5))
         # Left in, look-alikes would pass for decoys as strong as real matches, and lower the trust in those.
         others = self._confidence(self._refit(confidence * genuine, without=suspect))
         alone = confidence * candidates.untaken_share()
