@@ -113,8 +113,9 @@ def lookalikes(
 
 
 def _prior(comparison: Comparison) -> Floats:
+    rates: Floats = PRIOR_RATES
     if comparison.field.is_place:
-        return FIRM_PRIOR_MATCHES * PRIOR_PLACE_RATES
-    if comparison.is_name:
-        return FIRM_PRIOR_MATCHES * PRIOR_RATES
-    return PRIOR_MATCHES * (PRIOR_PROSE_RATES if comparison.is_prose else PRIOR_RATES)
+        rates = PRIOR_PLACE_RATES
+    elif comparison.is_prose and not comparison.is_name:
+        rates = PRIOR_PROSE_RATES
+    return rates * (FIRM_PRIOR_MATCHES if comparison.field.is_place or comparison.is_name else PRIOR_MATCHES)
