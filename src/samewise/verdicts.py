@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from samewise.errors import InputError
-from samewise.readers.streams import FilePath, decode, read_bytes
+from samewise.files import FilePath
+from samewise.readers.streams import decode, read_bytes
 from samewise.writers.spreadsheet import unguard_table
 
 VERDICTS = ("same", "different", "unsure", "undo")

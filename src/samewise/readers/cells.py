@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from samewise.errors import InputError
-from samewise.readers.streams import FilePath
+from samewise.files import FilePath
 from samewise.readers.table import Table, check_shape, column_names, fold_name
 
 _Found = dict[str, tuple[list[int], list[str]]]

@@ -14,8 +14,9 @@ from itertools import chain, islice, zip_longest
 import polars as pl
 
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.readers.margins import header_position, without_margins
-from samewise.readers.streams import MAX_CELL_CHARACTERS, FilePath, empty_file, format_suffix, huge_cell, read_text
+from samewise.readers.streams import MAX_CELL_CHARACTERS, empty_file, format_suffix, huge_cell, read_text
 from samewise.readers.table import HEAD_ROWS, Table, check_shape
 from samewise.writers.spreadsheet import unguard_table
 

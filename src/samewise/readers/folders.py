@@ -10,8 +10,9 @@ from urllib.parse import unquote
 import polars as pl
 
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.graph import Graph, short_name
-from samewise.readers.streams import COMPRESSIONS, FilePath, line_blocks
+from samewise.readers.streams import COMPRESSIONS, line_blocks
 from samewise.readers.triples import STATEMENT_SCHEMA, statement_graph
 
 RDFS_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"

@@ -7,9 +7,10 @@ import re
 from typing import Any
 
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.readers.cells import record_table
 from samewise.readers.nesting import check_json_nesting
-from samewise.readers.streams import FilePath, empty_file, format_suffix
+from samewise.readers.streams import empty_file, format_suffix
 from samewise.readers.table import Table
 
 # Numbers keep their digits, which a float would not do for a long id.

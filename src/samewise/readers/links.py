@@ -11,11 +11,12 @@ from typing import Any
 import polars as pl
 
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.readers.cells import frame_table, is_frame, record_table
 from samewise.readers.delimited import parse_rows
 from samewise.readers.nesting import read_xml_text
 from samewise.readers.rdf import SYNTAXES, document_statements, read_statements
-from samewise.readers.streams import FilePath, format_suffix, read_text
+from samewise.readers.streams import format_suffix, read_text
 from samewise.readers.table import Table, column_names
 from samewise.readers.tables import DELIMITED_SUFFIXES, TABLE_SUFFIXES, read_grid, split_sheet
 

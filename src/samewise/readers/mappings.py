@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 import polars as pl
 
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.readers.delimited import parse_rows
-from samewise.readers.streams import FilePath
 from samewise.readers.table import Table
 from samewise.writers.iris import from_iri, from_iris
 

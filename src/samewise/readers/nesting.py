@@ -8,7 +8,8 @@ from xml.parsers import expat
 import numpy as np
 
 from samewise.errors import InputError
-from samewise.readers.streams import FilePath, decode, empty_file, read_bytes
+from samewise.files import FilePath
+from samewise.readers.streams import decode, empty_file, read_bytes
 
 MAX_NESTING = 200
 MAX_ENTITY_CHARACTERS = 4096

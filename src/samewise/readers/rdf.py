@@ -9,9 +9,10 @@ from itertools import accumulate, islice
 import polars as pl
 
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.readers.blank_nodes import with_stable_labels
 from samewise.readers.nesting import MAX_NESTING, check_json_nesting, read_xml_text, too_deep
-from samewise.readers.streams import FilePath, empty_file, format_suffix, huge_cell, line_blocks, read_text
+from samewise.readers.streams import empty_file, format_suffix, huge_cell, line_blocks, read_text
 from samewise.readers.triples import STATEMENT_SCHEMA
 
 SYNTAXES = {

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import polars as pl
 
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.graph import Graph
 from samewise.readers.cells import frame_table, is_frame
 from samewise.readers.folders import folder_graph
@@ -18,7 +19,7 @@ from samewise.readers.json_records import json_table
 from samewise.readers.names import check_names, without
 from samewise.readers.rdf import SYNTAXES, document_statements, read_statements
 from samewise.readers.records import row_ids, table_graph
-from samewise.readers.streams import FilePath, format_suffix, read_text
+from samewise.readers.streams import format_suffix, read_text
 from samewise.readers.table import Table
 from samewise.readers.tables import TABLE_SUFFIXES, read_table, split_sheet
 from samewise.readers.triples import statement_graph

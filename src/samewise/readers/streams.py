@@ -9,15 +9,13 @@ import lzma
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
 import charset_normalizer
 
 from samewise.errors import InputError
-
-FilePath = str | PathLike[str]
+from samewise.files import FilePath
 
 GIB = 2**30
 MAX_FILE_BYTES = 2 * GIB

@@ -9,7 +9,8 @@ import polars as pl
 import polars.selectors as cs
 
 from samewise.errors import InputError
-from samewise.readers.streams import MAX_CELL_CHARACTERS, FilePath, huge_cell
+from samewise.files import FilePath
+from samewise.readers.streams import MAX_CELL_CHARACTERS, huge_cell
 
 MAX_COLUMNS = 16_384
 MAX_CELLS = 200_000_000

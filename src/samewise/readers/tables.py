@@ -9,10 +9,11 @@ from pathlib import Path
 import polars as pl
 
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.readers.cells import frame_table
 from samewise.readers.delimited import parse_rows
 from samewise.readers.json_records import json_table
-from samewise.readers.streams import COMPRESSIONS, FilePath, empty_file, format_suffix, read_bytes, read_text
+from samewise.readers.streams import COMPRESSIONS, empty_file, format_suffix, read_bytes, read_text
 from samewise.readers.table import Table, check_shape
 
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", "")

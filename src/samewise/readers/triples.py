@@ -9,9 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.graph import Graph
 from samewise.readers.names import RDF_TYPE
-from samewise.readers.streams import MAX_CELL_CHARACTERS, FilePath, huge_cell
+from samewise.readers.streams import MAX_CELL_CHARACTERS, huge_cell
 
 STATEMENT_SCHEMA = pl.Schema(
     {

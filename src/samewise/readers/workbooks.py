@@ -12,8 +12,9 @@ import fastexcel
 import polars as pl
 
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.readers.margins import header_position, without_margins
-from samewise.readers.streams import FilePath, check_unpacked_size, empty_file, read_bytes
+from samewise.readers.streams import check_unpacked_size, empty_file, read_bytes
 from samewise.readers.table import HEAD_ROWS, Table, check_shape, find_name
 
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from os import PathLike
 
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.progress import Progress, silent
 from samewise.vulns.catalog.store import Catalog, Folder
 from samewise.vulns.citations import CVE_ID, cve_ids
-from samewise.vulns.matching import FilePath, listed_cves
+from samewise.vulns.matching import listed_cves
 from samewise.vulns.matching.links import MATCH
 from samewise.vulns.ranking.queries import advisory_of
 from samewise.vulns.ranking.ranker import Ranker

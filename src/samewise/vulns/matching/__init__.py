@@ -12,6 +12,7 @@ import polars as pl
 
 from samewise.alignment import Alignment
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.progress import Progress, silent
 from samewise.readers.streams import read_text
 from samewise.vulns.catalog.store import Catalog, Folder
@@ -25,8 +26,6 @@ from samewise.vulns.report import Problem, Report
 from samewise.writers import write_alignment
 
 __all__ = ["Matches", "listed_cves", "match"]
-
-FilePath = str | PathLike[str]
 
 
 @dataclass(frozen=True, eq=False)
