@@ -16,7 +16,7 @@ from samewise.channels.values import Values
 from samewise.decide.cardinality import Cardinality
 from samewise.graph import Graph
 from samewise.progress import Progress, silent
-from samewise.search.pairs import Floats, Pairs
+from samewise.search.pairs import Floats, Mask, Pairs
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class ModelOptions:
     device: str | None = None
     model: Path | None = None
     save_model: Path | None = None
+    profiling: tuple[Field, ...] | None = None  # the columns that identify a record
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +85,19 @@ class Problem:
         # What the user says of an entity outranks its IRI.
         seeded = np.isin(pairs.left, self.seeds.left) | np.isin(pairs.right, self.seeds.right)
         return pairs[~(pairs.within(self.rejected) | seeded)]
+
+    def allowed(self, pairs: Pairs) -> Mask:
+        """Known pairs, and those that are neither rejected nor differ where they must agree."""
+        allowed = ~pairs.within(self.rejected)
+        for constraint in self._constraints:
+            allowed &= ~constraint.disagree(pairs.left, pairs.right)
+        known = self.known.positions_in(pairs)
+        allowed[known[known >= 0]] = True
+        return allowed
+
+    @cached_property
+    def _constraints(self) -> list[Comparison]:
+        return [Comparison(self.values, field) for field in self.must_agree]
 
 
 def no_details(left: int, right: int) -> list[str]:

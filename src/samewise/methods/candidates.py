@@ -6,7 +6,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from samewise.channels.comparing import Comparison
 from samewise.channels.text import TEXT_CHANNELS
 from samewise.channels.vectors import Channel
 from samewise.decide.cardinality import Cardinality
@@ -32,7 +31,6 @@ class Candidates:
         self.pairs = problem.known
         self.parts: dict[str, Floats] = {}  # what each channel adds to each pair's score
         self.belief = Belief(np.ones(len(self.pairs)), np.ones(len(self.pairs)))
-        self._constraints = [Comparison(problem.values, field) for field in problem.must_agree]
         self._channels: dict[str, Channel] = {}
         self._fresh: set[str] = set()
         self._found: list[Pairs] = []
@@ -68,7 +66,7 @@ class Candidates:
         """Take these channels in place of any of the same name, and note the nearest pairs in each."""
         self._channels.update(channels)
         self._fresh.update(channels)
-        k = NEAREST * (4 if self._constraints else 1)  # most of what is found will then be ruled out
+        k = NEAREST * (4 if self.problem.must_agree else 1)  # most of what is found will then be ruled out
         self._found += each(lambda channel: channel.nearest(k), channels.values())
 
     def rescore(self, kept: int) -> None:
@@ -76,7 +74,7 @@ class Candidates:
         if not self._fresh:
             return
         pairs = self.pairs.union(*self._found)
-        pairs = pairs[self._allowed(pairs)]
+        pairs = pairs[self.problem.allowed(pairs)]
         old = pairs.positions_in(self.pairs)
         is_new = old < 0
         new = pairs[is_new]
@@ -108,13 +106,6 @@ class Candidates:
         for groups, _ in self.cardinality.exclusive_ends(self.pairs):
             untaken *= (1 - np.bincount(groups, self.belief.confidence)[groups]).clip(0)
         return untaken
-
-    def _allowed(self, pairs: Pairs) -> Mask:
-        allowed = ~pairs.within(self.problem.rejected)
-        for constraint in self._constraints:
-            allowed &= ~constraint.disagree(pairs.left, pairs.right)
-        allowed[self.problem.known.positions_in(pairs)] = True
-        return allowed
 
     def _keep(self, chosen: Mask) -> Mask:
         chosen = chosen | self.is_known

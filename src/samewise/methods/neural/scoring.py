@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from samewise.channels.comparing import EQUAL, Comparison
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.held_out import Calibration, Candidates, calibrate
 from samewise.methods.base import Problem, Scores
@@ -25,7 +24,8 @@ class Scorer:
         problem.progress("Searching", 0, 1)
         lefts, rights = np.flatnonzero(problem.left.alignable), np.flatnonzero(problem.right.alignable)
         left, right = best_both_ways(mixture.among(lefts, rights), CANDIDATES)
-        self.searched = _allowed(problem, Pairs.of(lefts[left], rights[right], problem.shape))
+        found = Pairs.of(lefts[left], rights[right], problem.shape)
+        self.searched = found[problem.allowed(found)]
         self.pairs = self.searched.union(problem.known)
         self.terms = mixture.terms(self.pairs.left, self.pairs.right)
         problem.progress("Searching", 1, 1)
@@ -48,9 +48,3 @@ class Scorer:
 def calibrated_scores(problem: Problem, mixture: Mixture, channels: Sequence[str], supervision: Supervision) -> Scores:
     scorer = Scorer(problem, mixture, channels, supervision.cardinality)
     return scorer.scores(scorer.calibrate(supervision), supervision.notes)
-
-
-def _allowed(problem: Problem, pairs: Pairs) -> Pairs:
-    for field in problem.must_agree:
-        pairs = pairs[Comparison(problem.values, field).levels(pairs.left, pairs.right) <= EQUAL]
-    return pairs[~pairs.within(problem.rejected)]
