@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from os import PathLike
 
+import numpy as np
 import polars as pl
 
 from samewise.alignment import Alignment
@@ -19,13 +20,13 @@ from samewise.vulns.catalog.store import Catalog, Folder
 from samewise.vulns.citations import CVE_ID, cve_ids
 from samewise.vulns.matching.claims import Verdicts, cited_by_another, claims
 from samewise.vulns.matching.links import decide, links, open_siblings
-from samewise.vulns.ranking.rank import rank
+from samewise.vulns.ranking.rank import Ranking, rank
 from samewise.vulns.ranking.ranker import Ranker
 from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.report import Problem, Report
 from samewise.writers import write_alignment
 
-__all__ = ["Matches", "listed_cves", "match"]
+__all__ = ["Matcher", "Matches", "listed_cves", "match"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,21 +74,46 @@ def match(
     `exclude` holds CVE ids, or names a file of them. `model` is a file from `train`. With `cited=False`, cited CVEs
     are ranked like any other, and always get a row.
     """
-    if top < 1:
-        raise InputError(f"top is {top}", "Ask for 1 row or more.")
-    if precision is not None and not 0 < precision <= 1:
-        raise InputError(f"precision is {precision}", "Give a share above 0 and up to 1, such as 0.95.")
-    catalog, ranker, excluded = Catalog.open(catalog), Ranker.load(model), listed_cves(exclude)
-    reading = read_reports(reports)
-    verdicts, warnings = _verdicts(decisions, reading.reports)
-    known = claims(reading.reports, catalog, excluded, verdicts, cited)
-    ranked = rank(known.questions, catalog.index, ranker, excluded, top, progress)
-    doubts = cited_by_another(ranked, reading.reports, known.notes) if cited else ()
-    pairs = decide(ranked, [*known.notes, *doubts], precision)
-    siblings = {left: tuple(cves) for left, cves in open_siblings(pairs).select("left", "siblings").iter_rows()}
-    alignment = Alignment(links(pairs, reading.reports, catalog.index, top), "reports", "CVE")
-    warnings += _newer_than(catalog, [question.report for question in known.questions])
-    return Matches(alignment, siblings, reading.problems, warnings)
+    matcher = Matcher(catalog, model=model, exclude=exclude)
+    return matcher.match(reports, top=top, precision=precision, decisions=decisions, cited=cited, progress=progress)
+
+
+class Matcher:
+    """A catalogue and a ranker, loaded once for many calls. Nothing in it changes, so threads may share it."""
+
+    def __init__(
+        self, catalog: Catalog | Folder, model: FilePath | None = None, exclude: FilePath | Iterable[str] = ()
+    ) -> None:
+        self.catalog, self._ranker, self._excluded = Catalog.open(catalog), Ranker.load(model), listed_cves(exclude)
+        index = self.catalog.index
+        self._allowed = np.ones(len(index) + 1, bool)
+        self._allowed[index.rows_of(self._excluded)] = self._allowed[-1] = False
+        self._newest = date(1970, 1, 1) + timedelta(int(index.profile.day.max(initial=0))) if len(index) else date.max
+
+    def match(
+        self,
+        reports: Sources,
+        *,
+        top: int = 3,
+        precision: float | None = None,
+        decisions: FilePath | Verdicts | None = None,
+        cited: bool = True,
+        progress: Progress = silent,
+    ) -> Matches:
+        if top < 1:
+            raise InputError(f"top is {top}", "Ask for 1 row or more.")
+        if precision is not None and not 0 < precision <= 1:
+            raise InputError(f"precision is {precision}", "Give a share above 0 and up to 1, such as 0.95.")
+        reading, index = read_reports(reports), self.catalog.index
+        verdicts, warnings = _verdicts(decisions, reading.reports)
+        known = claims(reading.reports, self.catalog, self._excluded, verdicts, cited)
+        ranked = rank(known.questions, Ranking(index, self._ranker, self._allowed, top), progress)
+        doubts = cited_by_another(ranked, reading.reports, known.notes) if cited else ()
+        pairs = decide(ranked, [*known.notes, *doubts], precision)
+        siblings = {left: tuple(cves) for left, cves in open_siblings(pairs).select("left", "siblings").iter_rows()}
+        alignment = Alignment(links(pairs, reading.reports, index, top), "reports", "CVE")
+        warnings += _newer_than(self._newest, [question.report for question in known.questions])
+        return Matches(alignment, siblings, reading.problems, warnings)
 
 
 def listed_cves(source: FilePath | Iterable[str]) -> set[str]:
@@ -108,17 +134,16 @@ def listed_cves(source: FilePath | Iterable[str]) -> set[str]:
     return listed
 
 
-def _newer_than(catalog: Catalog, reports: list[Report]) -> tuple[str, ...]:
-    newest = date(1970, 1, 1) + timedelta(int(catalog.index.profile.day.max(initial=0)))
+def _newer_than(newest: date, reports: list[Report]) -> tuple[str, ...]:
     late = sum(1 for report in reports if report.published and report.published > newest)
     warning = f"Reports that are newer than the catalogue's last CVE ({newest}): {late:,}. Run `samewise cve sync`."
-    return (warning,) if late and len(catalog.index) else ()
+    return (warning,) if late else ()
 
 
-def _verdicts(path: FilePath | None, reports: list[Report]) -> tuple[Verdicts, tuple[str, ...]]:
+def _verdicts(path: FilePath | Verdicts | None, reports: list[Report]) -> tuple[Verdicts, tuple[str, ...]]:
     """The verdicts on pairs of a report and a CVE. The same file may hold verdicts on two reports, for merging."""
-    if path is None:
-        return {}, ()
+    if path is None or isinstance(path, Mapping):
+        return path or {}, ()
     from samewise.verdicts import read_verdicts
 
     read, ids = read_verdicts(path), {report.id for report in reports}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -40,29 +40,29 @@ class Question:
     barred: tuple[str, ...] = ()  # CVEs that are known to be wrong
 
 
-def rank(
-    questions: Sequence[Question],
-    index: Index,
-    ranker: Ranker,
-    exclude: Collection[str],
-    top: int,
-    progress: Progress = silent,
-) -> pl.DataFrame:
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """What all blocks of reports share."""
+
+    index: Index
+    ranker: Ranker
+    allowed: Array  # for each row of the index, and False for the row -1
+    top: int
+
+
+def rank(questions: Sequence[Question], ranking: Ranking, progress: Progress = silent) -> pl.DataFrame:
     """Each report's best `top` candidates and all siblings of its best, as RANKED."""
-    allowed = np.ones(len(index) + 1, bool)
-    allowed[index.rows_of(exclude)] = allowed[-1] = False
-    parts = list(blocks([question.report for question in questions])) if allowed.any() else []
+    parts = list(blocks([question.report for question in questions])) if ranking.allowed.any() else []
     frames = [RANKED.to_frame()]
     with ThreadPoolExecutor(min(pl.thread_pool_size(), MAX_THREADS)) as threads:
-        for frame in threads.map(
-            lambda part: _rank([questions[at] for at in part], index, ranker, allowed, top), parts
-        ):
+        for frame in threads.map(lambda part: rank_block(ranking, [questions[at] for at in part]), parts):
             progress("Ranking CVEs", len(frames), len(parts))
             frames.append(frame)
     return pl.concat(frames)
 
 
-def _rank(questions: list[Question], index: Index, ranker: Ranker, allowed: Array, top: int) -> pl.DataFrame:
+def rank_block(ranking: Ranking, questions: list[Question]) -> pl.DataFrame:
+    index, ranker, allowed, top = ranking.index, ranking.ranker, ranking.allowed, ranking.top
     queries = Queries.of([question.report for question in questions], index, ranker.trust)
     required = _rows(index, [question.shown[: CANDIDATES // 2] for question in questions])
     forced = np.hstack([required, _rows(index, [question.hinted[: CANDIDATES // 4] for question in questions])])
