@@ -1,16 +1,59 @@
-"""Checking the options of `align`, and turning the names in them into attributes."""
+"""The options of `align`: checking them, and turning the names in them into attributes."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
 
 from samewise.channels.fields import Field
 from samewise.channels.places import coordinate_attributes
 from samewise.decide.cardinality import Cardinality
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.graph import Graph
+from samewise.methods import METHODS, load_method
+from samewise.methods.base import ModelOptions
 from samewise.readers import find_attribute
 from samewise.readers.names import unknown_name
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """As the user gave them."""
+
+    seeds: Any = None
+    decisions: FilePath | None = None
+    method: str = "default"
+    top: int | None = None
+    cardinality: str = "auto"
+    precision: float | None = None
+    left_id: str | None = None
+    right_id: str | None = None
+    ignore: str | Sequence[str] = ()
+    pair: str | Sequence[str] = ()
+    must_agree: str | Sequence[str] = ()
+    encoding: str | None = None
+    encoder: str | None = None
+    device: str | None = None
+    model: FilePath | None = None
+    save_model: FilePath | None = None
+    profiling: str | Sequence[str] = ()
+
+    def check(self) -> None:
+        """Refuse what is wrong whatever the sources hold, before time goes into reading them."""
+        check_limits(self.top, self.precision)
+        parse_cardinality(self.cardinality)
+        load_method(self.method)
+        for name in (field.name for field in fields(ModelOptions)):
+            if getattr(self, name) and name not in METHODS[self.method].model_options:
+                takers = ", ".join(other for other, entry in METHODS.items() if name in entry.model_options)
+                cause = f"the method {self.method} takes no --{name.replace('_', '-')}"
+                raise InputError(cause, f"It goes with: {takers}.")
+
+
+def listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def check_limits(top: int | None, precision: float | None) -> None:
@@ -31,15 +74,15 @@ def column_pairs(
     graphs: tuple[Graph, Graph], given: Sequence[str], option: str, paired: Sequence[str] = ()
 ) -> tuple[Field, ...]:
     """Read `a,b=c`, or a single name that both sides have or that one of the `paired` options introduces."""
-    fields = []
+    found = []
     for text in given:
         pairings = (other for other in paired if text.strip().casefold() in map(str.strip, other.casefold().split("=")))
         left, equals, right = next(pairings, text).partition("=")
         sides = _attributes(graphs[0], left, option), _attributes(graphs[1], right if equals else left, option)
         places = coordinate_attributes(sides[0]), coordinate_attributes(sides[1])
         is_place = all(len(side) == len(place) for side, place in zip(sides, places, strict=True))
-        fields.append(Field(*places, is_place=True) if is_place else Field(*sides))
-    return tuple(fields)
+        found.append(Field(*places, is_place=True) if is_place else Field(*sides))
+    return tuple(found)
 
 
 def _attributes(graph: Graph, names: str, option: str) -> tuple[str, ...]:

@@ -1,0 +1,73 @@
+"""The two halves of `align`: posing a Problem, and solving it. A posed task can be solved again under new verdicts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from samewise.api.options import Options, column_pairs, listed, parse_cardinality
+from samewise.api.prior import Prior, prior_knowledge
+from samewise.explaining.outcome import Outcome
+from samewise.files import FilePath
+from samewise.methods import load_method
+from samewise.methods.base import ModelOptions, Problem
+from samewise.progress import Progress, silent
+from samewise.readers import read_graphs
+
+_FROM_GRAPHS_ALONE = ("values", "edges")  # what a Problem has worked out that no verdict changes
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    options: Options
+    problem: Problem
+    prior: Prior
+
+    @classmethod
+    def pose(cls, left: Any, right: Any, options: Options, progress: Progress = silent) -> Task:
+        """Check the options and read the sources, the seeds and the verdicts."""
+        options.check()
+        progress("Reading", 0, 1)
+        graphs = read_graphs(
+            left,
+            right,
+            left_id=options.left_id,
+            right_id=options.right_id,
+            ignore=listed(options.ignore),
+            encoding=options.encoding,
+        )
+        cardinality = parse_cardinality(options.cardinality)
+        prior = prior_knowledge(graphs, options.seeds, options.decisions, cardinality)
+        progress("Reading", 1, 1)
+        paired = listed(options.pair)
+        problem = Problem(
+            *graphs,
+            seeds=prior.same,
+            rejected=prior.different,
+            cardinality=cardinality,
+            column_pairs=column_pairs(graphs, paired, "--pair"),
+            must_agree=column_pairs(graphs, listed(options.must_agree), "--must-agree", paired),
+            model_options=ModelOptions(
+                options.encoder,
+                options.device,
+                Path(options.model) if options.model else None,
+                Path(options.save_model) if options.save_model else None,
+                column_pairs(graphs, listed(options.profiling), "--profiling", paired) or None,
+            ),
+            progress=progress,
+        )
+        return cls(options, problem, prior)
+
+    def under(self, decisions: FilePath | None) -> Task:
+        """The same task under the verdicts that this file holds now, without reading the sources again."""
+        old = self.problem
+        prior = prior_knowledge((old.left, old.right), self.options.seeds, decisions, old.cardinality)
+        problem = replace(old, seeds=prior.same, rejected=prior.different)
+        vars(problem).update({name: kept for name, kept in vars(old).items() if name in _FROM_GRAPHS_ALONE})
+        return Task(replace(self.options, decisions=decisions), problem, prior)
+
+    def solve(self) -> Outcome:
+        scores = load_method(self.options.method)(self.problem)
+        self.problem.progress("Deciding", 0, 1)
+        return Outcome(self.problem, scores, self.prior.unsure, self.prior.warnings, self.options.precision)
