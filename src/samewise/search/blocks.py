@@ -1,17 +1,33 @@
-"""Running independent pieces of work on every core. Results never depend on the number of threads."""
+"""Running independent pieces of work on every core, or on a cluster. Results never depend on where they ran.
+
+`each` stays in this process. `spread` and `over_blocks` go to a cluster's workers where there are any, so their
+function must stand at the top of a module, must not change what it is given, and cannot read this machine's files.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from functools import cache, partial
+from typing import Any, Protocol, TypeVar
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+Part = TypeVar("Part")
 
-BLOCKS_PER_THREAD = 4
+BLOCKS_PER_CORE = 4
 SMALLEST_BLOCK = 512
+
+
+class Workers(Protocol):
+    cores: int
+
+    def map(self, function: Callable[..., Part], items: Sequence[Any], shared: Sequence[Any]) -> Iterator[Part]: ...
+
+
+current_workers: ContextVar[Workers | None] = ContextVar("workers", default=None)
 
 
 def thread_count() -> int:
@@ -22,16 +38,74 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def each(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+def each(function: Callable[[Item], Part], items: Iterable[Item]) -> list[Part]:
     """`map` on threads, in order."""
-    todo = list(items)
-    if len(todo) < 2 or thread_count() == 1:
-        return [function(item) for item in todo]
-    with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(function, todo))
+    return list(_on_threads(function, list(items), thread_count()))
+
+
+def spread(
+    function: Callable[..., Part], items: Iterable[Any], *shared: Any, most_threads: int | None = None
+) -> Iterator[Part]:
+    """`function(*shared, item)` for each item, in order. What is `shared` travels to each machine once."""
+    todo, workers = list(items), current_workers.get()
+    if workers and len(todo) > 1:
+        return workers.map(function, todo, shared)
+    return _on_threads(partial(function, *shared), todo, min(thread_count(), most_threads or len(todo)))
+
+
+def over_blocks(function: Callable[..., Part], count: int, *shared: Any, smallest: int = SMALLEST_BLOCK) -> list[Part]:
+    """`function(*shared, start, stop)` for one or more ranges that together cover `count` items, in order."""
+    return list(spread(_on_range, _ranges(count, smallest), function, *shared))
 
 
 def in_blocks(function: Callable[[int, int], None], count: int) -> None:
-    """Call `function(start, stop)` on ranges that together cover `count` items."""
-    size = max(SMALLEST_BLOCK, -(-count // (BLOCKS_PER_THREAD * thread_count())))
-    each(lambda start: function(start, min(start + size, count)), range(0, count, size))
+    """Call `function(start, stop)` on this process's threads, on ranges that together cover `count` items."""
+    each(lambda span: function(*span), _ranges(count, SMALLEST_BLOCK) if count else [])
+
+
+def _ranges(count: int, smallest: int) -> list[tuple[int, int]]:
+    workers = current_workers.get()
+    size = max(smallest, -(-count // (BLOCKS_PER_CORE * (workers.cores if workers else thread_count()))))
+    return [(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
+
+
+def _on_range(function: Callable[..., Part], *arguments: Any) -> Part:
+    *shared, span = arguments
+    return function(*shared, *span)
+
+
+def _on_threads(function: Callable[[Item], Part], items: list[Item], threads: int) -> Iterator[Part]:
+    """The caller works too, so calls within calls never wait for a free thread."""
+    if len(items) < 2 or threads == 1:
+        yield from map(function, items)
+        return
+    results: deque[Future[Part]] = deque(Future() for _ in items)
+    # Each runs in a copy of this context, or another thread would not know of the workers.
+    waiting = deque(zip((partial(copy_context().run, function, item) for item in items), results, strict=True))
+    for _ in range(min(threads, len(items)) - 1):
+        _pool(thread_count()).submit(_work, waiting, lambda: False)
+    try:
+        while results:
+            _work(waiting, results[0].done)
+            yield results.popleft().result()
+    finally:
+        waiting.clear()
+
+
+def _work(waiting: deque[tuple[partial[Part], Future[Part]]], enough: Callable[[], bool]) -> None:
+    while not enough():
+        try:
+            job, result = waiting.popleft()
+        except IndexError:
+            return
+        try:
+            result.set_result(job())
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # raised again in its turn, so that the first fault is the one reported
+            result.set_exception(error)
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, "samewise")
