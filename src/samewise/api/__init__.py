@@ -8,8 +8,10 @@ from typing import Any
 from samewise.api.options import Options
 from samewise.api.result import Result
 from samewise.api.task import Task
+from samewise.errors import InputError
 from samewise.files import FilePath
 from samewise.progress import Progress, silent
+from samewise.scale import running
 
 
 def align(
@@ -33,6 +35,8 @@ def align(
     model: FilePath | None = None,
     save_model: FilePath | None = None,
     profiling: str | Sequence[str] = (),
+    ray: str | None = None,
+    work: FilePath | None = None,
     progress: Progress = silent,
 ) -> Result:
     """Find which entities of two sources are the same.
@@ -41,6 +45,9 @@ def align(
     The other arguments are the options of `samewise align`. A fault in the input raises InputError.
     """
     options = Options(**{name: value for name, value in locals().items() if name in Options.__annotations__})
-    result = Result(Task.pose(left, right, options, progress).solve(), top)
+    if (ray or work) and method != "default":
+        raise InputError(f"the method {method} takes no --{'ray' if ray else 'work'}", "It goes with: default.")
+    with running(ray, work):
+        result = Result(Task.pose(left, right, options, progress).solve(), top)
     progress("Deciding", 1, 1)
     return result

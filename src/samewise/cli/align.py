@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from samewise.cli.console import progress_bars, say
-from samewise.cli.options import Left, Right, align_options, option
+from samewise.cli.options import Left, Ray, Right, Work, align_options, option
 from samewise.files import refuse_overwriting
 
 if TYPE_CHECKING:
@@ -47,6 +47,8 @@ def align(
         ),
     ] = None,
     report: Annotated[Path | None, option("FILE.html", "Also write a page with the evidence.")] = None,
+    ray: Ray = None,
+    work: Work = None,
     **options: Any,
 ) -> None:
     """Find which entities of two graphs or tables are the same."""
@@ -56,7 +58,7 @@ def align(
     if report:
         check_output(report, (".html", ".htm"))
     refuse_overwriting([left, right, options.get("seeds"), options.get("decisions")], [output, report])
-    result = _aligned(left, right, options)
+    result = _aligned(left, right, ray=ray, work=work, **options)
     result.write(output)
     if report:
         result.write_report(report)
@@ -70,13 +72,15 @@ def explain(
     right: Right,
     entity: Annotated[str, Argument(metavar="LEFT_ID", help="The left entity.")],
     partner: Annotated[str | None, Argument(metavar="[RIGHT_ID]", help="Default: its first candidate.")] = None,
+    ray: Ray = None,
+    work: Work = None,
     **options: Any,
 ) -> None:
     """Say why these two, and why not the runner-up."""
-    print(_aligned(left, right, options).explain(entity, partner))
+    print(_aligned(left, right, ray=ray, work=work, **options).explain(entity, partner))
 
 
-def _aligned(left: Path, right: Path, options: dict[str, Any]) -> Result:
+def _aligned(left: Path, right: Path, **options: Any) -> Result:
     from samewise import api
 
     with progress_bars() as progress:

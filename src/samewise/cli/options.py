@@ -21,6 +21,8 @@ def option(metavar: str, text: str) -> Any:
 
 Left = Annotated[Path, Argument(metavar="LEFT", help="A graph, a table, or a benchmark's folder.")]
 Right = Annotated[Path, Argument(metavar="RIGHT", help="The source to find partners in.")]
+Ray = Annotated[str | None, option("ADDRESS", "Spread the work over this Ray cluster; `local` starts one.")]
+Work = Annotated[Path | None, option("DIR", "Keep finished work here, so that the same command resumes.")]
 
 _ID_COLUMN = str, "COLUMN", "The column of ids, if the one found is wrong; '' for none."
 _OPTIONS: dict[str, tuple[Any, str, str]] = {

@@ -1,0 +1,30 @@
+"""Runs that outgrow one machine or one sitting: Ray's workers, and a folder of finished work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+
+from samewise.errors import InputError
+from samewise.files import FilePath
+from samewise.scale.checkpoints import current_folder, prepared
+from samewise.search.blocks import current_workers
+
+
+@contextmanager
+def running(ray: str | None, work: FilePath | None) -> Iterator[None]:
+    """Within this, blocks go to the Ray cluster at the address `ray`, and checkpoints to the folder `work`."""
+    with ExitStack() as stack:
+        if work:
+            stack.callback(current_folder.reset, current_folder.set(prepared(work)))
+        if ray:
+            if find_spec("ray") is None:
+                cause = "--ray needs the extra `ray`, which this Python lacks"
+                raise InputError(cause, 'In your checkout of samewise, run: pip install ".[ray]"')
+            from samewise.scale.connecting import connected
+            from samewise.scale.workers import RayWorkers
+
+            stack.enter_context(connected(ray))
+            stack.callback(current_workers.reset, current_workers.set(RayWorkers()))
+        yield

@@ -1,0 +1,56 @@
+"""Joining a Ray cluster, or starting one that talks to nothing outside this machine."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import ray
+from ray.exceptions import RayError
+
+from samewise.errors import InputError
+from samewise.search.blocks import thread_count
+
+LOOPBACK = ("127.0.0.1:", "localhost:", "[::1]:")
+# With a TPU in sight, Ray would ask Google's metadata server about it.
+PLAIN_NODE: dict[str, Any] = {"include_dashboard": False, "num_gpus": 0, "resources": {"TPU": 0}}
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    """A program that has called `ray.init` itself keeps its cluster."""
+    if ray.is_initialized():
+        yield
+        return
+    with ExitStack() as stack:
+        if address == "local" or address.startswith(LOOPBACK):
+            stack.enter_context(on_loopback())
+        stack.callback(ray.shutdown)
+        node = {"num_cpus": thread_count(), **PLAIN_NODE} if address == "local" else {}
+        try:
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **node)
+        except (ConnectionError, ImportError, RayError, RuntimeError, ValueError) as error:
+            remedy = "Give --ray local, or the HOST:PORT that `ray start --head` printed, on a machine of that cluster."
+            raise InputError(f"Ray cannot be used at {address!r}: {error}", remedy) from error
+        yield
+
+
+@contextmanager
+def on_loopback() -> Iterator[None]:
+    """Nodes that start within this listen on loopback and contact nobody.
+
+    Ray has no option for two things. It finds its own address by a socket to a public DNS server, unless clusters of
+    several machines are off. And even without dashboard and statistics it starts the dashboard's process, only to ask
+    the metadata addresses of three clouds where it is. Should Ray rename these parts, `patch` fails and nothing starts.
+    """
+    switches = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    with (
+        patch.dict(os.environ, switches),  # for the processes that Ray starts
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        patch("ray._private.node.Node.start_api_server"),
+    ):
+        yield
