@@ -16,6 +16,7 @@ from zipfile import BadZipFile
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from samewise.files import replacing
 
@@ -79,6 +80,8 @@ def _outline(value: Any, keep: Callable[[Array | pl.DataFrame], str]) -> Any:
             return ["frame", keep(value)]
         case pl.Series():
             return ["series", keep(value.to_frame())]
+        case csr_array():
+            return ["matrix", _outline((value.data, value.indices, value.indptr), keep), *map(int, value.shape)]
         case date() | PurePath():  # only inputs hold these, and inputs are never restored
             return ["text", str(value)]
         case _ if is_dataclass(value):
@@ -97,6 +100,8 @@ def _restored(outline: Any, arrays: Mapping[str, Array]) -> Any:
             return pl.read_ipc(arrays[name].tobytes())
         case ["series", name]:
             return _restored(["frame", name], arrays).to_series()
+        case ["matrix", parts, height, width]:
+            return csr_array(_restored(parts, arrays), shape=(height, width))
         case ["tuple" | "list" | "dict" as kind, *items]:
             return {"tuple": tuple, "list": list, "dict": dict}[kind](_restored(item, arrays) for item in items)
         case ["enum", name, member]:
