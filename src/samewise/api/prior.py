@@ -10,10 +10,11 @@ import polars as pl
 
 from samewise.decide.cardinality import Cardinality
 from samewise.errors import InputError
+from samewise.files import FilePath
 from samewise.graph import Graph
 from samewise.readers import read_links
 from samewise.search.pairs import Pairs
-from samewise.verdicts import read_verdicts
+from samewise.verdicts import Verdicts, read_verdicts
 
 Graphs = tuple[Graph, Graph]
 
@@ -31,7 +32,7 @@ class Prior:
 
 
 def prior_knowledge(
-    graphs: Graphs, seeds: Any, decisions: str | PathLike[str] | None, cardinality: Cardinality | None
+    graphs: Graphs, seeds: Any, decisions: Verdicts | FilePath | None, cardinality: Cardinality | None
 ) -> Prior:
     """A verdict on a pair outranks a seed."""
     rows = _numbered(graphs, pl.DataFrame(schema=_SCHEMA))
@@ -40,7 +41,7 @@ def prior_knowledge(
         rows = _numbered(graphs, _seed_rows(graphs, seeds))
         _refuse_unknown(graphs, rows)
     if decisions is not None:
-        verdicts = read_verdicts(decisions)
+        verdicts = decisions if isinstance(decisions, Verdicts) else read_verdicts(decisions)
         judged = _numbered(graphs, verdicts.pairs.with_columns(file=pl.lit(verdicts.file)))
         warnings += verdicts.warnings
         # Verdicts outlive the records that they are about, so an unknown id is no fault.

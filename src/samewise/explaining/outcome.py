@@ -15,6 +15,7 @@ from samewise.explaining.facts import facts_of, shortened
 from samewise.explaining.lines import evidence_lines
 from samewise.methods.base import Problem, Scores
 from samewise.search.pairs import Floats, Pairs
+from samewise.verdicts.apart import ruled_out, weakest_links
 
 
 class Outcome:
@@ -24,7 +25,7 @@ class Outcome:
         self.problem, self.scores, self.unsure, self.warnings = problem, scores, unsure, warnings
         # What the user has said holds whatever the method made of it.
         pairs = scores.pairs.union(problem.known, unsure)
-        self.pairs = pairs = pairs[~pairs.within(problem.rejected)]
+        self.pairs = pairs = pairs[~ruled_out(pairs, problem.known, problem.rejected)]
         self._scored = pairs.positions_in(scores.pairs)
         self.ranked = decide(
             pairs,
@@ -35,7 +36,7 @@ class Outcome:
             cardinality=scores.cardinality,
             precision=precision,
         )
-        self.matches = pairs[np.sort(self.ranked.filter(decision="match")["pair"].to_numpy())]
+        self.matches, self._cut = self._keep_rejected_apart()
         self.evidence = Evidence(problem, self.matches, scores.comparisons)
 
     def links(self, top: int | None) -> pl.DataFrame:
@@ -86,15 +87,28 @@ class Outcome:
             if (scored := self._scored[pair]) >= 0:
                 channels = {name: float(part[scored]) for name, part in self.scores.channels.items()}
             remarks = self._remarks(pair, left, right, decision)
-        elif Pairs.of(np.array([left]), np.array([right]), problem.shape).within(problem.rejected)[0]:
-            remarks = ["The decisions file says that they differ."]
         else:
-            ruled_out = ", or they differ where they must agree" if problem.must_agree else ""
-            remarks = [f"No candidate: each has nearer ones{ruled_out}."]
+            remarks = [self._why_no_candidate(Pairs.of(np.array([left]), np.array([right]), problem.shape))]
         ids, labels = (problem.left.ids[left], problem.right.ids[right]), self.evidence.labels
         facts = facts_of(self.evidence, left, right)
         remarks += self.scores.details(left, right)
         return Case(*ids, labels[0][left], labels[1][right], decision, confidence, channels, facts, remarks)
+
+    def _keep_rejected_apart(self) -> tuple[Pairs, Pairs]:
+        """The matches, and those that go to review instead because they would close a chain to a rejected pair."""
+        problem, rows = self.problem, self.ranked.filter(decision="match").sort("pair")
+        matches = self.pairs[rows["pair"].to_numpy()]
+        cut = weakest_links(matches, rows["confidence"].to_numpy() + matches.within(problem.known), problem.rejected)
+        if cut.any():
+            is_cut = pl.col("pair").is_in(rows["pair"].filter(cut).implode())
+            self.ranked = self.ranked.with_columns(
+                decision=pl.when(is_cut).then(pl.lit("review")).otherwise("decision")
+            )
+        if overruled := np.count_nonzero(matches[cut].within(problem.known)):
+            self.warnings += (
+                f"Given pairs sent to review, as they would join a pair marked different: {overruled:,}.",
+            )
+        return matches[~cut], matches[cut]
 
     def _remarks(self, pair: int, left: int, right: int, decision: str) -> list[str]:
         if reason := self._reasons[pair]:
@@ -110,10 +124,24 @@ class Outcome:
         own, theirs = shortened(self.problem.left.ids[other]), shortened(self.problem.right.ids[right])
         return [f"{own} also claims {theirs}, with confidence {confidence:.4f}."]
 
+    def _why_no_candidate(self, pair: Pairs) -> str:
+        problem = self.problem
+        if pair.within(problem.rejected)[0]:
+            return "The decisions file says that they differ."
+        if ruled_out(pair, problem.known, problem.rejected)[0]:
+            return "They would join a pair that the decisions file marks different."
+        disagreeing = ", or they differ where they must agree" if problem.must_agree else ""
+        return f"No candidate: each has nearer ones{disagreeing}."
+
     @cached_property
     def _reasons(self) -> pl.Series:
         problem = self.problem
-        causes = {"given as the same": problem.seeds, "same IRI": problem.same_iris, "marked unsure": self.unsure}
+        causes = {
+            "would join a pair marked different": self._cut,
+            "given as the same": problem.seeds,
+            "same IRI": problem.same_iris,
+            "marked unsure": self.unsure,
+        }
         cause = np.select(
             [self.pairs.within(pairs) for pairs in causes.values()], list(range(len(causes))), len(causes)
         )
