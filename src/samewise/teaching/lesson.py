@@ -1,0 +1,55 @@
+"""Lesson: a correction to a method's log odds, fitted to verdicts on pairs that it judged without knowing them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from samewise.search.pairs import Floats, Mask
+
+FEWEST = 5  # verdicts of each kind
+# Ridge penalties, by which a few verdicts move little and a hundred move what they show clearly.
+LEVEL_FIRMNESS, SLOPE_FIRMNESS, FEATURE_FIRMNESS = 8.0, 30.0, 15.0
+WIDEST_ODDS, WIDEST_FEATURE = 4.0, 3.0  # beyond these, in log odds and in deviations, the correction stays level
+LARGEST_SHIFT = 1.5
+NEWTON_STEPS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    weights: Floats
+    centre: Floats
+    spread: Floats
+
+    @classmethod
+    def learned(cls, log_odds: Floats, features: Floats, judged: Mask, same: Mask) -> Lesson | None:
+        """All arguments have a row for each candidate pair.
+
+        A list of corrections alone, or of one kind of verdict, was picked by its answers. It gives no lesson.
+        """
+        answers, odds = same[judged], log_odds[judged]
+        if min(answers.sum(), (~answers).sum(), (answers == (odds > 0)).sum()) < FEWEST:
+            return None
+        doubt = expit(log_odds) * expit(-log_odds)
+        centre = np.average(features, axis=0, weights=doubt)
+        spread = np.sqrt(np.average((features - centre) ** 2, axis=0, weights=doubt)) + 1e-3
+        cases = _cases(odds, (features[judged] - centre) / spread)
+        firmness = np.array([LEVEL_FIRMNESS, SLOPE_FIRMNESS, *[FEATURE_FIRMNESS] * features.shape[1]])
+        weights = np.zeros(len(firmness))
+        for _ in range(NEWTON_STEPS):
+            chance = expit(odds + cases @ weights)
+            curvature = (cases.T * (chance * (1 - chance))) @ cases + np.diag(firmness)
+            step = np.linalg.solve(curvature, cases.T @ (answers - chance) - firmness * weights)
+            weights += step / max(1, np.abs(step).max())
+        return cls(weights, centre, spread)
+
+    def corrected(self, log_odds: Floats, features: Floats) -> Floats:
+        shift: Floats = _cases(log_odds, (features - self.centre) / self.spread) @ self.weights
+        return log_odds + shift.clip(-LARGEST_SHIFT, LARGEST_SHIFT)
+
+
+def _cases(log_odds: Floats, deviations: Floats) -> Floats:
+    odds, deviations = log_odds.clip(-WIDEST_ODDS, WIDEST_ODDS), deviations.clip(-WIDEST_FEATURE, WIDEST_FEATURE)
+    return np.column_stack([np.ones(len(odds)), odds, deviations])
