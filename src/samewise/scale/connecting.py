@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import logging
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 import ray
 from ray.exceptions import RayError
@@ -15,6 +17,7 @@ from ray.exceptions import RayError
 from samewise.errors import InputError
 from samewise.search.blocks import thread_count
 
+SECONDS_TO_ANSWER = 10
 LOOPBACK = ("127.0.0.1:", "localhost:", "[::1]:")
 # With a TPU in sight, Ray would ask Google's metadata server about it.
 PLAIN_NODE: dict[str, Any] = {"include_dashboard": False, "num_gpus": 0, "resources": {"TPU": 0}}
@@ -32,11 +35,21 @@ def connected(address: str) -> Iterator[None]:
         stack.callback(ray.shutdown)
         node = {"num_cpus": thread_count(), **PLAIN_NODE} if address == "local" else {}
         try:
+            if address not in ("local", "auto"):
+                _knock(address)
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **node)
-        except (ConnectionError, ImportError, RayError, RuntimeError, ValueError) as error:
+        except (ImportError, OSError, RayError, RuntimeError, ValueError) as error:
             remedy = "Give --ray local, or the HOST:PORT that `ray start --head` printed, on a machine of that cluster."
             raise InputError(f"Ray cannot be used at {address!r}: {error}", remedy) from error
         yield
+
+
+def _knock(address: str) -> None:
+    """Ray itself would go on trying for minutes."""
+    parts = urlsplit(f"//{address}")
+    if not (parts.hostname and parts.port):
+        raise ValueError("it is not HOST:PORT")
+    socket.create_connection((parts.hostname, parts.port), SECONDS_TO_ANSWER).close()
 
 
 @contextmanager
