@@ -10,10 +10,12 @@ from samewise.api.options import Options, column_pairs, listed, parse_cardinalit
 from samewise.api.prior import Prior, prior_knowledge
 from samewise.explaining.outcome import Outcome
 from samewise.files import FilePath
-from samewise.methods import load_method
-from samewise.methods.base import ModelOptions, Problem
+from samewise.methods import METHODS, load_method
+from samewise.methods.base import ModelOptions, Problem, Scores
 from samewise.progress import Progress, silent
 from samewise.readers import read_graphs
+from samewise.teaching.runs import Run, could_teach, taught
+from samewise.verdicts import Verdicts
 
 _FROM_GRAPHS_ALONE = ("values", "edges")  # what a Problem has worked out that no verdict changes
 
@@ -59,15 +61,29 @@ class Task:
         )
         return cls(options, problem, prior)
 
-    def under(self, decisions: FilePath | None) -> Task:
-        """The same task under the verdicts that this file holds now, without reading the sources again."""
+    def under(self, decisions: Verdicts | FilePath | None) -> Task:
+        """The same task under these verdicts, without reading the sources again."""
         old = self.problem
         prior = prior_knowledge((old.left, old.right), self.options.seeds, decisions, old.cardinality)
         problem = replace(old, seeds=prior.same, rejected=prior.different)
         vars(problem).update({name: kept for name, kept in vars(old).items() if name in _FROM_GRAPHS_ALONE})
-        return Task(replace(self.options, decisions=decisions), problem, prior)
+        return replace(self, problem=problem, prior=prior)
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether the method is quick enough to run again for the sake of some verdicts."""
+        return not METHODS[self.options.method].neural
+
+    def run(self) -> Run:
+        return Run(self.problem, load_method(self.options.method)(self.problem))
+
+    def outcome(self, scores: Scores) -> Outcome:
+        return Outcome(self.problem, scores, self.prior.unsure, self.prior.warnings, self.options.precision)
 
     def solve(self) -> Outcome:
-        scores = load_method(self.options.method)(self.problem)
+        run = self.run()
+        scores = run.scores
+        if self.is_repeatable and could_teach(self.problem):
+            scores = taught(self.problem, self.under(None).run(), run)
         self.problem.progress("Deciding", 0, 1)
-        return Outcome(self.problem, scores, self.prior.unsure, self.prior.warnings, self.options.precision)
+        return self.outcome(scores)
