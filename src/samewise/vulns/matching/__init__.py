@@ -16,6 +16,7 @@ from samewise.errors import InputError
 from samewise.files import FilePath
 from samewise.progress import Progress, silent
 from samewise.readers.streams import read_text
+from samewise.scale import running
 from samewise.vulns.catalog.store import Catalog, Folder
 from samewise.vulns.citations import CVE_ID, cve_ids
 from samewise.vulns.matching.claims import Verdicts, cited_by_another, claims
@@ -67,15 +68,18 @@ def match(
     decisions: FilePath | None = None,
     model: FilePath | None = None,
     cited: bool = True,
+    ray: str | None = None,
+    work: FilePath | None = None,
     progress: Progress = silent,
 ) -> Matches:
     """Find each report's CVE: by the ids that it cites, or else by ranking the catalogue.
 
     `exclude` holds CVE ids, or names a file of them. `model` is a file from `train`. With `cited=False`, cited CVEs
-    are ranked like any other, and always get a row.
+    are ranked like any other, and always get a row. `ray` and `work` are as for `align`.
     """
     matcher = Matcher(catalog, model=model, exclude=exclude)
-    return matcher.match(reports, top=top, precision=precision, decisions=decisions, cited=cited, progress=progress)
+    with running(ray, work):
+        return matcher.match(reports, top=top, precision=precision, decisions=decisions, cited=cited, progress=progress)
 
 
 class Matcher:

@@ -99,7 +99,9 @@ def _dates(queries: Queries, index: Index, candidates: Array) -> Features:
 
 
 def _versions(queries: Queries, index: Index, candidates: Array) -> Features:
-    covered, nearest, above, meet = kernels.version_gaps(queries.profile.versions, index.profile.versions, candidates)
+    covered, nearest, above, meet, *_ = kernels.version_gaps(
+        queries.profile.versions, index.profile.versions, candidates
+    )
     features = {
         "version_covered": covered,
         "version_meets": meet,

@@ -16,7 +16,7 @@ from samewise.vulns.ranking.index import ID_TYPE
 from samewise.vulns.ranking.profile import Profile
 from samewise.vulns.ranking.ragged import Array, Ragged
 from samewise.vulns.ranking.rarity import rarity
-from samewise.vulns.ranking.terms import Field, Terms
+from samewise.vulns.ranking.terms import SEPARATOR, Field, Terms
 
 SATURATION, LENGTH_EFFECT = 0.9, 0.5  # BM25's k1 and b
 SIDE_WEIGHT = 0.4  # of a term that stands in neither the CVE's prose nor its names
@@ -51,21 +51,19 @@ def _documents(records: pl.DataFrame) -> pl.DataFrame:
     def of_affected(name: str) -> pl.Expr:
         return pl.col("affected").list.eval(pl.element().struct.field(name))
 
-    return records.select(
-        "title",
-        "description",
-        "published",
-        "references",
-        vendor=of_affected("vendor").list.unique(maintain_order=True),
-        product=of_affected("product").list.unique(maintain_order=True),
-        version=of_affected("versions").list.eval(
-            pl.element().explode(empty_as_null=False).unique(maintain_order=True)
-        ),
-        cwe="cwes",
-        cvss=pl.col("cvss").list.eval(pl.element().struct.field("vector")),
-        credit="credits",
-        aliases=pl.col("credits").list.head(0),
-    )
+    lists = {
+        "vendor": of_affected("vendor").list.unique(maintain_order=True),
+        "product": of_affected("product").list.unique(maintain_order=True),
+        "version": of_affected("versions")
+        .list.eval(pl.element().explode(empty_as_null=False))
+        .list.unique(maintain_order=True),
+        "cwe": pl.col("cwes"),
+        "cvss": pl.col("cvss").list.eval(pl.element().struct.field("vector")),
+        "credit": pl.col("credits"),
+        "references": pl.col("references"),
+    }
+    joined = {name: values.list.join(SEPARATOR) for name, values in lists.items()}
+    return records.select("title", "description", "published", **joined).with_columns(aliases=pl.lit(""))
 
 
 def _write_terms(slices: list[Terms], folder: Path) -> None:

@@ -11,6 +11,7 @@ cdef enum:
     SIEVE = 16384  # slots of the filter that spares most searches for a term
     GRAM_BITS = 16
     STRETCH = 4096  # CVEs whose scores are summed at once, so that the sums stay in the cache
+    WINDOW = 8  # words that count as one place in a text
     TILE = 64  # rows that walk down a tree together, so that their loads overlap
 
 cdef uint64_t FNV_START = 0xCBF29CE484222325ULL, FNV_PRIME = 0x100000001B3ULL, MIX = 0x9E3779B97F4A7C15ULL
@@ -262,16 +263,17 @@ def shared_grams(left, right, const int32_t[:, ::1] candidates, int size, bint b
 
 def version_gaps(left, right, const int32_t[:, ::1] candidates):
     """Of two lists of (lowest, highest) version: the share of the report's upper ends that lie in a range of the
-    candidate, their least distance from one of its upper ends, the report's highest less the candidate's, and
-    whether any two ranges meet."""
+    candidate, their least distance from one of its upper ends, the report's highest less the candidate's,
+    whether any two ranges meet, the share of the report's upper ends that the candidate has too, and the share of
+    all pairs of ranges in which the candidate's upper end lies in the report's range."""
     cdef const int64_t[::1] left_starts = left.starts, right_starts = right.starts
     cdef const double[:, ::1] mine = left.values, theirs = right.values
-    gaps = np.full((4, candidates.shape[0], candidates.shape[1]), np.nan)
+    gaps = np.full((6, candidates.shape[0], candidates.shape[1]), np.nan)
     cdef double[:, :, ::1] out = gaps
-    cdef int64_t row, column, at, other, covered
+    cdef int64_t row, column, at, other, covered, equal, held
     cdef int32_t cve
     cdef double version, nearest, my_highest, their_highest
-    cdef bint inside, meet
+    cdef bint inside, meet, same
     with nogil:
         for row in range(candidates.shape[0]):
             for column in range(candidates.shape[1]):
@@ -279,19 +281,120 @@ def version_gaps(left, right, const int32_t[:, ::1] candidates):
                 if cve < 0 or left_starts[row] == left_starts[row + 1] or right_starts[cve] == right_starts[cve + 1]:
                     continue
                 covered, nearest, my_highest, their_highest, meet = 0, INFINITY, 0, 0, False
+                equal = held = 0
                 for at in range(left_starts[row], left_starts[row + 1]):
-                    version, inside = mine[at, 1], False
+                    version, inside, same = mine[at, 1], False, False
                     my_highest = max(my_highest, version)
                     for other in range(right_starts[cve], right_starts[cve + 1]):
                         inside |= theirs[other, 0] <= version <= theirs[other, 1]
                         meet |= theirs[other, 0] <= version and mine[at, 0] <= theirs[other, 1]
                         nearest = min(nearest, fabs(version - theirs[other, 1]))
                         their_highest = max(their_highest, theirs[other, 1])
-                    covered += inside
+                        same |= version == theirs[other, 1]
+                        held += mine[at, 0] <= theirs[other, 1] <= version
+                    covered, equal = covered + inside, equal + same
                 out[0, row, column] = <double>covered / (left_starts[row + 1] - left_starts[row])
                 out[1, row, column], out[2, row, column] = nearest, my_highest - their_highest
                 out[3, row, column] = meet
+                out[4, row, column] = <double>equal / (left_starts[row + 1] - left_starts[row])
+                out[5, row, column] = <double>held / (left_starts[row + 1] - left_starts[row]) / (right_starts[cve + 1] - right_starts[cve])
     return gaps
+
+
+cdef inline float weigh(uint64_t places, const float* weights) noexcept nogil:
+    cdef float total = 0
+    while places:
+        total += weights[0] * (places & 1)
+        places, weights = places >> 1, weights + 1
+    return total
+
+
+cdef inline int spells_out(uint64_t brief, const uint64_t* words, int64_t count) noexcept nogil:
+    """How many of these words have the letters of `brief` as their initials; 0 unless it is all, and three or more."""
+    cdef int size = 0
+    while brief and size < count and brief & 255 == words[size] & 255:
+        brief, size = brief >> 8, size + 1
+    return size if size >= 3 and not brief else 0
+
+
+cdef inline bint akin(uint64_t one, uint64_t other) noexcept nogil:
+    """Whether the first four letters of one word stand in the other, or one's only three begin it."""
+    cdef int shift
+    if not (one >> 24 and other >> 24):
+        return one >> 16 and other >> 16 and not (one ^ other) & 0xFFFFFF
+    for shift in range(0, 40, 8):
+        if <uint32_t>one == <uint32_t>(other >> shift) or <uint32_t>other == <uint32_t>(one >> shift):
+            return True
+    return False
+
+
+def word_order(left, right, int width):
+    """How the first words of each report, 64 at most, stand in its `width` candidates: the measures of wording.ORDER."""
+    cdef const int64_t[::1] left_starts = left.starts, right_starts = right.starts
+    cdef const uint64_t[::1] mine = left.keys, theirs = right.keys, my_letters = left.letters, their_letters = right.letters
+    cdef const float[::1] my_weights = left.weights, their_weights = right.weights
+    measures = np.zeros((right_starts.shape[0] - 1, 14), np.float32)
+    cdef float[:, ::1] out = measures
+    cdef uint64_t[::1] places = np.empty(np.diff(right.starts).max(initial=0) + WINDOW, np.uint64)
+    cdef uint64_t found, pairs, triples, near, window, early, alike, one = 1
+    cdef const float* weights
+    cdef float run, best_run, best_window, unexplained, rarest_unexplained, rarest_missing, rarest_found
+    cdef int64_t pair, first, start, size, length, at, other, step, opening, rarest_at
+    with nogil:
+        for pair in range(out.shape[0]):
+            first, start = left_starts[pair // width], right_starts[pair]
+            size, length = left_starts[pair // width + 1] - first, right_starts[pair + 1] - start
+            weights = &my_weights[first]
+            memset(&places[0], 0, 8 * (length + WINDOW))
+            for other in range(length):
+                for at in range(size):
+                    places[other] |= <uint64_t>(mine[first + at] == theirs[start + other]) << at
+            found = pairs = triples = near = early = alike = 0
+            best_run = best_window = unexplained = rarest_unexplained = rarest_missing = rarest_found = 0
+            opening = rarest_at = 99
+            for other in range(length):
+                if not places[other]:
+                    unexplained += their_weights[start + other]
+                    rarest_unexplained = max(rarest_unexplained, their_weights[start + other])
+                    continue
+                window = 0
+                for step in range(WINDOW):
+                    window |= places[other + step]
+                best_window = max(best_window, weigh(window, weights))
+                found, early = found | places[other], early | (places[other] if other < WINDOW else 0)
+                opening = min(opening, other) if places[other] & 3 else opening
+                pairs |= places[other] & places[other + 1] >> 1
+                triples |= places[other] & places[other + 1] >> 1 & places[other + 2] >> 2
+                window = places[other + 1] | places[other + 2] | places[other + 3]
+                near |= (places[other] & window >> 1) | (places[other] >> 1 & window)
+                for at in range(size):
+                    if places[other] >> at & 1:
+                        run, step = 0, 0
+                        while at + step < size and places[other + step] >> (at + step) & 1:
+                            run, step = run + weights[at + step], step + 1
+                        best_run = max(best_run, run if step > 1 else 0)
+                        if weights[at] > rarest_found:
+                            rarest_found, rarest_at = weights[at], other
+            for at in range(size):
+                if found >> at & 1:
+                    continue
+                for other in range(length):
+                    if akin(my_letters[first + at], their_letters[start + other]) and not places[other]:
+                        alike |= one << at
+                    elif spells_out(my_letters[first + at], &their_letters[start + other], length - other):
+                        alike |= one << at
+                    elif step := spells_out(their_letters[start + other], &my_letters[first + at], size - at):
+                        alike |= ((one << step) - 1) << at
+                if not alike >> at & 1:
+                    rarest_missing = max(rarest_missing, weights[at])
+            out[pair, 0], out[pair, 1] = weigh(found, weights), weigh(found | alike, weights)
+            out[pair, 2] = weigh(pairs, weights) + weigh(pairs << 1, weights)
+            out[pair, 3] = weigh(near, weights) + weigh(near << 1, weights)
+            out[pair, 4] = weigh(triples | triples << 1 | triples << 2, weights)
+            out[pair, 5], out[pair, 6], out[pair, 7] = best_run, best_window, weigh(early, weights)
+            out[pair, 8], out[pair, 9], out[pair, 10] = weigh(alike & ~found, weights), rarest_missing, opening
+            out[pair, 11], out[pair, 12], out[pair, 13] = rarest_at, unexplained, rarest_unexplained
+    return measures
 
 
 def predict(const float[:, ::1] features, const int32_t[:, ::1] splits, const float[:, ::1] thresholds,

@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache
+
+import numpy as np
+
+from samewise.vulns.ranking.ragged import Array
+
 # A phrase starts where a word starts. It ends with the word only if a space follows it here.
 _WAYS = {
     "cross-site scripting": "cross site script|xss |html injection|script injection|arbitrary web script|script insert",
@@ -73,5 +79,20 @@ _WAYS = {
     "several flaws": "multiple|vulnerabilities",
     "unspecified flaw": "unspecified vuln|unknown vuln|unknown impact|unspecified remote|unspecified security",
 }
-KINDS = tuple(_WAYS)
-PHRASES = [(f" {phrase}", kind) for kind, phrases in _WAYS.items() for phrase in phrases.split("|")]
+KINDS = tuple(_WAYS)  # 64 at most
+PHRASES = [(phrase, kind) for kind, phrases in _WAYS.items() for phrase in phrases.split("|")]
+
+
+@cache
+def phrase_tree() -> tuple[Array, Array]:
+    """For each node: where each letter leads, or 0; and a bit for each kind whose phrase ends there. The root is 1."""
+    nodes, ends = {"": 1}, []
+    for phrase, kind in PHRASES:
+        for size in range(1, len(phrase) + 1):
+            nodes.setdefault(phrase[:size], len(nodes) + 1)
+        ends.append(1 << KINDS.index(kind))
+    steps, kinds = np.zeros((len(nodes) + 1, 128), np.int16), np.zeros(len(nodes) + 1, np.uint64)
+    grown = list(nodes)[1:]
+    steps[[nodes[start[:-1]] for start in grown], [ord(start[-1]) for start in grown]] = range(2, len(nodes) + 1)
+    np.bitwise_or.at(kinds, [nodes[phrase] for phrase, _ in PHRASES], np.array(ends, np.uint64))
+    return steps, kinds

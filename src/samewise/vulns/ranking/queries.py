@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from samewise.vulns.ranking.index import Index, places_in
 from samewise.vulns.ranking.profile import Profile
 from samewise.vulns.ranking.ragged import Array, Ragged
 from samewise.vulns.ranking.rarity import rarity
-from samewise.vulns.ranking.terms import Field, Terms
+from samewise.vulns.ranking.terms import LISTS, SEPARATOR, Field, Terms
 from samewise.vulns.report import Report
 
 BLOCK = 500  # reports
@@ -26,7 +27,7 @@ _HEAD = int(Field.TITLE | Field.PRODUCT | Field.VENDOR | Field.VERSION | Field.N
 _STATED = int(Field.TITLE | Field.TEXT | Field.PRODUCT | Field.VENDOR | Field.VERSION | Field.IDENTIFIER | Field.LINK)
 _GUESSED_WEIGHT = 0.5
 _DECAY = (1 / (1 + 0.15 * np.log1p(np.arange(20_000) / 14))).astype(np.float32)  # by days apart
-_LISTS = "vendor", "product", "version", "cwe", "credit", "references"
+_CVE_ID = re.compile("cve[-_ ]?[0-9]{4}[-_][0-9]", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,16 +140,15 @@ def blocks(reports: Sequence[Report]) -> Iterator[list[int]]:
 
 
 def _documents(reports: Sequence[Report]) -> pl.DataFrame:
-    lists = {name: [getattr(report, name) for report in reports] for name in _LISTS}
+    lists = {name: [getattr(report, name) for report in reports] for name in LISTS}
     lists["cvss"] = [[rating.vector for rating in report.cvss] for report in reports]
     lists["aliases"] = [(report.id, report.advisory, *report.aliases) for report in reports]
+    lists["references"] = [[url for url in urls if not _CVE_ID.search(url)] for urls in lists["references"]]
     texts = {
         "title": [report.title[:MAX_TITLE] for report in reports],
         "description": [report.description[:MAX_TEXT] for report in reports],
     }
-    # Polars splits one text far faster than it takes a list.
-    texts |= {name: ["\0".join(values[:MAX_VALUES])[:MAX_TEXT] for values in column] for name, column in lists.items()}
-    return pl.DataFrame(texts, dict.fromkeys(texts, pl.String)).with_columns(
-        pl.col(*lists).str.extract_all("[^\\x00]+"),
-        published=pl.Series([report.published for report in reports], dtype=pl.Date),
-    )
+    for name, column in lists.items():
+        texts[name] = [SEPARATOR.join(filter(None, values[:MAX_VALUES]))[:MAX_TEXT] for values in column]
+    published = pl.Series("published", [report.published for report in reports], pl.Date)
+    return pl.DataFrame(texts, dict.fromkeys(texts, pl.String)).hstack([published])

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from samewise.progress import Progress, silent
+from samewise.scale.checkpoints import spread_resumably
 from samewise.vulns.ranking.evidence import evidence
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.queries import CANDIDATES, Queries, blocks
@@ -54,10 +54,10 @@ def rank(questions: Sequence[Question], ranking: Ranking, progress: Progress = s
     """Each report's best `top` candidates and all siblings of its best, as RANKED."""
     parts = list(blocks([question.report for question in questions])) if ranking.allowed.any() else []
     frames = [RANKED.to_frame()]
-    with ThreadPoolExecutor(min(pl.thread_pool_size(), MAX_THREADS)) as threads:
-        for frame in threads.map(lambda part: rank_block(ranking, [questions[at] for at in part]), parts):
-            progress("Ranking CVEs", len(frames), len(parts))
-            frames.append(frame)
+    todo = [[questions[at] for at in part] for part in parts]
+    for frame in spread_resumably("ranking", rank_block, todo, ranking, most_threads=MAX_THREADS):
+        progress("Ranking CVEs", len(frames), len(parts))
+        frames.append(frame)
     return pl.concat(frames)
 
 
