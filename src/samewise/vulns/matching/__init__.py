@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from os import PathLike
@@ -17,11 +17,13 @@ from samewise.files import FilePath
 from samewise.progress import Progress, silent
 from samewise.readers.streams import read_text
 from samewise.scale import running
+from samewise.verdicts import Verdicts
 from samewise.vulns.catalog.store import Catalog, Folder
 from samewise.vulns.citations import CVE_ID, cve_ids
-from samewise.vulns.matching.claims import Verdicts, cited_by_another, claims
+from samewise.vulns.matching.claims import cited_by_another, claims
 from samewise.vulns.matching.links import decide, links, open_siblings
-from samewise.vulns.ranking.rank import Ranking, rank
+from samewise.vulns.matching.verdicts import Said
+from samewise.vulns.ranking.rank import Question, Ranking, rank
 from samewise.vulns.ranking.ranker import Ranker
 from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.report import Problem, Report
@@ -109,15 +111,23 @@ class Matcher:
         if precision is not None and not 0 < precision <= 1:
             raise InputError(f"precision is {precision}", "Give a share above 0 and up to 1, such as 0.95.")
         reading, index = read_reports(reports), self.catalog.index
-        verdicts, warnings = _verdicts(decisions, reading.reports)
-        known = claims(reading.reports, self.catalog, self._excluded, verdicts, cited)
-        ranked = rank(known.questions, Ranking(index, self._ranker, self._allowed, top), progress)
-        doubts = cited_by_another(ranked, reading.reports, known.notes) if cited else ()
-        pairs = decide(ranked, [*known.notes, *doubts], precision)
+        said = Said() if decisions is None else Said.of(decisions, reading.reports, self.catalog)
+
+        def rank_unaided(reports: list[Report]) -> pl.DataFrame:
+            return self.rank(claims(reports, self.catalog, self._excluded, {}, cited).questions, top, progress)
+
+        known = claims(reading.reports, self.catalog, self._excluded, said.on_cves, cited)
+        ranked = said.recalibrated(self.rank(known.questions, top, progress), reading.reports, rank_unaided)
+        notes = [*known.notes, *said.contested(ranked, known.notes)]
+        doubts = cited_by_another(ranked, reading.reports, notes) if cited else ()
+        pairs = decide(ranked, [*notes, *doubts], precision)
         siblings = {left: tuple(cves) for left, cves in open_siblings(pairs).select("left", "siblings").iter_rows()}
         alignment = Alignment(links(pairs, reading.reports, index, top), "reports", "CVE")
-        warnings += _newer_than(self._newest, [question.report for question in known.questions])
+        warnings = said.warnings + _newer_than(self._newest, [question.report for question in known.questions])
         return Matches(alignment, siblings, reading.problems, warnings)
+
+    def rank(self, questions: Sequence[Question], top: int, progress: Progress) -> pl.DataFrame:
+        return rank(questions, Ranking(self.catalog.index, self._ranker, self._allowed, top), progress)
 
 
 def listed_cves(source: FilePath | Iterable[str]) -> set[str]:
@@ -142,20 +152,3 @@ def _newer_than(newest: date, reports: list[Report]) -> tuple[str, ...]:
     late = sum(1 for report in reports if report.published and report.published > newest)
     warning = f"Reports that are newer than the catalogue's last CVE ({newest}): {late:,}. Run `samewise cve sync`."
     return (warning,) if late else ()
-
-
-def _verdicts(path: FilePath | Verdicts | None, reports: list[Report]) -> tuple[Verdicts, tuple[str, ...]]:
-    """The verdicts on pairs of a report and a CVE. The same file may hold verdicts on two reports, for merging."""
-    if path is None or isinstance(path, Mapping):
-        return path or {}, ()
-    from samewise.verdicts import read_verdicts
-
-    read, ids = read_verdicts(path), {report.id for report in reports}
-    verdicts: dict[str, dict[str, str]] = defaultdict(dict)
-    for left, right, verdict in read.pairs.sort("line").select("left", "right", "verdict").iter_rows():
-        if CVE_ID.fullmatch(right):
-            verdicts[left][cve_ids(right)[0]] = verdict
-    if unknown := sorted(verdicts.keys() - ids):
-        others = f" and {len(unknown) - 1:,} more" * (len(unknown) > 1)
-        return verdicts, (*read.warnings, f"{path} has verdicts on reports that were not read: {unknown[0]}{others}.")
-    return verdicts, read.warnings

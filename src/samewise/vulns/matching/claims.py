@@ -82,7 +82,8 @@ def _notes(
     for named, verdict in sorted(verdicts.items(), key=lambda entry: catalog.current(entry[0]) == entry[:1]):
         current = catalog.current(named)
         cve = current[0] if len(current) == 1 else named
-        confidence, decision = {"same": (1, "match"), "different": (0, "no"), "unsure": (None, "review")}[verdict]
+        kind = verdict.split()[0]  # it may go on: "by way of" another report
+        confidence, decision = {"same": (1, "match"), "different": (0, "no"), "unsure": (None, "review")}[kind]
         notes.append(Note(report.id, cve, f"your verdict is {verdict}", confidence, decision))
     return [note for cve, note in {note.right: note for note in notes}.items() if cve not in exclude]
 
