@@ -1,6 +1,6 @@
 """The compiled loops against plain versions."""
 
-from itertools import product
+import itertools
 
 import numpy as np
 import pytest
@@ -12,14 +12,14 @@ from samewise.channels.structure import DenseChannel
 from samewise.decide.assignment import marginals
 from samewise.decide.cardinality import Cardinality
 from samewise.search.pairs import Pairs
-from samewise.search.rivals import best_rival
-from samewise.search.sparse import best_products, sparse_dots
+from samewise.search.rivals import among_best, best_in_groups, best_rival
+from samewise.search.sparse import best_products, nearest_both_ways, product, sparse_dots, unit_rows
 
 generators = st.integers(0, 999).map(np.random.default_rng)
 
 
 def random_rows(chance, count, width=300):
-    """From empty rows to full ones, so that the path for hubs is taken too."""
+    """From empty rows to full ones."""
     density = chance.choice([0, 0.01, 0.1, 1], (count, 1))
     return (chance.random((count, width)) * (chance.random((count, width)) < density)).astype(np.float32)
 
@@ -54,6 +54,54 @@ def test_dot_products(chance):
     np.testing.assert_allclose(DenseChannel(left, right).similarity(pairs), plain, rtol=1e-4)
 
 
+def test_dot_products_with_a_hub():
+    left, right = np.eye(3, 2000, dtype=np.float32), np.arange(4000, dtype=np.float32).reshape(2, 2000)
+    pairs = all_pairs((3, 2))
+    dots = sparse_dots(csr_array(left), csr_array(right), pairs.left, pairs.right)
+    assert dots.tolist() == (left @ right.T).ravel().tolist()
+
+
+@given(generators)
+def test_product_and_unit_rows(chance):
+    left, right = random_rows(chance, 20, 30), random_rows(chance, 30)
+    np.testing.assert_allclose(product(csr_array(left), csr_array(right)).toarray(), left @ right, rtol=1e-4)
+    factors, kept = chance.random(300), chance.random(300) < 0.5
+    plain = right * factors / (np.linalg.norm(right * factors, axis=1, keepdims=True) + 1e-12)
+    np.testing.assert_allclose(unit_rows(csr_array(right), factors, kept).toarray(), plain[:, kept], rtol=1e-4)
+
+
+def test_only_those_asking_search():
+    rows = csr_array(np.eye(3, dtype=np.float32))
+    found = nearest_both_ways(rows, rows, 1, 10, (np.array([False, True, False]), np.array([False, False, True])))
+    assert found.left.tolist() == found.right.tolist() == [1, 2]
+
+
+@given(generators)
+def test_pairs_are_sets(chance):
+    ends = [chance.integers(9, size=(2, chance.integers(40))) for _ in range(2)]
+    first, second = (Pairs.of(*drawn, (9, 9)) for drawn in ends)
+    own, theirs = (sorted(set(zip(*drawn, strict=True))) for drawn in ends)
+    both = first.union(second)
+    assert list(zip(both.left, both.right, strict=True)) == sorted({*own, *theirs})
+    assert first.positions_in(second).tolist() == [theirs.index(pair) if pair in theirs else -1 for pair in own]
+
+
+@given(generators)
+def test_the_best_of_each_group(chance):
+    pairs = all_pairs((5, 6))
+    score = chance.choice(np.array([-np.inf, -2, -1, -0.0, 0, 1, 2], np.float32), len(pairs))
+
+    def plain(groups, group, k):
+        return sorted(np.flatnonzero((groups == group) & (score > -np.inf)), key=lambda item: -score[item])[:k]
+
+    best, _ = best_in_groups(pairs.right, score, 6, 3)
+    assert [row[row >= 0].tolist() for row in best] == [plain(pairs.right, group, 3) for group in range(6)]
+    limits = chance.integers(3, size=5), chance.integers(3, size=6)
+    ends = zip((pairs.left, pairs.right), limits, strict=True)
+    kept = {item for groups, limit in ends for group, k in enumerate(limit) for item in plain(groups, group, k)}
+    assert set(np.flatnonzero(among_best(pairs, score, limits))) == kept
+
+
 @given(generators)
 def test_best_rival(chance):
     groups, score = chance.integers(8, size=30, dtype=np.int32), chance.integers(5, size=30).astype(np.float32)
@@ -67,7 +115,7 @@ def test_assignment_is_exact_without_cycles(cardinality, chance, scale):
     pairs = Pairs.of(np.array([0, 0, 0, 1, 2, 2, 3]), np.array([0, 1, 2, 2, 2, 3, 3]), (4, 4))
     log_odds = chance.normal(size=len(pairs)) * scale
     total, held = 0, np.zeros(len(pairs))
-    for chosen in map(np.array, product([False, True], repeat=len(pairs))):
+    for chosen in map(np.array, itertools.product([False, True], repeat=len(pairs))):
         left_twice, right_twice = (len(set(end[chosen])) < chosen.sum() for end in (pairs.left, pairs.right))
         if (cardinality.right_repeats or not left_twice) and (cardinality.left_repeats or not right_twice):
             total += (weight := np.exp(log_odds[chosen].sum()))

@@ -40,7 +40,7 @@ class Holdings:
 
     def holds(self, entities: Index, values: Index) -> Mask:
         """Whether each entity has the given value, under any attribute."""
-        return Pairs(entities, values, self._held.shape).within(self._held)
+        return self._held.find(entities, values) >= 0
 
     @cached_property
     def _held(self) -> Pairs:

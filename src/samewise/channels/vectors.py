@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from samewise.search.pairs import Floats, Pairs
-from samewise.search.sparse import Matrix, nearest_both_ways, sparse_dots
+from samewise.search.pairs import Floats, Mask, Pairs
+from samewise.search.sparse import Matrix, holders, nearest_both_ways, sparse_dots
+from samewise.search.sparse import unit_rows as unit_rows
 
 ONE_SIDED_WEIGHT = 0.5  # the other side may just have another word for it
 POSTINGS_PER_ENTITY = 2000
@@ -32,20 +33,21 @@ class SparseChannel:
     @classmethod
     def weighted_by_rarity(cls, left: Matrix, right: Matrix) -> SparseChannel:
         """TF-IDF vectors of unit length, less the features that only one side has and that so add to no cosine."""
-        holders = [np.bincount(side.indices, minlength=side.shape[1]) for side in (left, right)]
-        shared = (holders[0] > 0) & (holders[1] > 0)
+        own, theirs = holders(left), holders(right)
+        shared = (own > 0) & (theirs > 0)
         described = sum(np.count_nonzero(np.diff(side.indptr)) for side in (left, right))
-        weights = rarity(holders[0] + holders[1], int(described)) * np.where(shared, 1, ONE_SIDED_WEIGHT)
-        left, right = (only_columns(unit_rows(scale_columns(side, weights)), shared) for side in (left, right))
-        return cls(left, right)
+        weights = rarity(own + theirs, int(described))
+        weights[~shared] *= ONE_SIDED_WEIGHT
+        return cls(unit_rows(left, weights, shared), unit_rows(right, weights, shared))
 
     def similarity(self, pairs: Pairs) -> Floats:
         return sparse_dots(self.left, self.right, pairs.left, pairs.right)
 
-    def nearest(self, k: int) -> Pairs:
+    def nearest(self, k: int, asking: tuple[Mask, Mask] | None = None) -> Pairs:
+        """With `asking`, only those entities of each side search, though among all of the other."""
         if not self.searched:
             return Pairs.none((self.left.shape[0], self.right.shape[0]))
-        return nearest_both_ways(self.left, self.right, k, POSTINGS_PER_ENTITY)
+        return nearest_both_ways(self.left, self.right, k, POSTINGS_PER_ENTITY, asking)
 
 
 def rarity(holders: NDArray[Any], among: int) -> Floats:
@@ -69,12 +71,3 @@ def scale_rows(matrix: Matrix, factors: NDArray[Any]) -> Matrix:
 def row_sums(matrix: Matrix) -> Floats:
     sums: Floats = matrix @ np.ones(matrix.shape[1], np.float32)
     return sums
-
-
-def unit_rows(matrix: Matrix) -> Matrix:
-    return scale_rows(matrix, 1 / np.sqrt(row_sums(with_weights(matrix, matrix.data**2)) + 1e-20))
-
-
-def only_columns(matrix: Matrix, chosen: NDArray[np.bool_]) -> Matrix:
-    kept: Matrix = matrix[:, np.flatnonzero(chosen)]
-    return kept

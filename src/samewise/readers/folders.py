@@ -47,7 +47,7 @@ class Folder:
 
 def folder_graph(path: FilePath, side: str, encoding: str | None = None) -> Graph:
     folder = Folder(path, encoding)
-    number = 1 if side == "left" else 2
+    number = 2 if side == "right" else 1
     if folder.files.keys() & {f"rel_triples_{number}", f"attr_triples_{number}"}:
         return statement_graph(path, _openea(folder, number))
     if f"ent_ids_{number}" in folder.files:

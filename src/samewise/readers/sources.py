@@ -24,7 +24,7 @@ from samewise.readers.table import Table
 from samewise.readers.tables import TABLE_SUFFIXES, read_table, split_sheet
 from samewise.readers.triples import statement_graph
 
-Side = Literal["left", "right"]
+Side = Literal["left", "right", "source"]
 
 _JSON_LD_KEY = re.compile(r'"@(context|graph)"\s*:|\A\s*\[\s*\{\s*"@(id|type)"')
 _FORMATS = ".csv, .tsv, .xlsx, .parquet, .jsonl, .nt, .nq, .ttl, .rdf or .jsonld"

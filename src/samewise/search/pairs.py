@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.columns.numbers import starts_of
 from samewise.graph import Index
+from samewise.search import kernels
 
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
@@ -25,7 +27,7 @@ class Pairs:
 
     @classmethod
     def of(cls, left: NDArray[np.integer[Any]], right: NDArray[np.integer[Any]], shape: tuple[int, int]) -> Pairs:
-        return cls._from_keys(left.astype(np.int64) * shape[1] + right, shape)
+        return cls._from_keys(left.astype(np.int64) << 32 | right, shape)
 
     @classmethod
     def none(cls, shape: tuple[int, int]) -> Pairs:
@@ -33,30 +35,49 @@ class Pairs:
 
     @classmethod
     def _from_keys(cls, keys: NDArray[np.int64], shape: tuple[int, int]) -> Pairs:
-        keys = np.sort(keys)
-        left, right = np.divmod(keys[np.diff(keys, prepend=-1) > 0], max(shape[1], 1))
-        return cls(left.astype(np.int32), right.astype(np.int32), shape)
+        keys.sort()
+        return cls(*kernels.distinct_pairs(keys), shape)
 
     def __len__(self) -> int:
         return len(self.left)
 
     def __getitem__(self, chosen: Mask | NDArray[np.integer[Any]]) -> Pairs:
         """A subset, by a mask or by ascending positions."""
-        return Pairs(self.left[chosen], self.right[chosen], self.shape)
+        positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Pairs(self.left.take(positions), self.right.take(positions), self.shape)
+
+    def sample(self, most: int) -> Pairs:
+        """At most so many pairs, evenly spaced."""
+        return self[np.arange(0, len(self), len(self) // most + 1)]
 
     @cached_property
     def keys(self) -> NDArray[np.int64]:
         return self.left.astype(np.int64) * self.shape[1] + self.right
 
-    def union(self, *others: Pairs) -> Pairs:
-        return self._from_keys(np.concatenate([self.keys, *(other.keys for other in others)]), self.shape)
+    @cached_property
+    def starts(self) -> NDArray[np.int64]:
+        """Where each left entity's pairs begin."""
+        return starts_of(np.bincount(self.left, minlength=self.shape[0]))
 
-    def positions_in(self, other: Pairs) -> NDArray[np.intp]:
+    def union(self, *others: Pairs) -> Pairs:
+        if not any(map(len, others)):
+            return self
+        keys = np.concatenate([pairs.left for pairs in (self, *others)], dtype=np.int64)
+        keys <<= 32
+        keys |= np.concatenate([pairs.right for pairs in (self, *others)])
+        return self._from_keys(keys, self.shape)
+
+    def find(self, left: NDArray[np.integer[Any]], right: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
+        """Where each of the given pairs, which may come in any order, stands among these; or -1."""
+        if not (len(self) and len(left)):
+            return np.full(len(left), -1, np.int64)
+        return kernels.find_in_rows(
+            self.starts, *(np.ascontiguousarray(numbers, np.int32) for numbers in (self.right, left, right))
+        )
+
+    def positions_in(self, other: Pairs) -> NDArray[np.int64]:
         """Where each of these pairs stands in `other`, or -1."""
-        if not len(other):
-            return np.full(len(self), -1, np.intp)
-        found = np.minimum(np.searchsorted(other.keys, self.keys), len(other) - 1)
-        return np.where(other.keys[found] == self.keys, found, -1)
+        return other.find(self.left, self.right)
 
     def within(self, other: Pairs) -> Mask:
         return self.positions_in(other) >= 0

@@ -1,23 +1,30 @@
-"""Nearest rows and dot products of sparse matrices with positive weights."""
+"""Nearest rows and products of sparse matrices with positive weights."""
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from samewise.columns.numbers import starts_of
+from samewise.errors import InputError
 from samewise.graph import Index
-from samewise.search import kernels
-from samewise.search.blocks import in_blocks
-from samewise.search.pairs import Pairs
+from samewise.search import sparse_kernels as kernels
+from samewise.search.blocks import each, over_blocks
+from samewise.search.pairs import Floats, Mask, Pairs
 
 if TYPE_CHECKING:
     Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
 else:
     Matrix = csr_array
+
+Rows = tuple[Index, Index, NDArray[np.float32]]
+"""The starts (or, of a block, the lengths) of a matrix's rows, with their columns and weights."""
+
+SMALLEST_BLOCK = 16384  # of pairs or rows, where each takes but nanoseconds
 
 
 def matrix_of(
@@ -31,44 +38,79 @@ def matrix_of(
     return csr_array((data, (rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False))), shape=shape)
 
 
+def stacked(blocks: Sequence[Rows], width: int) -> Matrix:
+    lengths, columns, weights = (np.concatenate(part) for part in zip(*blocks, strict=True))
+    return csr_array((weights, columns, _narrow(starts_of(lengths))), shape=(len(lengths), width))
+
+
+def product(left: Matrix, right: Matrix) -> Matrix:
+    """`left @ right` in one pass, and in blocks."""
+    width = right.shape[1]
+    blocks = over_blocks(kernels.product, left.shape[0], _rows(left), _rows(right), width, smallest=SMALLEST_BLOCK)
+    return stacked(blocks, width)
+
+
+def holders(matrix: Matrix) -> Index:
+    """How many rows have each column."""
+    return kernels.holders(_narrow(matrix.indices), matrix.shape[1])
+
+
+def unit_rows(matrix: Matrix, factors: Floats | None = None, kept: Mask | None = None) -> Matrix:
+    """Rows of length 1, once the columns are scaled by `factors`. Only then do the columns not `kept` go."""
+    count, width = matrix.shape
+    factors = np.ones(width, np.float32) if factors is None else factors.astype(np.float32, copy=False)
+    kept = np.ones(width, bool) if kept is None else kept
+    numbers = np.cumsum(kept, dtype=np.int32) * kept - 1
+    blocks = over_blocks(kernels.unit_rows, count, _rows(matrix), factors, numbers, smallest=SMALLEST_BLOCK)
+    return stacked(blocks, int(np.count_nonzero(kept)))
+
+
 def best_products(queries: Matrix, postings: Matrix, k: int, budget: int) -> tuple[Index, NDArray[np.float32]]:
     """The k best columns in each row of `queries @ postings`, and their scores; -1 where there are fewer.
 
     A query reads at most `budget` postings, rarest features first, so the cost is linear and a score may be partial.
     """
-    count = queries.shape[0]
-    best, scores = np.full((count, k), -1, np.int32), np.zeros((count, k), np.float32)
-    in_blocks(
-        partial(kernels.best_products, *_arrays(queries, postings), postings.shape[1], budget, best, scores), count
-    )
-    return best, scores
+    shared = _rows(queries), _rows(postings), postings.shape[1], k, budget
+    best, scores = zip(*over_blocks(kernels.best_products, queries.shape[0], *shared, smallest=2048), strict=True)
+    return np.concatenate(best), np.concatenate(scores)
 
 
-def nearest_both_ways(left: Matrix, right: Matrix, k: int, budget: int) -> Pairs:
-    """Each left row with its k nearest right rows, and each right row with its k nearest left rows."""
-    forward, _ = best_products(left, right.T.tocsr(), k, budget)
-    backward, _ = best_products(right, left.T.tocsr(), k, budget)
-    lefts = np.concatenate([np.nonzero(forward >= 0)[0], backward[backward >= 0]])
-    rights = np.concatenate([forward[forward >= 0], np.nonzero(backward >= 0)[0]])
-    return Pairs.of(lefts, rights, (left.shape[0], right.shape[0]))
+def nearest_both_ways(
+    left: Matrix, right: Matrix, k: int, budget: int, asking: tuple[Mask, Mask] | None = None
+) -> Pairs:
+    """Each left row with its k nearest right rows, and the other way round; or only the rows that are `asking`."""
+    sides, shape = (left, right), (left.shape[0], right.shape[0])
+
+    def one_way(side: int) -> tuple[NDArray[np.intp], Index]:
+        rows = np.flatnonzero(asking[side]) if asking else np.arange(shape[side])
+        queries = sides[side][rows] if len(rows) < shape[side] else sides[side]
+        best = best_products(queries, sides[1 - side].T.tocsr(), k, budget)[0].ravel()
+        places = np.flatnonzero(best >= 0)
+        return rows.take(places // k), best.take(places)
+
+    forward, backward = each(one_way, (0, 1))
+    return Pairs.of(np.concatenate([forward[0], backward[1]]), np.concatenate([forward[1], backward[0]]), shape)
 
 
 def sparse_dots(left: Matrix, right: Matrix, left_rows: Index, right_rows: Index) -> NDArray[np.float32]:
     """The dot product of each pair of rows. Fastest when equal left rows stand together."""
-    right.sort_indices()
-    left.sort_indices()
-    dots = np.empty(len(left_rows), np.float32)
-    in_blocks(
-        partial(kernels.sparse_dots, *_arrays(left, right), left.shape[1], left_rows, right_rows, dots), len(dots)
-    )
+    dots = _dots(left, right, left_rows, right_rows)
+    if len(hubs := np.flatnonzero(np.isnan(dots))):  # turned round, each hub is read once for all its pairs
+        hubs = hubs[np.argsort(right_rows[hubs], kind="stable")]
+        dots[hubs] = _dots(right, left, right_rows[hubs], left_rows[hubs])
     return dots
 
 
-def _arrays(*matrices: Matrix) -> list[NDArray[Any]]:
-    """Starts, columns and weights of each matrix, all with one index type as the kernels need."""
-    index = np.result_type(*(array.dtype for matrix in matrices for array in (matrix.indptr, matrix.indices)))
-    return [
-        array.astype(kind, copy=False)
-        for matrix in matrices
-        for array, kind in ((matrix.indptr, index), (matrix.indices, index), (matrix.data, np.dtype(np.float32)))
-    ]
+def _dots(left: Matrix, right: Matrix, left_rows: Index, right_rows: Index) -> NDArray[np.float32]:
+    shared = _rows(left), _rows(right), left.shape[1], left_rows, right_rows
+    return np.concatenate(over_blocks(kernels.dots, len(left_rows), *shared, smallest=SMALLEST_BLOCK))
+
+
+def _rows(matrix: Matrix) -> Rows:
+    return _narrow(matrix.indptr), _narrow(matrix.indices), matrix.data.astype(np.float32, copy=False)
+
+
+def _narrow(numbers: NDArray[np.integer[Any]]) -> Index:
+    if numbers.dtype != np.int32 and numbers.max(initial=0) > np.iinfo(np.int32).max:
+        raise InputError("the sources hold more than 2 billion features of one kind", "Align them in parts.")
+    return numbers.astype(np.int32, copy=False)

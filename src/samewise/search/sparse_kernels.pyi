@@ -1,0 +1,16 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Index = NDArray[np.int32]
+_Floats = NDArray[np.float32]
+_Rows = tuple[_Index, _Index, _Floats]
+
+def best_products(
+    asked: _Rows, posted: _Rows, width: int, k: int, budget: int, start: int, stop: int
+) -> tuple[_Index, _Floats]: ...
+def dots(
+    left_matrix: _Rows, right_matrix: _Rows, width: int, left: _Index, right: _Index, start: int, stop: int
+) -> _Floats: ...
+def product(left_matrix: _Rows, right_matrix: _Rows, width: int, start: int, stop: int) -> _Rows: ...
+def holders(columns: _Index, width: int) -> _Index: ...
+def unit_rows(matrix: _Rows, factors: _Floats, numbers: _Index, start: int, stop: int) -> _Rows: ...
