@@ -195,7 +195,8 @@ def test_verdicts_overrule_the_ranker_and_citations(catalog, tmp_path):
     )
     found = match(reports, catalog, decisions=decisions)
     assert found.matches.select("left", "right", "confidence").rows() == [("dwg", TWINS[2], 1)]
-    assert found.links.filter(right=LOGIN).select("left", "decision").rows() == [("007", "no"), ("unsure", "review")]
+    decided = found.links.filter(right=LOGIN).select("left", "decision").rows()
+    assert decided == [("007", "no"), ("dwg", "no"), ("unsure", "review")]  # dwg by way of 007
     assert found.siblings == {} and "gone" in found.warnings[0]
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -19,7 +18,7 @@ from samewise.readers.streams import read_text
 from samewise.scale import running
 from samewise.verdicts import Verdicts
 from samewise.vulns.catalog.store import Catalog, Folder
-from samewise.vulns.citations import CVE_ID, cve_ids
+from samewise.vulns.citations import cve_ids
 from samewise.vulns.matching.claims import cited_by_another, claims
 from samewise.vulns.matching.links import decide, links, open_siblings
 from samewise.vulns.matching.verdicts import Said
