@@ -1,5 +1,6 @@
 """The one suite that every registered method passes, through the real command."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,10 +11,13 @@ from methods.method_samples import table, write_town
 
 import samewise.methods
 from samewise.methods import METHODS
+from samewise.methods.ceam.options import NETWORKS
 
 LEAST_HITS = {"default": 0.95, "attrgnn": 0.95, "namebert": 0.9, "gcn-align": 0.6, "mtranse": 0.6}
+LEAST_HITS |= dict.fromkeys(NETWORKS, 0.9) | {"cg-mualign": 0.7, "paris": 0.95, "prase": 0.95}
 EMPTY = {"no values": {"names": False, "values": False}, "no relations": {"relations": False}}
 REFUSES = {"namebert": "no values", "mtranse": "no relations", "gcn-align": "no relations"}
+REFUSES |= dict.fromkeys(NETWORKS, "no values")
 
 
 def test_no_method_is_left_out():
@@ -88,11 +92,26 @@ def test_values_that_must_agree_do(run, town, options, aligned):
     assert matches.height and (matches["left_label"] == matches["right_label"]).all()
 
 
+def test_places_that_must_agree_may_lie_some_hundred_metres_apart(run, options, tmp_path):
+    town = write_town(tmp_path, size=30, seeds=20, alone=0)
+    links, (moved, _) = table(town.gold.read_text()).rows(), next(iter(town.tested.items()))
+    for side, path in enumerate((town.left, town.right)):
+        with path.open("a") as file:
+            for number, pair in enumerate(sorted(links)):
+                shift = side * (5 if pair[0] == moved else 0.002)  # 0.002 degrees are 220 m
+                file.write(f'<{pair[side]}> <urn:p:lat> "{number + 10.1234 + shift:.4f}" .\n')
+                file.write(f'<{pair[side]}> <urn:p:lon> "{number + 20.5678:.4f}" .\n')
+    done = run("align", *town.arguments, *options, "--must-agree", "lat,lon", "--top", 1)
+    assert done.code == 0, done.err
+    firsts = dict(table(done.out).select("left", "right").rows())
+    assert {left: firsts[left] for left in town.tested} == town.tested | {moved: None}
+
+
 @pytest.mark.parametrize("lack", EMPTY)
 def test_half_a_graph_gives_a_result_or_a_message(run, method, options, lack, tmp_path):
     done = run("align", *write_town(tmp_path, size=30, seeds=20, **EMPTY[lack]).arguments, *options)
     if REFUSES.get(method) == lack:
-        assert done.code == 2 and ("no relations" in done.err or "no names" in done.err)
+        assert done.code == 2 and re.search("no relations|no names|no column in common", done.err)
     else:
         assert done.code == 0, done.err
         assert_sound(table(done.out))
@@ -101,7 +120,7 @@ def test_half_a_graph_gives_a_result_or_a_message(run, method, options, lack, tm
 def test_without_the_extra_the_core_runs_and_the_rest_say_what_to_install(town):
     script = f"""
 import sys
-sys.modules.update(dict.fromkeys(["torch", "transformers", "safetensors", "sklearn", "matplotlib"]))
+sys.modules.update(dict.fromkeys(["torch", "transformers", "gensim", "safetensors", "sklearn", "matplotlib"]))
 from samewise.cli import main
 files = {[str(town.left), str(town.right)]}
 asks = [["align", *files, "--method", name] for name in {list(METHODS)}]
@@ -114,5 +133,6 @@ for ask in asks:
         print("status", stop.code, file=sys.stderr)
 """
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    assert said.count("status 0") == 1
-    assert said.count('pip install ".[neural]"\nstatus 2') == len(METHODS) + 1
+    core = sum(not entry.neural for entry in METHODS.values())
+    assert said.count("status 0") == core
+    assert said.count('pip install ".[neural]"\nstatus 2') == len(METHODS) - core + 2

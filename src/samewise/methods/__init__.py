@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from samewise.errors import InputError
+from samewise.methods.ceam.options import BASELINES
 
 if TYPE_CHECKING:
     from samewise.methods.base import Method
 
-NEURAL_PACKAGES = ("torch", "transformers", "safetensors", "sklearn", "matplotlib")
+NEURAL_PACKAGES = ("torch", "transformers", "gensim", "safetensors", "sklearn", "matplotlib")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,11 @@ class Entry:
     module: str  # holds a function `align`
     model_options: tuple[str, ...] = ()  # the fields of ModelOptions that it takes
     neural: bool = False  # needs the extra of that name
+    network: str | None = None  # for a module of several methods, the second argument of `align`
+
+
+def _ceam(network: str, *more_options: str) -> Entry:
+    return Entry("samewise.methods.ceam.method", ("device", "model", "save_model", *more_options), True, network)
 
 
 METHODS = {
@@ -28,15 +35,21 @@ METHODS = {
     "namebert": Entry("samewise.methods.namebert", ("encoder", "device"), neural=True),
     "mtranse": Entry("samewise.methods.mtranse", ("device",), neural=True),
     "gcn-align": Entry("samewise.methods.gcn_align", ("device",), neural=True),
+    "ceam": _ceam("ceam", "profiling"),
+    **{network: _ceam(network) for network in BASELINES},
+    "paris": Entry("samewise.methods.paris.method"),
+    "prase": Entry("samewise.methods.paris.prase", ("encoder", "device"), neural=True),
 }
 
 
 def load_method(name: str) -> Method:
     if name not in METHODS:
         raise InputError(f"there is no method {name!r}", f"Choose one of: {', '.join(METHODS)}.")
-    if METHODS[name].neural:
+    entry = METHODS[name]
+    if entry.neural:
         require_neural(f"the method {name}")
-    method: Method = import_module(METHODS[name].module).align
+    align = import_module(entry.module).align
+    method: Method = partial(align, network=entry.network) if entry.network else align
     return method
 
 

@@ -9,8 +9,7 @@ import torch
 
 from samewise.methods.attrgnn.networks import Channel, ValueChannel
 from samewise.methods.attrgnn.partition import Partition
-
-SHOWN_LENGTH = 70
+from samewise.methods.neural.shown import shown
 
 
 @torch.no_grad()
@@ -30,12 +29,7 @@ def attention_lines(parts: Partition, networks: Mapping[str, Channel]) -> Callab
                 if rows.height:
                     width = max(map(len, rows["attribute"]))
                     found.append(f"Attention in the {name} channel, {label}:")
-                    found += [f"  {w:.3f}  {a:<{width}}  {_shown(v)}" for _, a, v, w in rows.iter_rows()]
+                    found += [f"  {w:.3f}  {a:<{width}}  {shown(v)}" for _, a, v, w in rows.iter_rows()]
         return found
 
     return lines
-
-
-def _shown(value: str) -> str:
-    line = " ".join(value.split())
-    return line if len(line) <= SHOWN_LENGTH else line[: SHOWN_LENGTH - 1] + "…"

@@ -13,7 +13,7 @@ from samewise.methods.attrgnn import ensemble
 from samewise.methods.attrgnn.attention import attention_lines
 from samewise.methods.attrgnn.channels import builder
 from samewise.methods.attrgnn.grid import GRIDS, search
-from samewise.methods.attrgnn.model import Model, StoredChannel, load_model, prepare_folder, save_model
+from samewise.methods.attrgnn.model import FORMAT, Model, StoredChannel, load_model, save_model
 from samewise.methods.attrgnn.networks import Channel
 from samewise.methods.attrgnn.partition import CHANNELS, Partition, partition
 from samewise.methods.attrgnn.reuse import restore
@@ -42,7 +42,7 @@ def align(problem: Problem) -> Scores:
     options = problem.model_options
     device = choose_device(options.device)
     if options.save_model:
-        prepare_folder(options.save_model)
+        FORMAT.prepare(options.save_model)
     run = _reused(problem, options.model, device) if options.model else _trained(problem, device)
     if options.save_model:
         save_model(run.model, options.save_model)

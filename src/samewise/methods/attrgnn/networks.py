@@ -13,7 +13,7 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
-from samewise.methods.neural.sparse import Constant, Pattern, unit_rows
+from samewise.methods.neural.sparse import Constant, Pattern, softmax_by_row, unit_rows
 from samewise.search.dense import Rows, Vectors
 
 WIDTH = 128
@@ -82,10 +82,7 @@ class ValueEncoder(nn.Module):
         logits = functional.leaky_relu(
             by_entity.index_select(0, owner) + by_attribute.index_select(0, attribute), SLOPE
         )
-        zeros = logits.new_zeros(len(entities))
-        highest = zeros.scatter_reduce(0, owner, logits.detach(), "amax", include_self=False)
-        shares = torch.exp(logits - highest.index_select(0, owner))
-        return shares / zeros.index_add(0, owner, shares).index_select(0, owner)
+        return softmax_by_row(logits, owner, len(entities))
 
     def forward(self, entities: Tensor) -> Tensor:
         shares = self.attention(entities)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from samewise.errors import InputError
 from samewise.methods.attrgnn.channels import builder
-from samewise.methods.attrgnn.model import Model, unreadable
+from samewise.methods.attrgnn.model import FORMAT, Model
 from samewise.methods.attrgnn.networks import Channel
 from samewise.methods.attrgnn.partition import Partition
 from samewise.methods.neural.devices import seeded
@@ -28,7 +28,7 @@ def restore(model: Model, folder: Path, parts: Partition, encoder: TextEncoder) 
     try:
         networks = {name: _network(model, name, parts, encoder, entities) for name in model.channels}
     except (LookupError, RuntimeError) as error:
-        raise unreadable(folder, error) from error
+        raise FORMAT.unreadable(folder, error) from error
     new = f" {entities.count(-1):,} entities are new to it, and have no learned vector." if -1 in entities else ""
     return networks, f"Used the model in {folder}.{new}"
 

@@ -22,8 +22,8 @@ def choose_device(asked: str | None) -> str:
     return asked
 
 
-def seeded(build: Callable[[], Built]) -> Built:
+def seeded(build: Callable[[], Built], seed: int = 0) -> Built:
     """Build with the same random numbers every time, and leave the caller's generator as it was."""
     with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(0)
+        torch.default_generator.manual_seed(seed)
         return build()

@@ -11,7 +11,7 @@ from samewise.decide.held_out import Calibration, Candidates, calibrate
 from samewise.methods.base import Problem, Scores
 from samewise.methods.neural.supervision import Supervision
 from samewise.search.dense import Mixture, best_both_ways
-from samewise.search.pairs import Mask, Pairs
+from samewise.search.pairs import Floats, Pairs
 
 CANDIDATES = 20
 
@@ -31,18 +31,22 @@ class Scorer:
         problem.progress("Searching", 1, 1)
 
     def calibrate(self, supervision: Supervision) -> Calibration:
-        """Held-out seeds compete like any pair here, and are lost if the search did not find them."""
-        held_out = self.pairs.within(supervision.held_out)
-        found = self._candidates(self.pairs.within(self.problem.known) & ~held_out)
-        return calibrate(found[self.pairs.within(self.searched) | ~held_out], supervision.held_out)
+        score, held_out = self.terms.sum(axis=0), supervision.held_out
+        return calibrate_on_held_out(self.problem, self.searched, self.pairs, score, held_out, self.cardinality)
 
     def scores(self, calibration: Calibration, notes: Sequence[str]) -> Scores:
-        found = self._candidates(self.pairs.within(self.problem.known))
+        found = Candidates(self.pairs, self.terms.sum(axis=0), self.pairs.within(self.problem.known), self.cardinality)
         channels = dict(zip(self.channels, self.terms, strict=True))
         return Scores(self.pairs, found.score, calibration.confidence(found), channels, self.cardinality, tuple(notes))
 
-    def _candidates(self, known: Mask) -> Candidates:
-        return Candidates(self.pairs, self.terms.sum(axis=0), known, self.cardinality)
+
+def calibrate_on_held_out(
+    problem: Problem, searched: Pairs, pairs: Pairs, score: Floats, held_out: Pairs, cardinality: Cardinality
+) -> Calibration:
+    """Held-out seeds compete like any pair here, and are lost if the search did not find them."""
+    is_held_out = pairs.within(held_out)
+    found = Candidates(pairs, score, pairs.within(problem.known) & ~is_held_out, cardinality)
+    return calibrate(found[pairs.within(searched) | ~is_held_out], held_out)
 
 
 def calibrated_scores(problem: Problem, mixture: Mixture, channels: Sequence[str], supervision: Supervision) -> Scores:

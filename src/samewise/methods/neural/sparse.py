@@ -5,6 +5,7 @@ Autograd's own way through a gather keeps a vector for every entry. These keep o
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -48,6 +49,19 @@ class Pattern(nn.Module):
         """The matrix with these entries, times `dense`."""
         product: Tensor = _Product.apply(self, values, dense)  # type: ignore[no-untyped-call]
         return product
+
+    def dots(self, left: Tensor, right: Tensor) -> Tensor:
+        """For each place (i, j), row i of `left` times row j of `right`."""
+        dots: Tensor = _Dots.apply(self, left, right)  # type: ignore[no-untyped-call]
+        return dots
+
+    def sampled(self, left: Tensor, right: Tensor) -> Tensor:
+        """As `dots` and several times faster, but with no gradient, and only for distinct places in order."""
+        starts = torch.cat([self.row_starts, self.row_starts.new_tensor([len(self.rows)])])
+        with warnings.catch_warnings(action="ignore"):  # PyTorch calls its CSR tensors beta
+            places = torch.sparse_csr_tensor(starts, self.columns, left.new_zeros(len(self.rows)), self.shape)
+        dots: Tensor = torch.sparse.sampled_addmm(places, left.detach(), right.detach().T).values()
+        return dots
 
     def distances(self, vectors: Tensor) -> Tensor:
         """For each place (i, j), the Euclidean distance between rows i and j. Its gradient at 0 is 0."""
@@ -111,6 +125,19 @@ class _Product(torch.autograd.Function):
         )
 
 
+class _Dots(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(left, right)
+        return _dots(pattern, left, right)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
+        left, right = ctx.saved_tensors
+        return None, _times(ctx.pattern, gradient, right), _transposed_times(ctx.pattern, gradient, left)
+
+
 class _Distances(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, pattern: Pattern, vectors: Tensor) -> Tensor:
@@ -148,3 +175,10 @@ def unit_rows(vectors: Tensor) -> Tensor:
     """Rows of length 1, in a third of the passes over memory that `normalize` and its gradient take."""
     units: Tensor = _UnitRows.apply(vectors)  # type: ignore[no-untyped-call]
     return units
+
+
+def softmax_by_row(logits: Tensor, rows: Tensor, row_count: int) -> Tensor:
+    """A softmax over the entries of each row."""
+    highest = logits.new_zeros(row_count).scatter_reduce(0, rows, logits.detach(), "amax", include_self=False)
+    weights = (logits - highest.index_select(0, rows)).exp()
+    return weights / weights.new_zeros(row_count).index_add(0, rows, weights).index_select(0, rows)

@@ -1,0 +1,1 @@
+"""CEAM (Qin and Liao, Cybersecurity Entity Alignment via Masked Graph Attention Networks) and its GNN baselines."""
