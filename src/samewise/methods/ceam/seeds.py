@@ -62,6 +62,6 @@ def _meanings(graph: JointGraph) -> Vectors:
 
 def _random(graph: JointGraph, positives: Pairs) -> Pairs:
     chance, count = np.random.default_rng(0), RANDOM * len(positives)
-    lefts = np.concatenate([np.repeat(positives.left, RANDOM), chance.integers(graph.sizes[0], size=count)])
-    rights = np.append(chance.integers(graph.sizes[0], len(graph), size=count), np.repeat(positives.right, RANDOM))
-    return Pairs.of(lefts, rights, positives.shape)
+    lefts, rights = chance.integers(graph.sizes[0], size=count), chance.integers(graph.sizes[0], len(graph), size=count)
+    by_left = Pairs.of(np.repeat(positives.left, RANDOM), rights, positives.shape)
+    return by_left.union(Pairs.of(lefts, np.repeat(positives.right, RANDOM), positives.shape))
