@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from samewise.errors import InputError
 from samewise.evaluation.ranking import RankMetrics
 from samewise.evaluation.splits import Split, hard_split
 from samewise.files import replacing
@@ -21,10 +20,11 @@ from samewise.progress import Progress
 from samewise.reproduce import attrgnn_plots
 from samewise.reproduce.attrgnn_paper import DWY100K, ROWS, SETTINGS
 from samewise.reproduce.attrgnn_report import Outcome, figures, markdown
-from samewise.reproduce.attrgnn_trial import Lab, Trial, digest
+from samewise.reproduce.attrgnn_trial import Lab, Trial
+from samewise.reproduce.choices import chosen
 from samewise.reproduce.datasets import Dataset, find_datasets, read_dataset
 from samewise.reproduce.folders import make_folder
-from samewise.reproduce.store import Arrays, remembered
+from samewise.reproduce.store import Arrays, digest, remembered
 from samewise.writers.tables import write_table
 
 
@@ -46,9 +46,9 @@ class Plan:
 def reproduce(plan: Plan, progress: Progress, say: Callable[[str], None]) -> str:
     """Writes the report, the figures as a table, and the plots to `plan.output`, and returns the report."""
     folders = find_datasets(plan.data)
-    datasets = _chosen(plan.datasets, folders, "--dataset")
-    settings, rows = _chosen(plan.settings, SETTINGS, "--setting"), _chosen(plan.rows, ROWS, "--row")
-    _chosen([plan.grid], GRIDS, "--grid")
+    datasets = chosen(plan.datasets, folders, "--dataset")
+    settings, rows = chosen(plan.settings, SETTINGS, "--setting"), chosen(plan.rows, ROWS, "--row")
+    chosen([plan.grid], GRIDS, "--grid")
     encoder = TextEncoder(plan.encoder, choose_device(plan.device), progress)
     lab = Lab(make_folder(plan.output / "finished"), plan.grid, encoder, progress)
     outcomes: list[Outcome] = []
@@ -96,9 +96,3 @@ def _hard(lab: Lab, data: Dataset, parts: Partition) -> Split:
     key = lab.encoder.fingerprint + digest(links, parts.subgraphs["name"])
     stored = remembered(lab.store, f"{data.name}-hard-split", key, compute)
     return Split(**{name: links[places] for name, places in stored.items()})
-
-
-def _chosen(asked: Sequence[str], known: Collection[str], option: str) -> list[str]:
-    if unknown := [name for name in asked if name not in known]:
-        raise InputError(f"{option} {unknown[0]} is not known", f"Choose from: {', '.join(known)}.")
-    return [name for name in known if name in asked or not asked]

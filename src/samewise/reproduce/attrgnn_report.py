@@ -12,6 +12,7 @@ from samewise.evaluation.ranking import RankMetrics
 from samewise.methods.attrgnn.partition import CHANNELS
 from samewise.reproduce.attrgnn_paper import COMPLEMENTARY, ROWS, printed
 from samewise.reproduce.attrgnn_trial import Result
+from samewise.reproduce.markdown import table
 
 PROTOCOL = (
     "Figures are Hits@1 / Hits@10 / MRR. Each test link's right end is ranked among the right ends of all test links, "
@@ -45,8 +46,8 @@ def markdown(outcomes: Sequence[Outcome], method: str) -> str:
     for outcome in outcomes:
         lines += ["", f"## {outcome.dataset}, {outcome.setting}", "", outcome.remark]
         rows = [(name, _spelled(ours), _spelled(paper), note) for name, ours, paper, note in _rows(outcome)]
-        lines += _table(("Row", "Measured", "Paper", "Note"), rows)
-        lines += _table(("Hits at rank 1", "Both", "First only", "Second only", "Either"), list(_overlaps(outcome)))
+        lines += table(("Row", "Measured", "Paper", "Note"), rows)
+        lines += table(("Hits at rank 1", "Both", "First only", "Second only", "Either"), list(_overlaps(outcome)))
         if outcome.setting == "regular" and outcome.dataset in COMPLEMENTARY and "name" in outcome.results:
             share = COMPLEMENTARY[outcome.dataset]
             lines += ["", f"The paper calls {share:.0%} of the hits of Name and of the other three complementary."]
@@ -86,11 +87,3 @@ def _overlaps(outcome: Outcome) -> Iterator[tuple[str, ...]]:
 
 def _spelled(values: Figures) -> str:
     return " / ".join("–" if value is None else f"{value:.3f}" for value in values)
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    if not rows:
-        return []
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    lines = [header, ["-" * width for width in widths], *rows]
-    return ["", *(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)]

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property, partial
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from samewise.evaluation.ranking import Ranks, pool_ranks, sparse_pool_ranks
 from samewise.evaluation.splits import Split
@@ -24,7 +21,7 @@ from samewise.methods.namebert import name_similarity
 from samewise.methods.neural.encoder import TextEncoder
 from samewise.progress import Progress
 from samewise.reproduce.datasets import Dataset
-from samewise.reproduce.store import Arrays, remembered
+from samewise.reproduce.store import ENGINE, Arrays, code_digest, digest, remembered
 from samewise.search.dense import Embedding, Similarity
 from samewise.search.pairs import Pairs
 
@@ -82,7 +79,7 @@ class Trial:
             return {"ranks": found.ranks, "note": _as_array(found.note)}
 
         if row in ("mtranse", "gcn-align", "default"):
-            options = version("samewise")
+            options = code_digest(*ENGINE)
         else:
             options = self.lab.encoder.fingerprint + (self.lab.grid if row != "namebert" else "")
         frames = [frame for graph in self.data.attribute_graphs for frame in (graph.attributes, graph.relations)]
@@ -147,17 +144,6 @@ class Trial:
         )
         order = np.unique(np.rec.fromarrays([scores.confidence, scores.score]), return_inverse=True)[1]
         return Result(sparse_pool_ranks(scores.pairs, order, self.split.test), "with its assignment step")
-
-
-def digest(*things: pl.DataFrame | Pairs) -> str:
-    total = hashlib.sha256()
-    for thing in things:
-        total.update(
-            thing.write_csv().encode()
-            if isinstance(thing, pl.DataFrame)
-            else b"%r%b" % (thing.shape, thing.keys.tobytes())
-        )
-    return total.hexdigest()
 
 
 def _as_array(text: str) -> np.ndarray:

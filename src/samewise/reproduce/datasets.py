@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,11 +15,11 @@ from samewise.graph import Graph
 from samewise.methods.neural.supervision import held_out_count
 from samewise.readers import read_graph
 from samewise.readers.folders import Folder, side_codes
+from samewise.reproduce.folders import folders_under
 from samewise.reproduce.links import numbered_links
 from samewise.search.pairs import Pairs
 
 LINK_FILES = ("entity_seeds.txt", "ent_links")
-DEPTH = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +40,10 @@ class Dataset:
 
 def find_datasets(root: Path) -> dict[str, Path]:
     """The data sets at or below `root`, by the names of their folders."""
-    if not root.is_dir():
-        raise InputError("is not a folder", "Give --data the folder that holds the data sets.", file=root)
     found: dict[str, Path] = {}
-    for folder in _folders(root, DEPTH):
-        found.setdefault(folder.resolve().name, folder)
+    for folder in sorted(folders_under(root)):
+        if set(found.values()).isdisjoint(folder.parents) and Folder(folder, None).files.keys() & LINK_FILES:
+            found.setdefault(folder.resolve().name, folder)
     if not found:
         cause = "holds no folder with entity_seeds.txt (AttrGNN's layout) or ent_links (OpenEA's)"
         raise InputError(cause, "docs/attrgnn.md says where to get the data.", file=root)
@@ -66,14 +64,6 @@ def read_dataset(name: str, path: Path, *, original_names: bool = False) -> Data
     hard = _listed_split(_inner(path / "hard_split"), "{}_entity_seeds.txt", left, right)
     bare = _with_bare_attributes(left, folder, codes[0]), _with_bare_attributes(right, folder, codes[1])
     return Dataset(name, left, right, regular, True, bare, hard, valid_trains=listed is None)
-
-
-def _folders(folder: Path, depth: int) -> Iterator[Path]:
-    if Folder(folder, None).files.keys() & LINK_FILES:
-        yield folder
-    elif depth:
-        for inner in sorted(filter(Path.is_dir, folder.iterdir())):
-            yield from _folders(inner, depth - 1)
 
 
 def _inner(path: Path) -> Folder | None:

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from samewise.errors import InputError
 from samewise.files import replacing
+from samewise.search.pairs import Pairs
 
 VERSION = 1  # part of every key: raise it when the same inputs would give other results
+ENGINE = ("methods", "channels", "decide", "search")
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -30,3 +34,22 @@ def remembered(folder: Path, label: str, key: str, compute: Callable[[], Arrays]
         return safetensors.numpy.load(path.read_bytes())
     except (OSError, SafetensorError) as error:
         raise InputError(f"cannot be read: {error}", "Delete it, and it will be made again.", file=path) from error
+
+
+def digest(*things: pl.DataFrame | Pairs) -> str:
+    total = hashlib.sha256()
+    for thing in things:
+        total.update(
+            thing.write_csv().encode()
+            if isinstance(thing, pl.DataFrame)
+            else b"%r%b" % (thing.shape, thing.keys.tobytes())
+        )
+    return total.hexdigest()
+
+
+@cache
+def code_digest(*packages: str) -> str:
+    """Of the source under these folders of samewise, whose constants are settings too."""
+    root = Path(__file__).parents[1]
+    files = sorted(file for package in packages for kind in ("*.py", "*.pyx") for file in (root / package).rglob(kind))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
