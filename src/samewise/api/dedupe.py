@@ -1,0 +1,98 @@
+"""`dedupe`, and the Clusters that it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from samewise.api.options import listed
+from samewise.channels.labels import labels_of
+from samewise.clustering import Found, find_clusters
+from samewise.clustering.records import flattened
+from samewise.clustering.verdicts import Settled
+from samewise.files import FilePath, refuse_overwriting
+from samewise.graph import Graph
+from samewise.progress import Progress, silent
+from samewise.readers import check_names, read_graph, without
+from samewise.readers.table import column_names
+from samewise.writers import write_table
+
+
+class Clusters:
+    """The clusters of one run. `records` and `duplicates` are Polars frames, and `str()` gives the closing summary."""
+
+    def __init__(self, source: Graph, found: Found, warnings: tuple[str, ...]) -> None:
+        self._source, self._origins, self._warnings = source, found.origins, warnings
+        columns = [*found.records, *_shown_columns(source)]
+        names = column_names(column.name for column in columns)
+        self.records = pl.DataFrame(dict(zip(names, columns, strict=True))).sort("cluster", "id")
+
+    @property
+    def duplicates(self) -> pl.DataFrame:
+        """The records that share their cluster with another."""
+        return self.records.filter(pl.col("cluster_size") > 1)
+
+    def write(self, path: FilePath | None = None) -> None:
+        """Write the records in the format that the extension names; without a path, as TSV to standard output."""
+        refuse_overwriting([self._source.name], [path])
+        write_table(self.records, path)
+
+    def __str__(self) -> str:
+        records, duplicates, table = self.records, self.duplicates, self._source.table
+        ids = f" (ids from {repr(table.id_column) if table.id_column else 'the content'})" if table else ""
+        lines = [f"{self._source.name}{ids}: {records.height:,} records of {records['cluster'].n_unique():,} things."]
+        if duplicates.height:
+            lines.append(
+                f"Clusters of duplicates: {duplicates['cluster'].n_unique():,}, the largest of "
+                f"{records['cluster_size'].to_numpy().max():,}. They hold {duplicates.height:,} records, of which "
+                f"about {(1 - duplicates['confidence']).sum():,.1f} are expected to be wrong."
+            )
+        else:
+            lines.append("No duplicates were found.")
+        if to_review := records["review"].count():
+            lines.append(f"To review: {to_review:,} records, which may belong to the cluster in the column 'review'.")
+        if self._origins > 1:
+            lines.append(f"The records are written in {self._origins} ways, which were aligned as sources are.")
+        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self._warnings)])
+
+    def __repr__(self) -> str:
+        return f"Clusters({self._source.name!r}: {self.duplicates.height:,} of {self.records.height:,} are duplicates)"
+
+
+def dedupe(
+    source: Any,
+    *,
+    decisions: FilePath | None = None,
+    source_id: str | None = None,
+    ignore: str | Sequence[str] = (),
+    encoding: str | None = None,
+    progress: Progress = silent,
+) -> Clusters:
+    """Find which records of one source are the same.
+
+    `source` is a path, a Graph, or a pandas or Polars frame. The other arguments are the options of `samewise dedupe`.
+    A fault in the input raises InputError.
+    """
+    progress("Reading", 0, 1)
+    whole = read_graph(source, side="source", id_column=source_id, encoding=encoding)
+    check_names([whole], listed(ignore), "--ignore")
+    graph = flattened(without(whole, listed(ignore)))
+    settled = Settled.of(graph, decisions)
+    progress("Reading", 1, 1)
+    return Clusters(whole, find_clusters(graph, settled, progress), settled.warnings)
+
+
+def _shown_columns(source: Graph) -> list[pl.Series]:
+    """A table's own columns, without which rows that have no id could not be found again; a graph's labels."""
+    if source.table is None:
+        return [labels_of(source).filter(source.alignable)]
+    cells = source.attributes.group_by("attribute", "entity", maintain_order=True).agg(pl.col("value").str.join(", "))
+    held = cells.partition_by("attribute", as_dict=True)
+    columns = []
+    for name in source.table.columns:
+        if name != source.table.id_column:
+            own = held.get((name,), cells.clear())
+            columns.append(pl.Series(name, dtype=pl.String).clear(len(source)).scatter(own["entity"], own["value"]))
+    return columns

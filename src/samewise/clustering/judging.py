@@ -1,0 +1,73 @@
+"""Setting up the Judge of a source: its exact copies, then its origins, then the records of each origin."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from samewise.channels.types import TypeChannel
+from samewise.channels.values import Values
+from samewise.clustering.across import Origin, judge_across
+from samewise.clustering.judge import CERTAIN, WEAKEST_LINK, Judge, renumbered, unordered
+from samewise.clustering.names import Names
+from samewise.clustering.nearest import Nearest
+from samewise.clustering.origins import two_origins
+from samewise.clustering.pairwise import PairModel
+from samewise.clustering.records import first_copies, numbers_among, part_of, value_counts, with_neighbours_as_values
+from samewise.graph import Graph
+from samewise.search.pairs import Floats, Pairs
+
+SPLITS = 2  # so that a source may have four origins
+FILLED = 0.5  # of a usual row's values; the copies of an emptier row may agree by chance
+
+
+def judge_source(graph: Graph, apart: Pairs) -> Judge:
+    """Exact copies are judged as one record, lest they crowd the search and make their values look common."""
+    everyone, first = np.arange(len(graph), dtype=np.int32), first_copies(graph)
+    is_first = first == everyone
+    distinct, number = part_of(graph, is_first), numbers_among(is_first)[first]
+    inner = _judge_distinct(distinct, renumbered(apart, number, len(distinct)), SPLITS)
+    held = value_counts(graph)
+    is_whole_row = (held >= max(1, FILLED * np.median(held[is_first]))) & (graph.table is not None)
+
+    def weigh(pairs: Pairs) -> Floats:
+        a, b = number[pairs.left], number[pairs.right]
+        return np.where((a == b) & is_whole_row[pairs.left], CERTAIN, inner.log_odds(a, b))
+
+    # A copy is linked to the first and to the one before it, as a verdict may part it from either.
+    order = np.argsort(first, kind="stable").astype(np.int32)
+    before = np.where(is_first[order], order, np.roll(order, 1))
+    copies = unordered(np.append(first, before), np.append(everyone, order), len(graph))
+    return Judge(renumbered(inner.links, everyone[is_first], len(graph)).union(copies), weigh, inner.origins)
+
+
+def _judge_distinct(graph: Graph, apart: Pairs, splits: int) -> Judge:
+    if graph.attributes.is_empty():
+        return Judge(Pairs.none(apart.shape), lambda pairs: np.full(len(pairs), -CERTAIN))
+    described = with_neighbours_as_values(graph)
+    values = Values.of(described, described)
+    nearest, names = Nearest.within(values), Names(values)
+    if not splits or (is_left := two_origins(described, nearest, names)) is None:
+        return _judge_one_origin(graph, PairModel(values, names, nearest.pairs), nearest.pairs)
+    left, right = (
+        Origin(graph, side, apart, partial(_judge_distinct, splits=splits - 1)) for side in (is_left, ~is_left)
+    )
+    return judge_across(graph, (left, right), apart)
+
+
+def _judge_one_origin(graph: Graph, model: PairModel, candidates: Pairs) -> Judge:
+    by_values = model.log_odds(candidates)
+    seeming = candidates[by_values > 0]
+    both_ways = seeming.union(Pairs.of(seeming.right, seeming.left, seeming.shape))
+    classes = TypeChannel.anchored(graph, graph, both_ways) if graph.types.height else None
+    # Entities that only point to the same things are siblings as often as not.
+    has_values = value_counts(graph) > 0
+
+    def weigh(pairs: Pairs) -> Floats:
+        possible = has_values[pairs.left] & has_values[pairs.right]
+        if classes:
+            possible &= classes.similarity(pairs) == 0
+        return np.where(possible, model.log_odds(pairs), -CERTAIN)
+
+    return Judge(candidates[by_values > WEAKEST_LINK], weigh)

@@ -1,0 +1,108 @@
+"""From pairs to clusters. Two clusters join only if their members, taken together, speak for it.
+
+A cluster is known by its first record, so a clustering is an array with that record's number for each.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from samewise.clustering.judge import Judge, renumbered
+from samewise.graph import Index
+from samewise.search.pairs import Floats, Mask, Pairs
+from samewise.search.rivals import best_in_groups
+from samewise.search.sparse import matrix_of
+
+SPOKESMEN = 4  # the members that stand for a larger cluster
+LOUDEST_FOR = 4.0  # log odds against count in full, so that one sure pair cannot outvote a doubt
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """Of each record."""
+
+    confidence: Floats  # that it belongs with the others of its cluster; if it is alone, that it has no duplicate
+    rival: Index  # the other cluster that fits it best, or -1
+    rival_chance: Floats
+
+
+def connected(pairs: Pairs) -> Index:
+    """The clusters that these pairs make, directly or by way of others."""
+    parts = connected_components(matrix_of(pairs.left, pairs.right, pairs.shape), directed=False)[1]
+    return np.unique(parts, return_index=True)[1].astype(np.int32)[parts]
+
+
+def agglomerate(clusters: Index, judge: Judge, apart: Pairs) -> Index:
+    """Join linked clusters that are each other's best choice, round by round, but never the two ends of an `apart`."""
+    links, count = judge.links, len(clusters)
+    while len(links := renumbered(links, clusters, count)):
+        spokesmen = _spokesmen(clusters)
+        link, odds = _votes(spokesmen[links.left], spokesmen[links.right], judge)
+        wanted = _means(link, odds.clip(max=LOUDEST_FOR)) > 0
+        allowed = wanted & ~links.within(renumbered(apart, clusters, count))
+        if not allowed.any():
+            break
+        joined = links[allowed][_best_at_both_ends(links[allowed], _means(link, odds)[allowed])]
+        renamed = np.arange(count, dtype=np.int32)
+        renamed[joined.right] = joined.left
+        clusters, links = renamed[clusters], links[allowed].union(_fellow_suitors(links[wanted]))
+    return clusters
+
+
+def standing(clusters: Index, judge: Judge, apart: Pairs) -> Standing:
+    """Each record's cluster competes for it with its best rival and with staying alone. `apart` rules rivals out."""
+    count, shape = len(clusters), apart.shape
+    alone = np.bincount(clusters)[clusters] == 1
+    members = np.flatnonzero(~alone).astype(np.int32)
+    choices = _with_clusters(judge.links, clusters).union(Pairs.of(members, clusters[members], shape))
+    choices = choices[~choices.within(_with_clusters(apart, clusters))]
+    fit = _means(*_votes(choices.left[:, None], _spokesmen(clusters)[choices.right], judge))
+    is_own = clusters[choices.left] == choices.right
+    own = np.bincount(choices.left[is_own], np.exp(fit[is_own]), count)
+    best, best_fit = best_in_groups(choices.left, np.where(is_own, -np.inf, fit), count, 1)
+    rival = np.exp(best_fit[:, 0])
+    total = 1 + own + rival
+    return Standing(np.where(alone, 1, own) / total, np.append(choices.right, np.int32(-1))[best[:, 0]], rival / total)
+
+
+def _with_clusters(pairs: Pairs, clusters: Index) -> Pairs:
+    """Each end of a pair with the cluster of the other."""
+    return Pairs.of(np.append(pairs.left, pairs.right), clusters[np.append(pairs.right, pairs.left)], pairs.shape)
+
+
+def _spokesmen(clusters: Index) -> Index:
+    """For each cluster a row of members, spread evenly over it and filled up with -1."""
+    members, sizes = np.argsort(clusters, kind="stable"), np.bincount(clusters, minlength=len(clusters))[:, None]
+    seats = np.arange(SPOKESMEN)
+    places = np.cumsum(sizes, 0) - sizes + np.maximum(seats, seats * sizes // SPOKESMEN)
+    return np.where(seats < sizes, members[places.clip(max=len(members) - 1)], -1).astype(np.int32)
+
+
+def _votes(first: Index, second: Index, judge: Judge) -> tuple[Index, Floats]:
+    """Row by row, the log odds of each record in `first` with each in `second`, whether or not they are linked."""
+    a, b = first[:, :, None], second[:, None, :]
+    row, i, j = np.nonzero((a >= 0) & (b >= 0) & (a != b))
+    return row.astype(np.int32), judge.log_odds(first[row, i], second[row, j])
+
+
+def _means(groups: Index, values: Floats) -> Floats:
+    return np.bincount(groups, values) / np.bincount(groups)
+
+
+def _best_at_both_ends(links: Pairs, affinity: Floats) -> Mask:
+    # Were ties broken by number, a row of equal links would shorten by one a round.
+    rank = np.empty(len(links), np.intp)
+    rank[np.lexsort((np.random.default_rng(0).random(len(links)), affinity.round(1)))] = np.arange(len(links))
+    best = np.zeros(links.shape[0], np.intp)
+    np.maximum.at(best, np.append(links.left, links.right), np.tile(rank, 2))
+    return np.asarray((best[links.left] == rank) & (best[links.right] == rank))
+
+
+def _fellow_suitors(links: Pairs) -> Pairs:
+    """Clusters that want the same one are introduced to each other, so that a crowd needs only a few rounds."""
+    both_ways = _with_clusters(links, np.arange(links.shape[0], dtype=np.int32))
+    fellows = both_ways.left[1:] == both_ways.left[:-1]
+    return Pairs.of(both_ways.right[:-1][fellows], both_ways.right[1:][fellows], links.shape)

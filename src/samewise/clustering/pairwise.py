@@ -1,0 +1,115 @@
+"""The odds that two records of one origin are the same thing.
+
+No record need have a duplicate and any may have many, so pairs do not compete as in `align`. Their fields alone decide,
+by the Fellegi-Sunter model, less a share for look-alikes.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.special import expit, logit
+
+from samewise.channels.comparing import DIFFERENT, EQUAL, NEAR, Comparison, Levels
+from samewise.channels.disagreement import _prior
+from samewise.channels.fields import Field
+from samewise.channels.places import coordinate_attributes
+from samewise.channels.values import Values
+from samewise.clustering.lookalikes import AGREES, DIFFERS, UNKNOWN, Lookalikes, Symptoms
+from samewise.clustering.names import Names
+from samewise.search.blocks import each
+from samewise.search.pairs import Floats, Pairs
+
+MOST_FIELDS = 24
+REFITS = 8
+FIRST_GUESS = 0.05  # pairs of duplicates for each record
+TEMPERING = 0.8  # the words of a name do not come together by chance alone
+MOST_BY_NAME = 4  # the log ratio that a name may have beyond singling out one record
+CORROBORATED = 3  # the log ratio of the other fields from which a name does not stand alone
+BY_CHANCE = 0.1  # values that this share of strangers comes as close to do not agree
+
+
+@dataclass(frozen=True, eq=False)
+class _Seen:
+    levels: list[Levels]
+    name_difference: Levels
+    name_information: Floats
+
+
+class PairModel:
+    def __init__(self, values: Values, names: Names, candidates: Pairs) -> None:
+        self._count, self._candidates, self._names = values.left.entity_count, candidates, names
+        self._comparisons = each(lambda field: Comparison(values, field), _fields(values))
+        self._is_name = [comparison.field.left[0] in values.left.names for comparison in self._comparisons]
+        seen = self._see(candidates)
+        belief, expected = np.zeros(len(candidates)), FIRST_GUESS * self._count + 0.5
+        for _ in range(REFITS):
+            self._ratios = [level_ratios(*field, belief) for field in zip(self._comparisons, seen.levels, strict=True)]
+            self._prior = np.log(expected / max(self._count * (self._count - 1) / 2 - expected, 1))
+            by_fields, symptoms = self._weigh(seen)
+            self.lookalikes = Lookalikes.among(symptoms, expit(by_fields))
+            belief = expit(by_fields) * self.lookalikes.genuine(symptoms)
+            expected = belief.sum() + 0.5
+        self._known = self._judge(seen)
+
+    def log_odds(self, pairs: Pairs) -> Floats:
+        at = pairs.positions_in(self._candidates)
+        odds = np.append(self._known, 0)[at]
+        if (at < 0).any():
+            odds[at < 0] = self._judge(self._see(pairs[at < 0]))
+        return odds
+
+    def _see(self, pairs: Pairs) -> _Seen:
+        levels = each(lambda comparison: comparison.levels(pairs.left, pairs.right), self._comparisons)
+        difference = self._names.difference(pairs)
+        return _Seen(levels, difference, self._names.shared_information(pairs, difference))
+
+    def _judge(self, seen: _Seen) -> Floats:
+        by_fields, symptoms = self._weigh(seen)
+        genuine = self.lookalikes.genuine(symptoms)
+        return np.where(genuine < 1, logit(expit(by_fields) * genuine), by_fields)
+
+    def _weigh(self, seen: _Seen) -> tuple[Floats, Symptoms]:
+        by_name, by_others, best_other = np.zeros((3, len(seen.name_difference)))
+        names_near, agreements = np.zeros(len(by_name), bool), []
+        for at, level in enumerate(seen.levels):
+            if self._is_name[at]:
+                by_name += self._ratios[at][level]
+                names_near |= (level >= EQUAL) & (level <= NEAR)
+            else:
+                by_others += self._ratios[at][level]
+                best_other = np.maximum(best_other, self._ratios[at][level])
+                agreements.append(_agreement(self._comparisons[at])[level])
+        # A sample of strangers is too small to show how rare a long name is.
+        by_words = np.minimum(TEMPERING * seen.name_information, np.log(self._count) + MOST_BY_NAME)
+        by_name = np.where(names_near, np.maximum(by_name, by_words), by_name)
+        support = by_others < CORROBORATED, by_others - best_other < CORROBORATED
+        return self._prior + by_name + by_others, Symptoms(seen.name_difference, agreements, *support)
+
+
+def level_ratios(comparison: Comparison, level: Levels, belief: Floats) -> Floats:
+    """The log ratio of duplicates to strangers at each level, and last a 0 for a missing value."""
+    counts, by_chance = (
+        np.bincount(level + 1, belief, DIFFERENT + 2)[1:] + _prior(comparison),
+        comparison.stranger_rates,
+    )
+    ratios = isotonic_regression(counts / counts.sum() / by_chance, weights=by_chance, increasing=False).x
+    return np.append(np.log(ratios), 0)
+
+
+def _agreement(comparison: Comparison) -> Levels:
+    """What each level counts as, and last what a missing value does."""
+    last = min(comparison.last_similar, int(np.sum(np.cumsum(comparison.stranger_rates[1:]) < BY_CHANCE)))
+    return np.append(np.where(np.arange(DIFFERENT + 1) <= last, AGREES, DIFFERS), UNKNOWN).astype(np.int8)
+
+
+def _fields(values: Values) -> list[Field]:
+    """Each attribute against itself: the names, then those that most records have."""
+    side = values.left
+    place = coordinate_attributes(side.attributes)
+    by_cover = np.argsort(-np.bincount(side.attribute, minlength=len(side.attributes)), kind="stable")
+    names = dict.fromkeys([*side.names, *(side.attributes[at] for at in by_cover)])
+    fields = [Field((name,), (name,)) for name in names if name not in place][:MOST_FIELDS]
+    return [*fields, Field(place, place, is_place=True)] if place else fields
