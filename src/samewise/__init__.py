@@ -9,19 +9,22 @@ from samewise.errors import InputError
 
 if TYPE_CHECKING:
     from samewise.api import align
+    from samewise.api.dedupe import Clusters, dedupe
     from samewise.api.result import Result
     from samewise.evaluation.metrics import evaluate
     from samewise.graph import Graph
     from samewise.joining import join
     from samewise.readers import read_graph
 
-__all__ = ["Graph", "InputError", "Result", "align", "evaluate", "join", "read_graph"]
+__all__ = ["Clusters", "Graph", "InputError", "Result", "align", "dedupe", "evaluate", "join", "read_graph"]
 
 # Imported on first use, so that the command starts without the numeric libraries.
 _HOMES = {
+    "Clusters": "api.dedupe",
     "Graph": "graph",
     "Result": "api.result",
     "align": "api",
+    "dedupe": "api.dedupe",
     "evaluate": "evaluation.metrics",
     "join": "joining",
     "read_graph": "readers",
