@@ -10,12 +10,14 @@ from typer import Argument, Option
 
 from samewise.cli.console import progress_bars, say
 from samewise.reproduce.attrgnn_paper import GRID_NAMES, ROWS, SETTINGS
+from samewise.reproduce.ceam import paper as ceam_paper
 
 commands = typer.Typer()
 papers = typer.Typer(help="Run a paper's experiments, and show its figures beside ours.", no_args_is_help=True)
 commands.add_typer(papers, name="reproduce")
 
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
+Data = Annotated[Path, Option(metavar="DIR", help="A data set's folder, or one that holds several.")]
 Encoder = Annotated[str | None, Option(metavar="NAME|DIR", help="A BERT-like model, if not bert-base-cased.")]
 Device = Annotated[str | None, Option(metavar="auto|cpu|cuda", help="Where the networks run.")]
 
@@ -54,7 +56,7 @@ def split(
 
 @papers.command()
 def attrgnn(
-    data: Annotated[Path, Option(metavar="DIR", help="A data set's folder, or one that holds several.")],
+    data: Data,
     output: Folder = Path("attrgnn-results"),
     dataset: Annotated[
         list[str] | None, Option(metavar="NAME", help="Only this one, such as zh_en. Repeatable.")
@@ -77,3 +79,36 @@ def attrgnn(
         report = reproduce(plan, progress, say)
     print(report, end="")
     say(f"The report, results.tsv and the plots are in {output}.")
+
+
+@papers.command()
+def ceam(
+    data: Data,
+    output: Folder = Path("ceam-results"),
+    catalog: Annotated[
+        Path | None, Option(metavar="DIR", help="A CVE catalogue for CERT-NVD, in place of the data's folder nvd.")
+    ] = None,
+    dataset: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this one, such as sf_nvd. Repeatable.")
+    ] = None,
+    row: Annotated[
+        list[str] | None, Option(metavar="NAME", help=f"Only: {', '.join(ceam_paper.ROWS)}. Repeatable.")
+    ] = None,
+    runs: Annotated[int, Option(min=1, help="How often each network is trained.")] = 3,
+    rate: Annotated[
+        list[float] | None, Option(help=f"A learning rate to try, in place of {ceam_paper.RATES}. Repeatable.")
+    ] = None,
+    encoder: Encoder = None,
+    device: Device = None,
+) -> None:
+    """CEAM (Qin and Liao). Run it again with the same -o to resume."""
+    from samewise.methods import require_neural
+
+    require_neural("reproducing CEAM")
+    from samewise.reproduce.ceam.experiment import Plan, reproduce
+
+    plan = Plan(data, output, catalog, dataset or (), row or (), runs, rate or (), encoder, device)
+    with progress_bars() as progress:
+        report = reproduce(plan, progress, say)
+    print(report, end="")
+    say(f"The report, results.tsv and any plot are in {output}.")

@@ -1,0 +1,1 @@
+"""`samewise reproduce ceam`: the experiments of Qin and Liao."""
