@@ -37,7 +37,10 @@ class Outcome:
             precision=precision,
         )
         self.matches, self._cut = self._keep_rejected_apart()
-        self.evidence = Evidence(problem, self.matches, scores.comparisons)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.problem, self.matches, self.scores.comparisons)
 
     def links(self, top: int | None) -> pl.DataFrame:
         """The first `top` rows of each left entity; without it, its first row and all that are not `no`."""
@@ -80,19 +83,23 @@ class Outcome:
         return Explanation(self.problem.left.ids[left], pair, runner_up)
 
     def case(self, left: int, right: int) -> Case:
-        problem, row = self.problem, self.ranked.filter(left=left, right=right)
-        decision, confidence, channels = "no", 0.0, {}
-        if row.height:
-            decision, confidence, pair = row.select("decision", "confidence", "pair").row(0)
-            if (scored := self._scored[pair]) >= 0:
-                channels = {name: float(part[scored]) for name, part in self.scores.channels.items()}
-            remarks = self._remarks(pair, left, right, decision)
-        else:
-            remarks = [self._why_no_candidate(Pairs.of(np.array([left]), np.array([right]), problem.shape))]
-        ids, labels = (problem.left.ids[left], problem.right.ids[right]), self.evidence.labels
+        decision, confidence, channels, remarks = self.appraisal(left, right)
+        remarks = remarks or self._claim(left, right, decision)
+        ids, labels = (self.problem.left.ids[left], self.problem.right.ids[right]), self.evidence.labels
         facts = facts_of(self.evidence, left, right)
         remarks += self.scores.details(left, right)
         return Case(*ids, labels[0][left], labels[1][right], decision, confidence, channels, facts, remarks)
+
+    def appraisal(self, left: int, right: int) -> tuple[str, float, dict[str, float], list[str]]:
+        """A pair's decision, its confidence, what each channel adds to its score, and what else settles it."""
+        row = self.ranked.filter(left=left, right=right)
+        if row.is_empty():
+            absent = Pairs.of(np.array([left]), np.array([right]), self.problem.shape)
+            return "no", 0.0, {}, [self._why_no_candidate(absent)]
+        decision, confidence, pair = row.select("decision", "confidence", "pair").row(0)
+        scored = self._scored[pair]
+        channels = {name: float(part[scored]) for name, part in self.scores.channels.items() if scored >= 0}
+        return decision, confidence, channels, [f"Settled: {reason}."] if (reason := self._reasons[pair]) else []
 
     def _keep_rejected_apart(self) -> tuple[Pairs, Pairs]:
         """The matches, and those that go to review instead because they would close a chain to a rejected pair."""
@@ -110,9 +117,7 @@ class Outcome:
             )
         return matches[~cut], matches[cut]
 
-    def _remarks(self, pair: int, left: int, right: int, decision: str) -> list[str]:
-        if reason := self._reasons[pair]:
-            return [f"Settled: {reason}."]
+    def _claim(self, left: int, right: int, decision: str) -> list[str]:
         if decision == "match":
             return []
         claims = self.ranked.filter(pl.col("left") != left, pl.col("decision") != "no", right=right)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import expit
 
-from samewise.search.pairs import Floats, Mask
+if TYPE_CHECKING:
+    from samewise.search.pairs import Floats, Mask
 
 FEWEST = 5  # verdicts of each kind
 # Ridge penalties, by which a few verdicts move little and a hundred move what they show clearly.
@@ -32,22 +33,27 @@ class Lesson:
         answers, odds = same[judged], log_odds[judged]
         if min(answers.sum(), (~answers).sum(), (answers == (odds > 0)).sum()) < FEWEST:
             return None
-        doubt = expit(log_odds) * expit(-log_odds)
+        doubt = chance_of(log_odds) * chance_of(-log_odds)
         centre = np.average(features, axis=0, weights=doubt)
         spread = np.sqrt(np.average((features - centre) ** 2, axis=0, weights=doubt)) + 1e-3
         cases = _cases(odds, (features[judged] - centre) / spread)
         firmness = np.array([LEVEL_FIRMNESS, SLOPE_FIRMNESS, *[FEATURE_FIRMNESS] * features.shape[1]])
         weights = np.zeros(len(firmness))
         for _ in range(NEWTON_STEPS):
-            chance = expit(odds + cases @ weights)
+            chance = chance_of(odds + cases @ weights)
             curvature = (cases.T * (chance * (1 - chance))) @ cases + np.diag(firmness)
             step = np.linalg.solve(curvature, cases.T @ (answers - chance) - firmness * weights)
             weights += step / max(1, np.abs(step).max())
         return cls(weights, centre, spread)
 
     def corrected(self, log_odds: Floats, features: Floats) -> Floats:
-        shift: Floats = _cases(log_odds, (features - self.centre) / self.spread) @ self.weights
-        return log_odds + shift.clip(-LARGEST_SHIFT, LARGEST_SHIFT)
+        shift = _cases(log_odds, (features - self.centre) / self.spread) @ self.weights
+        return np.asarray(log_odds + shift.clip(-LARGEST_SHIFT, LARGEST_SHIFT))
+
+
+def chance_of(log_odds: Floats) -> Floats:
+    """As scipy.special's, which would take every command 45 ms to import."""
+    return np.asarray(1 / (1 + np.exp(-log_odds.clip(-500))))
 
 
 def _cases(log_odds: Floats, deviations: Floats) -> Floats:

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit
 
 from samewise.decide.assignment import assign
 from samewise.methods.base import Problem, Scores
 from samewise.search.pairs import Floats, Pairs
-from samewise.teaching.lesson import FEWEST, Lesson
+from samewise.teaching.lesson import FEWEST, Lesson, chance_of
 
 LEAST, MOST = 1e-7, 1 - 1e-4  # confidences, so that their log odds are finite
 CERTAIN = 60.0  # log odds
@@ -38,7 +37,7 @@ class Run:
 
     def log_odds_under(self, problem: Problem) -> Floats:
         """Each pair's log odds, given the verdicts on all the other pairs."""
-        pairs, log_odds = self.scores.pairs, logit(self._confidence)
+        pairs, log_odds = self.scores.pairs, np.log(self._confidence / (1 - self._confidence))
         if self.knows_all_of(problem):
             return np.asarray(log_odds)
         verdicts = [pairs.within(problem.known), pairs.within(problem.rejected)]
@@ -85,7 +84,7 @@ def taught(problem: Problem, first: Run, latest: Run) -> Scores:
         scores = replace(scores, notes=(*scores.notes, note))
     elif latest.knows_all_of(problem):
         return scores
-    return replace(scores, confidence=_shares(scores, expit(log_odds), problem.known, problem.rejected))
+    return replace(scores, confidence=_shares(scores, chance_of(log_odds), problem.known, problem.rejected))
 
 
 def _shares(scores: Scores, chance: Floats, same: Pairs, different: Pairs) -> Floats:

@@ -17,7 +17,7 @@ def ruled_out(pairs: Pairs, same: Pairs, different: Pairs) -> Mask:
     ends, shape = (left[different.left], right[different.right]), (sum(pairs.shape),) * 2
     apart = Pairs.of(np.concatenate(ends), np.concatenate(ends[::-1]), shape)
     between = Pairs(left[pairs.left], right[pairs.right], shape)
-    return rejected | (between.within(apart) & (between.left != between.right))
+    return np.asarray(rejected | (between.within(apart) & (between.left != between.right)))
 
 
 def weakest_links(matches: Pairs, firmness: Floats, different: Pairs) -> Mask:

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from samewise.errors import InputError
 from samewise.files import FilePath, replacing
 from samewise.readers.streams import COMPRESSIONS, read_bytes
-from samewise.verdicts.reading import Verdicts, is_utf8, lines_of, parse
+from samewise.verdicts.reading import Layout, Verdicts, is_utf8, lines_of, parse
 from samewise.writers.spreadsheet import guard, unguard
 
 HEADER = "left\tright\tverdict\tby\tat\n"
@@ -27,6 +27,11 @@ PATIENCE = 10  # seconds to wait for another process
 
 class Journal:
     """A row goes out in one write, under a lock, and is synced before `append` returns."""
+
+    _verdicts: Verdicts
+    _layout: Layout
+    _newline: str
+    _mended: str | None  # what the file must become before a row can be added
 
     def __init__(self, path: FilePath) -> None:
         self.path, real = Path(path), Path(path).resolve()
@@ -119,7 +124,7 @@ def _stamp(status: os.stat_result) -> tuple[int, int, int]:
 
 def _spelled(text: str, column: pl.Series) -> str:
     """Guarded against spreadsheets, unless this column was written without guards and would not be read back."""
-    guarded: str = pl.select(guard(pl.lit(text).alias("text"))).item()
+    guarded: str = pl.DataFrame({"text": [text]}).select(guard(pl.col("text"))).item()
     if guarded == text:
         return text
     cells = pl.DataFrame({"text": [*column, guarded]})

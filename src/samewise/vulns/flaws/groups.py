@@ -33,6 +33,11 @@ class Groups:
     def for_cves(self, cves: Cves) -> Group:
         return self._of_cves.setdefault(cves, Group(set(), cves))
 
+    def spread_refusals(self) -> None:
+        """To refuse a report is to refuse its CVEs, since a bundle stands in the flaw of each."""
+        for group in self:
+            group.refused |= {cve for report in group.refused if report in self.of for cve in self.of[report].cves}
+
     def join(self, one: Group, other: Group, *, despite_verdicts: bool = False) -> bool:
         """Join them if that is allowed, and tell whether they are now one."""
         if one is other:

@@ -62,9 +62,10 @@ def merge(
     known = Catalog.open(catalog)
     reading = read_reports(reports)
     matches = match(reading, known, exclude=exclude, decisions=decisions, model=model, progress=progress)
-    links, (same, different) = matches.links, _verdicts(decisions)
+    links, (same, different) = matches.links, _verdicts(decisions, known)
     linker = Linker(reading.reports, different)
     ranked = _settle(linker, links.filter(decision="match"), same, known)
+    linker.groups.spread_refusals()
     linker.obey([pair for pair in same if pair[0] in linker.reports and pair[1] in linker.reports])
     linker.follow_aliases()
     linker.accept_ranked(ranked)
@@ -73,16 +74,21 @@ def merge(
     return Merged(flaws, reading.problems, (*matches.warnings, *linker.warnings))
 
 
-def _verdicts(decisions: File | None) -> tuple[Pairs, Pairs]:
+def _verdicts(decisions: File | None, catalog: Catalog) -> tuple[Pairs, Pairs]:
+    """Those of `same` and of `different`. A verdict on a CVE that was since rejected holds for its one successor."""
     if decisions is None:
         return [], []
-    verdicts = read_verdicts(decisions)
-
-    def pairs(verdict: str) -> Pairs:
-        rows = verdicts.pairs.filter(verdict=verdict).select("left", "right").rows()
-        return [(left, cve_ids(right)[0] if CVE_ID.fullmatch(right) else right) for left, right in rows]
-
-    return pairs("same"), pairs("different")
+    holding: dict[tuple[str, str], str] = {}
+    for left, right, verdict, _ in read_verdicts(decisions).pairs.sort("line").iter_rows():
+        if not CVE_ID.fullmatch(right):
+            holding.pop((right, left), None)  # two reports are one pair in either order
+            holding[left, right] = verdict
+            continue
+        holding[left, cve_ids(right)[0]] = verdict
+        if len(current := catalog.current(cve_ids(right)[0])) == 1:
+            holding.setdefault((left, current[0]), verdict)
+    same, different = ([pair for pair in sorted(holding) if holding[pair] == word] for word in ("same", "different"))
+    return same, different
 
 
 def _settle(linker: Linker, matches: pl.DataFrame, same: Pairs, catalog: Catalog) -> dict[str, Ranked]:

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
 
 from samewise.files import FilePath
-from samewise.teaching.lesson import FEWEST, Lesson
+from samewise.teaching.lesson import FEWEST, Lesson, chance_of
 from samewise.verdicts import Verdicts, read_verdicts
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.citations import CVE_ID, cve_ids
@@ -83,7 +82,7 @@ class Said:
         lesson = Lesson.learned(*_odds_and_features(unaided), same | different, same)
         if lesson is None:
             return ranked
-        return ranked.with_columns(confidence=expit(lesson.corrected(*_odds_and_features(ranked))))
+        return ranked.with_columns(confidence=chance_of(lesson.corrected(*_odds_and_features(ranked))))
 
 
 def _odds_and_features(ranked: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,35 @@
+// Building elements. Text only ever becomes text nodes, so nothing in a record can be taken for markup.
+
+export const $ = (selector) => document.querySelector(selector);
+
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value != null) element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+export const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
+export const svg = (tag, attributes, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const count = (number) => number.toLocaleString("en");
+export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+export const keyOf = (pair) => JSON.stringify([pair.left, pair.right]);
+export const title = (pair, side) => pair[`${side}_label`] || pair[side];
+
+// File names without their folders, unless only those tell them apart.
+export function shortNames(names) {
+  const [left, right] = names.map((name) => name.split(/[\\/]/).pop());
+  return left === right ? names : [left, right];
+}
+
+// A verdict where there is one, and else the confidence in the colour of the decision.
+export const badge = (pair) =>
+  html("span", { class: `badge ${pair.verdict ?? pair.decision ?? "no"}` }, pair.verdict ?? percent(pair.confidence ?? 0));
