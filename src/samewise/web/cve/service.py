@@ -1,0 +1,77 @@
+"""The catalogue as a reconciliation service. A query is a plain report: its text the title, its properties fields."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from samewise.lookup.service import Candidate, Entity, Query, Record
+from samewise.vulns.catalog import Cve
+from samewise.vulns.matching import Matcher
+from samewise.vulns.readers.plain import CONTENT
+
+TYPE = "CVE"
+DESCRIBED = 200  # bytes
+MOST_LISTED = 30
+START_OF_ID = re.compile(r"(?:cve-?)?(\d{4}-\d*)|cve-?(\d{0,4})", re.IGNORECASE)
+
+
+class CatalogService:
+    name = "CVE catalogue (samewise)"
+    identifier_space = "https://www.cve.org/CVERecord?id="
+
+    def __init__(self, matcher: Matcher) -> None:
+        self.types, self.properties = [TYPE], [*CONTENT, "cve"]
+        self._matcher, self._index = matcher, matcher.catalog.index
+
+    def find(self, queries: Sequence[Query]) -> list[list[Candidate]]:
+        return [self._candidates(query) for query in queries]
+
+    def suggest(self, prefix: str, count: int) -> list[Entity]:
+        if not (begun := START_OF_ID.fullmatch(prefix.strip())):
+            return [candidate.entity for candidate in self._candidates(Query(prefix, limit=count))]
+        ids, start = self._index.ids, f"CVE-{begun[1] or begun[2]}".encode()
+        first, last = np.searchsorted(ids, np.array([start, start + b"~"], ids.dtype))
+        return self._entities(ids[first : min(last, first + count)].astype(str).tolist())
+
+    def records(self, id: str) -> list[Record]:
+        cve = self._matcher.catalog.get(id)
+        return [Record(Entity(cve.id, cve.title or cve.id, cve.description, ()), _facts(cve))] if cve else []
+
+    def _candidates(self, query: Query) -> list[Candidate]:
+        report: dict[str, list[str]] = defaultdict(list, id=["query"], title=[query.name])
+        for value in query.values:
+            field = value.property.strip().lower()
+            report[field if field in self.properties else "description"].append(value.text or value.id or "")
+        links = self._matcher.match(report, top=query.limit).links.select("right", "confidence", "decision").rows()
+        # A cell holds one CVE, so of several that a text cites none is the match.
+        single = [decision for _, _, decision in links].count("match") == 1
+        links = [link for link in links if link[0] and self._index.rows_of(link[:1])[0] >= 0][: query.limit]
+        return [
+            Candidate(entity, confidence, single and decision == "match")
+            for entity, (_, confidence, decision) in zip(
+                self._entities([link[0] for link in links]), links, strict=True
+            )
+        ]
+
+    def _entities(self, ids: list[str]) -> list[Entity]:
+        texts = self._index.profile.text.texts(self._index.rows_of(ids), DESCRIBED)
+        return [Entity(id, id, " ".join(text.split()), (TYPE,)) for id, text in zip(ids, texts, strict=True)]
+
+
+def _facts(cve: Cve) -> list[tuple[str, str]]:
+    facts = {
+        "description": [cve.description],
+        "rejected in favour of": cve.successors,
+        "published": [str(cve.published or "")],
+        "affected": [
+            f"{each.vendor} {each.product} {', '.join(each.versions[:MOST_LISTED])}".strip() for each in cve.affected
+        ],
+        "CWE": cve.cwes,
+        "CVSS": list(map(str, cve.cvss)),
+        "references": cve.references,
+    }
+    return [(about, "\n".join(texts[:MOST_LISTED])) for about, texts in facts.items() if any(texts)]
