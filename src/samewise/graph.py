@@ -10,8 +10,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from samewise.columns.numbers import distinct_rows
+from samewise.columns.texts import gathered, ranked
+
 Index = NDArray[np.int32]
 """Positions in a graph's `ids`."""
+
+Column = Index | tuple[pl.Series, Index]
+"""Numbers, or sorted texts and the place of each cell among them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,19 +63,19 @@ class Graph:
         attributes = _with_columns(attributes, ("entity", "attribute", "value", "datatype", "language"))
         relations = _with_columns(relations, ("head", "relation", "tail"))
         types = _with_columns(types, ("entity", "type"))
-        mentioned = [attributes["entity"], relations["head"], relations["tail"], types["entity"], _texts(ids)]
-        known = pl.concat([column.unique().rename("id") for column in mentioned]).unique().sort()
+        mentioned = attributes["entity"], relations["head"], relations["tail"], types["entity"], _texts(ids)
+        known, (holder, head, tail, typed, _) = ranked(*mentioned)
 
-        def numbered(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
-            frame = frame.with_columns(pl.Series(column, _positions(known, frame[column])) for column in columns)
-            return frame.unique().sort(frame.columns)
+        def texts(frame: pl.DataFrame, *columns: str) -> dict[str, Column]:
+            found = {name: ranked(frame[name]) for name in columns}
+            return {name: (distinct, places) for name, (distinct, (places,)) in found.items()}
 
         return cls(
             name,
-            known,
-            numbered(attributes, "entity"),
-            numbered(relations, "head", "tail"),
-            numbered(types, "entity"),
+            known.rename("id"),
+            sorted_frame(entity=holder, **texts(attributes, "attribute", "value", "datatype", "language")),
+            sorted_frame(head=head, **texts(relations, "relation"), tail=tail),
+            sorted_frame(entity=typed, **texts(types, "type")),
             ~known.is_in(_texts(hidden).implode()).to_numpy(),
             table,
         )
@@ -89,6 +95,17 @@ class Graph:
     def attribute_names(self) -> list[str]:
         names: list[str] = self.attributes["attribute"].unique().sort().to_list()
         return names
+
+
+def sorted_frame(**columns: Column) -> pl.DataFrame:
+    """The distinct rows, in order."""
+    rows = distinct_rows(*(column[1] if isinstance(column, tuple) else column for column in columns.values()))
+    return pl.DataFrame(
+        {
+            name: gathered(column[0], column[1].take(rows)) if isinstance(column, tuple) else column.take(rows)
+            for name, column in columns.items()
+        }
+    )
 
 
 def short_name(iri: str) -> str:

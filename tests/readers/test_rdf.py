@@ -72,6 +72,8 @@ def test_the_fast_path_agrees_with_a_plain_reading(tmp_path_factory, triples, en
         pl.DataFrame(edges, ["head", "relation", "tail"], orient="row"),
         pl.DataFrame(types, ["entity", "predicate", "type"], orient="row"),
     )
+    for frame in (plain.attributes, plain.relations, plain.types):
+        assert frame.equals(frame.unique().sort(frame.columns))
     graph = read(path)
     assert contents(graph) == contents(plain)
     for part in ("attributes", "relations", "types"):

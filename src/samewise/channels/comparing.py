@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
-from rapidfuzz.distance import OSA
-from rapidfuzz.process import cpdist
 
+from samewise.channels import text_kernels as kernels
+from samewise.channels.cells import Cells
 from samewise.channels.fields import Field
 from samewise.channels.places import degrees
-from samewise.channels.values import Holdings, Values
-from samewise.channels.vectors import rarity, scale_columns, unit_rows
+from samewise.channels.values import Values
+from samewise.channels.vectors import rarity
+from samewise.columns.numbers import runs, starts_of
 from samewise.graph import Index
+from samewise.search.blocks import over_blocks
 from samewise.search.pairs import Floats
-from samewise.search.sparse import Matrix, matrix_of, sparse_dots
+from samewise.search.sparse import SMALLEST_BLOCK, Matrix, holders, product, sparse_dots, unit_rows
 
 Levels = NDArray[np.int8]
 
@@ -30,71 +30,62 @@ KILOMETRE_STEPS = [0.05, 0.3, 1.5, 5, 20, 100]
 LONGEST_EDITED = 64  # longer texts are compared by their words
 LEAST_EDIT_SIMILARITY = 0.55  # unrelated words reach this much by chance
 LEAST_GRAM_SIMILARITY = 0.35
-MOST_VALUES = 4  # of one entity in one field
 STRANGERS = 3000
 EARTH_RADIUS_KM = 6371
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """One side of a field. A cell is one value, or an entity's values in several attributes taken together."""
-
-    starts: Index  # where each entity's cells begin
-    parts: Matrix  # cells by values
-    value: Index  # the first of each cell's values
-    text: pl.Series
-
-    @classmethod
-    def of(cls, values: Values, side: Holdings, attributes: tuple[str, ...], *, joined: bool) -> Cells:
-        chosen = np.isin(side.attributes, attributes)[side.attribute]
-        held = pl.DataFrame({"entity": side.entity[chosen], "value": side.value[chosen]})
-        if len(attributes) > 1:
-            held = held.with_columns(cell=pl.col("entity").rle_id())
-        else:
-            held = held.filter(pl.int_range(pl.len()).over("entity") < MOST_VALUES).with_row_index("cell")
-        held = held.with_columns(text=values.plain.gather(held["value"]))
-        cells = held.unique("cell", keep="first", maintain_order=True)
-        text = cells["text"]
-        if joined:  # the order of the parts is unknown, so words are sorted
-            text = held.group_by("cell", maintain_order=True).agg(pl.col("text").str.join(" "))["text"]
-            text = text.str.split(" ").list.sort().list.join(" ")
-        starts = np.searchsorted(cells["entity"].to_numpy(), np.arange(side.entity_count + 1)).astype(np.int32)
-        parts = matrix_of(held["cell"].to_numpy(), held["value"].to_numpy(), (cells.height, len(values)))
-        return cls(starts, parts, cells["value"].to_numpy(), text.str.replace_all(" ", "", literal=True))
-
-
 class Comparison:
-    """The levels of one field, and how often strangers reach each."""
+    """The levels of one field, and how often strangers reach each.
 
-    def __init__(self, values: Values, field: Field) -> None:
+    With `like`, what counts as rare or close is taken from there, so that a pair's level depends on the pair alone.
+    """
+
+    def __init__(self, values: Values, field: Field, like: Comparison | None = None) -> None:
         self.values, self.field = values, field
         self.joined = len(field.left) + len(field.right) > 2
         self.left = Cells.of(values, values.left, field.left, joined=self.joined)
         self.right = Cells.of(values, values.right, field.right, joined=self.joined)
+        if field.is_place:
+            return
+        # Grams are for texts of a few words, where an abbreviation or a lost blank hides what they share.
+        held = np.concatenate([self.left.parts.indices, self.right.parts.indices])
+        short = held[(values.cutter.plain[held].lengths <= 2 * LONGEST_EDITED) & np.isnan(values.magnitudes[held])]
+        words, grams = (self._counts(features) for features in (values.words, values.grams(short)))
+        if like:
+            known = like.values.vocabulary.numbering.find(values.vocabulary.numbering.texts)
+            self._rarities: list[Floats] = [like._rarities[0][known], like._rarities[1]]
+        else:  # the last is that of an unknown word
+            cells = len(self.left.value) + len(self.right.value)
+            self._rarities = [rarity(np.append(holders(a) + holders(b), 1), cells) for a, b in (words, grams)]
+        self._words, self._grams = (
+            (unit_rows(a, weights), unit_rows(b, weights))
+            for (a, b), weights in zip((words, grams), self._rarities, strict=True)
+        )
+        self._gap_steps: Floats = like._gap_steps if like else self._steps_of_strangers()
 
     def levels(self, left: Index, right: Index) -> Levels:
         """The best level among the values of each pair of entities; MISSING where either has none."""
-        counts_left, counts_right = np.diff(self.left.starts)[left], np.diff(self.right.starts)[right]
+        counts_left, counts_right = self.left.counts.take(left), self.right.counts.take(right)
         levels = np.full(len(left), MISSING, np.int8)
-        present = np.flatnonzero(counts_left * counts_right)
+        present = np.flatnonzero((counts_left > 0) & (counts_right > 0))
         if not len(present):
             return levels
         if self.field.is_place:
             levels[present] = self._place_levels(left[present], right[present])
             return levels
-        sizes = counts_left[present] * counts_right[present]
-        firsts = np.cumsum(sizes) - sizes
-        pair = np.repeat(present, sizes)
-        step_left, step_right = np.divmod(np.arange(len(pair)) - np.repeat(firsts, sizes), counts_right[pair])
-        a = (self.left.starts[left[pair]] + step_left).astype(np.int32)
-        b = (self.right.starts[right[pair]] + step_right).astype(np.int32)
+        counts_right = counts_right[present].astype(np.int32)
+        sizes = counts_left[present] * counts_right
+        pair, step = runs(np.zeros_like(sizes), sizes)
+        step_left, step_right = np.divmod(step, counts_right.take(pair))
+        left, right = left[present].take(pair), right[present].take(pair)
+        a, b = self.left.starts.take(left) + step_left, self.right.starts.take(right) + step_right
         found = self._cell_levels(a, b)
         # Each record may have the other's value elsewhere, as when given name and surname were swapped.
-        unlike = np.flatnonzero(found > NEAR)
-        moved = self.values.right.holds(right[pair[unlike]], self.left.value[a[unlike]])
-        moved &= self.values.left.holds(left[pair[unlike]], self.right.value[b[unlike]])
-        found[unlike[moved]] = NEAR
-        levels[present] = np.minimum.reduceat(found, firsts)
+        moved = np.flatnonzero(found > NEAR)
+        moved = moved[self.values.right.holds(right[moved], self.left.value[a[moved]])]
+        moved = moved[self.values.left.holds(left[moved], self.right.value[b[moved]])]
+        found[moved] = NEAR
+        levels[present] = np.minimum.reduceat(found, starts_of(sizes)[:-1]) if len(found) > len(present) else found
         return levels
 
     @cached_property
@@ -110,9 +101,9 @@ class Comparison:
         left, right = self.values.left.names, self.values.right.names
         return len(left) == len(right) == 1 and left[0] in self.field.left and right[0] in self.field.right
 
-    @property
+    @cached_property
     def is_prose(self) -> bool:
-        lengths = (cells.text.str.len_bytes().to_numpy() for cells in (self.left, self.right))
+        lengths = (cells.text.lengths for cells in (self.left, self.right))
         return any(length.sum() > LONGEST_EDITED * len(length) for length in lengths)
 
     def disagree(self, left: Index, right: Index) -> NDArray[np.bool_]:
@@ -120,69 +111,50 @@ class Comparison:
 
     @cached_property
     def stranger_rates(self) -> Floats:
-        holders = [np.flatnonzero(np.diff(cells.starts)).astype(np.int32) for cells in (self.left, self.right)]
-        if not all(map(len, holders)):
+        filled = [np.flatnonzero(cells.counts).astype(np.int32) for cells in (self.left, self.right)]
+        if not all(map(len, filled)):
             return np.full(DIFFERENT + 1, 1 / (DIFFERENT + 1))
-        a, b = _random_pairs(len(holders[0]), len(holders[1]))
-        levels = self.levels(holders[0][a], holders[1][b])
+        a, b = _random_pairs(len(filled[0]), len(filled[1]))
+        levels = self.levels(filled[0][a], filled[1][b])
         counts = np.bincount(levels[levels >= 0], minlength=DIFFERENT + 1) + 1.0
         rates: Floats = counts / counts.sum()
         return rates
 
     def _cell_levels(self, a: Index, b: Index) -> Levels:
-        first, second = self.left.value[a], self.right.value[b]
         letters = sparse_dots(*self._grams, a, b)
         similarity = np.maximum(sparse_dots(*self._words, a, b), letters * (letters > LEAST_GRAM_SIMILARITY))
-        texts = self.left.text, self.right.text
-        lengths = texts[0].str.len_bytes().to_numpy()[a], texts[1].str.len_bytes().to_numpy()[b]
+        lengths = self.left.text[a].lengths, self.right.text[b].lengths
         shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
         edited = np.flatnonzero((longer <= LONGEST_EDITED) & (shorter >= np.maximum(1, LEAST_EDIT_SIMILARITY * longer)))
-        edits = cpdist(
-            self._strings[0][a[edited]],
-            self._strings[1][b[edited]],
-            scorer=OSA.normalized_similarity,
-            score_cutoff=LEAST_EDIT_SIMILARITY,
-        )
-        similarity[edited] = np.maximum(similarity[edited], edits)
-        levels = (1 + np.digitize(similarity, TEXT_STEPS)).astype(np.int8)
+        shared = self.left.text.spans, self.right.text.spans, a[edited], b[edited]
+        distances = np.concatenate(over_blocks(kernels.edit_distances, len(edited), *shared, smallest=SMALLEST_BLOCK))
+        edits = (1 - distances / longer[edited]).astype(np.float32)
+        similarity[edited] = np.maximum(similarity[edited], edits * (edits >= LEAST_EDIT_SIMILARITY))
+        levels = np.ones(len(a), np.int8)
+        for step in TEXT_STEPS:
+            levels += similarity < np.float64(step)
+        levels[edited[distances == 0]] = EQUAL
         if self.joined:
-            levels[edited[edits == 1]] = EQUAL
             return levels
 
-        numbers, years = self.values.numbers, self.values.dates // 10000
-        both_numbers = ~np.isnan(numbers[first] + numbers[second])
-        # One digit changed is a slip in a code of some length, but another amount in a price or a measure.
-        levels[both_numbers & ~((numbers[first] % 1 == 0) & (numbers[second] % 1 == 0) & (shorter > 3))] = DIFFERENT
-        levels[edited[(edits == 1) & ~both_numbers[edited]]] = EQUAL
-        gaps = self._gaps(first, second)
-        near = np.flatnonzero(~np.isnan(gaps))
-        levels[near] = np.minimum(levels[near], 1 + np.searchsorted(self._gap_steps, gaps[near], "right"))
-        levels[(numbers[first] == years[second]) | (years[first] == numbers[second])] = EQUAL + 1
+        first, second = self.left.value.take(a), self.right.value.take(b)
+        both = np.flatnonzero(~np.isnan(self.values.magnitudes.take(first) + self.values.magnitudes.take(second)))
+        levels[both] = self._quantity_levels(first[both], second[both], levels[both], shorter[both])
         levels[first == second] = EQUAL
         return levels
 
-    @cached_property
-    def _strings(self) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
-        return self.left.text.str.head(LONGEST_EDITED).to_numpy(), self.right.text.str.head(LONGEST_EDITED).to_numpy()
+    def _quantity_levels(self, first: Index, second: Index, by_letters: Levels, length: NDArray[np.int64]) -> Levels:
+        """Of values that are numbers or dates."""
+        x, y = self.values.numbers[first], self.values.numbers[second]
+        # One digit changed is a slip in a code of some length, but another amount in a price or a measure.
+        are_codes = (x == np.floor(x)) & (y == np.floor(y)) & (length > 3)
+        levels = np.where(np.isnan(x + y), by_letters, np.where(are_codes, by_letters.clip(EQUAL + 1), DIFFERENT))
+        levels = np.minimum(levels, 1 + np.searchsorted(self._gap_steps, self._gaps(first, second), "right"))
+        years = np.floor(self.values.dates[first] / 10000), np.floor(self.values.dates[second] / 10000)
+        return np.where((x == years[1]) | (years[0] == y), EQUAL + 1, levels).astype(np.int8)
 
-    @cached_property
-    def _words(self) -> tuple[Matrix, Matrix]:
-        return self._vectors(self.values.words)
-
-    @cached_property
-    def _grams(self) -> tuple[Matrix, Matrix]:
-        """Of the texts of a few words, where an abbreviation or a lost blank hides what they share."""
-        held = np.unique(np.concatenate([self.left.parts.indices, self.right.parts.indices]))
-        lengths = self.values.plain.gather(held).str.len_bytes().to_numpy()
-        return self._vectors(
-            self.values.grams(held[(lengths <= 2 * LONGEST_EDITED) & np.isnan(self.values.magnitudes[held])])
-        )
-
-    def _vectors(self, features: Matrix) -> tuple[Matrix, Matrix]:
-        left, right = self.left.parts @ features, self.right.parts @ features
-        holders = np.bincount(np.concatenate([left.indices, right.indices]), minlength=features.shape[1])
-        weights = rarity(holders, left.shape[0] + right.shape[0])
-        return unit_rows(scale_columns(left, weights)), unit_rows(scale_columns(right, weights))
+    def _counts(self, features: Matrix) -> tuple[Matrix, Matrix]:
+        return product(self.left.parts, features), product(self.right.parts, features)
 
     def _gaps(self, first: Index, second: Index) -> Floats:
         """The relative difference of two numbers or of two dates' days, else NaN."""
@@ -190,8 +162,7 @@ class Comparison:
         gaps: Floats = np.abs(x - y) / (np.abs(x) + np.abs(y) + 1e-300)
         return gaps
 
-    @cached_property
-    def _gap_steps(self) -> Floats:
+    def _steps_of_strangers(self) -> Floats:
         a, b = _random_pairs(len(self.left.value), len(self.right.value))
         gaps = self._gaps(self.left.value[a], self.right.value[b])
         gaps = gaps[gaps > 0]
@@ -208,6 +179,6 @@ class Comparison:
 def _random_pairs(left_count: int, right_count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """All pairs where they are few, else a seeded sample."""
     if left_count * right_count <= STRANGERS:
-        return np.divmod(np.arange(left_count * right_count), right_count)
+        return np.divmod(np.arange(left_count * right_count), max(right_count, 1))
     generator = np.random.default_rng(0)
     return generator.integers(left_count, size=STRANGERS), generator.integers(right_count, size=STRANGERS)

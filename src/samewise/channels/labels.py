@@ -8,8 +8,11 @@ from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from samewise.graph import Graph, short_name
+from samewise.columns.texts import ranked
+from samewise.graph import Graph, Index, short_name
+from samewise.search.pairs import Floats, Pairs
 
 IRI_NAME = "name in the IRI"
 NESTING = 3  # how many blank nodes deep an entity's description may lie
@@ -27,29 +30,36 @@ def described_values(graph: Graph, wanted: Collection[str] = ()) -> pl.DataFrame
 
     A table's row numbers are left out, unless their column is `wanted`.
     """
-    own = graph.attributes.select("entity", "attribute", "value")
-    frames = [own]
+    return unsorted_values(graph, wanted).unique().sort("entity", "attribute", "value")
+
+
+def unsorted_values(graph: Graph, wanted: Collection[str] = ()) -> pl.DataFrame:
+    """The same, but a row may come twice, and only those of one entity and attribute are in order."""
+    values = own = graph.attributes.select("entity", "attribute", "value")
     if not graph.alignable.all():
         parts = graph.relations.filter(~graph.alignable[graph.relations["tail"].to_numpy()])
         # A part that many entities share is a neighbour, not a description.
         parts = parts.filter(pl.len().over("tail") <= NESTING).select("head", "relation", entity="tail")
+        frames = [own]
         for _ in range(NESTING):
             frames.append(
                 parts.join(frames[-1], on="entity").select(entity="head", attribute="attribute", value="value")
             )
-    values = pl.concat(frames)
-    values = values.filter(graph.alignable[values["entity"].to_numpy()])
+        values = pl.concat(frames)
+        values = values.filter(graph.alignable[values["entity"].to_numpy()]).sort("entity", "attribute", "value")
     if graph.table is None:
-        labels = [name for name in graph.attribute_names if _spelled(name) in ("label", "preflabel")]
-        values = pl.concat([values, _iri_names(graph, own.filter(pl.col("attribute").is_in(labels))["entity"])])
-    else:
-        values = values.filter(~pl.col("attribute").is_in([name for name in _counters(values) if name not in wanted]))
-    return values.unique().sort("entity", "attribute", "value")
+        return pl.concat([values, _iri_names(graph)])
+    return values.filter(~pl.col("attribute").is_in([name for name in _counters(values) if name not in wanted]))
 
 
 def name_attributes(values: pl.DataFrame) -> list[str]:
     """The attributes that name entities, the plainest first: by what they are called, or else by their values."""
-    profile = _wordy_attributes(values)
+    (attributes, (attribute,)), (texts, (value,)) = ranked(values["attribute"]), ranked(values["value"])
+    return names_among(wordy_attributes(values["entity"].to_numpy(), attribute, value, attributes.to_list(), texts))
+
+
+def names_among(profile: pl.DataFrame) -> list[str]:
+    """`name_attributes`, given `wordy_attributes`."""
     names = profile["attribute"].to_list()
     plain = [name for name in names if PLAIN_LABEL.fullmatch(_spelled(name))]
     # A `category_name` with a few dozen values names something else than the entity.
@@ -62,12 +72,12 @@ def name_attributes(values: pl.DataFrame) -> list[str]:
     return varied["attribute"].head(MOST_GUESSED).to_list()
 
 
-def identifying_attributes(values: pl.DataFrame, names: list[str]) -> list[str]:
+def identifying_attributes(values: pl.DataFrame, profile: pl.DataFrame, names: list[str]) -> list[str]:
     """The names of a table's rows; if many rows share theirs, then all short texts, lest namesakes look the same."""
-    rows = values.group_by("entity").agg(whole="value", name=pl.col("value").filter(pl.col("attribute").is_in(names)))
+    rows = values.group_by("entity").agg(whole="value", name=pl.col("value").filter("is_name"))
     if rows["name"].n_unique() >= DISTINCT * rows["whole"].n_unique():
         return names
-    profile = _wordy_attributes(values).filter(pl.col("length") <= LONGEST_NAME, ~pl.col("attribute").is_in(names))
+    profile = profile.filter(pl.col("length") <= LONGEST_NAME, ~pl.col("attribute").is_in(names))
     return names + profile["attribute"].to_list()
 
 
@@ -97,24 +107,41 @@ def _counters(values: pl.DataFrame) -> list[str]:
     return names
 
 
-def _wordy_attributes(values: pl.DataFrame) -> pl.DataFrame:
-    """The attributes that hold words, the most varied first."""
-    profile = values.group_by("attribute").agg(
-        cover=pl.col("entity").n_unique(),
-        distinct=pl.col("value").n_unique(),
-        length=pl.col("value").str.len_chars().mean(),
-        wordy=pl.col("value").str.contains(r"\p{L}{2}").mean(),
+def wordy_attributes(
+    entity: Index, attribute: Index, value: Index, attributes: list[str], texts: pl.Series
+) -> pl.DataFrame:
+    """The attributes that hold words, the most varied first. `attribute` and `value` are places in the last two."""
+    count = len(attributes)
+
+    def distinct(column: Index) -> NDArray[np.intp]:
+        return np.bincount(Pairs.of(attribute, column, (count, 2**31)).left, minlength=count)
+
+    def mean(column: pl.Series) -> Floats:
+        return np.bincount(attribute, column.to_numpy(), count) / np.bincount(attribute, minlength=count)
+
+    held = texts.gather(value)
+    profile = pl.DataFrame(
+        {
+            "attribute": pl.Series(attributes, dtype=pl.String),
+            "cover": distinct(entity),
+            "distinct": distinct(value),
+            "length": mean(held.str.len_chars()),
+            "wordy": mean(held.str.contains(r"\p{L}{2}")),
+        }
     )
-    return profile.filter(pl.col("wordy") > 0.5).sort(-pl.col("distinct").cast(pl.Int64), "attribute")
+    return profile.filter(pl.col("wordy") > 0.5).sort(-pl.col("distinct"), "attribute")
 
 
 def _spelled(attribute: str) -> str:
     return re.sub(r"[^a-z]", "", short_name(attribute).lower())
 
 
-def _iri_names(graph: Graph, labelled: pl.Series) -> pl.DataFrame:
+def _iri_names(graph: Graph) -> pl.DataFrame:
     """Readable last parts of IRIs. Serial numbers (Q42, person-17) and hashes are opaque, and no evidence."""
-    local = pl.col("value")
+    if not graph.ids.str.contains("://", literal=True).any():
+        return graph.attributes.select("entity", "attribute", "value").clear()
+    labels = [name for name in graph.attribute_names if _spelled(name) in ("label", "preflabel")]
+    local, labelled = pl.col("value"), graph.attributes.filter(pl.col("attribute").is_in(labels))["entity"]
     names = (
         pl.DataFrame({"entity": np.arange(len(graph), dtype=np.int32), "value": graph.ids})
         .filter(graph.alignable, ~pl.col("entity").is_in(labelled.implode()), local.str.contains("://", literal=True))

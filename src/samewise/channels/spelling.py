@@ -7,147 +7,163 @@ import re
 from dataclasses import dataclass
 from string import ascii_lowercase
 
+import numpy as np
 import polars as pl
 from anyascii import anyascii
 
-CURRENCY = r"(?:[$€£¥]|usd|eur|gbp|chf)"
-NUMBER = rf"^{CURRENCY}?\s?([-+]?(?:\d[\d.,' ]*\d|\d|[.,]\d+)(?:e[-+]?\d{{1,3}})?)\s?(?:{CURRENCY}|%)?$"
-POINT_DECIMAL = r"^[-+]?(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+)(?:\.\d+)?(?:e[-+]?\d+)?$"
-COMMA_DECIMAL = r"^[-+]?(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?(?:e[-+]?\d+)?$"
-LONGEST_NUMBER = 40
+from samewise.channels import text_kernels as kernels
+from samewise.channels.quantities import Quantities, spelled_numbers
+from samewise.columns.texts import Numbering, Texts, ranked
+from samewise.graph import Index
+from samewise.search.blocks import each
+from samewise.search.pairs import Floats, Mask
 
-TIME_OF_DAY = r"(?:[t ]\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s?(?:[ap]m)?)?\s?(?:z|utc|[-+]\d\d:?\d\d)?$"
-YEAR_FIRST = rf"^\+?(?<y>\d{{4}})[-/.](?<m>\d\d?)[-/.](?<d>\d\d?){TIME_OF_DAY}"
-YEAR_LAST = rf"^(?<d>\d\d?)[-/.] ?(?<m>\d\d?)[-/.] ?(?<y>\d{{4}}|\d\d){TIME_OF_DAY}"
-DAY_AND_NAME = (
-    rf"^(?:[a-z]+, )?(?<d>\d\d?)(?:st|nd|rd|th|\.)?[- ](?<m>[a-z]{{3,9}})[.,]?[- ](?<y>\d{{4}}|\d\d){TIME_OF_DAY}"
-)
-NAME_AND_DAY = rf"^(?:[a-z]+, )?(?<m>[a-z]{{3,9}})\.? (?<d>\d\d?)(?:st|nd|rd|th)?,? (?<y>\d{{4}}){TIME_OF_DAY}"
-COMPACT = r"^(?<y>1[89]\d\d|20\d\d)(?<m>\d\d)(?<d>\d\d)$"
-MONTHS = {name: str(n) for n, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split(), 1)}  # noqa: SIM905
-LAST_SHORT_YEAR = 40  # 40 is 2040 and 41 is 1941
 MOSTLY, SOME = 0.8, 0.1
 SPREADSHEET_EPOCH = 25569  # the serial number of 1 January 1970
 SERIAL_DATES = 3000, 80000
 
 PLACEHOLDERS = ["", "-", "--", "?", "n/a", "#n/a", "null", "nan", "\\n", "unknown"]
-HAN = re.compile("[\u4e00-\u9fff]")
+HAN = range(0x4E00, 0xA000)
 ENTITY_REFERENCE = re.compile(r"&#?\w+;")
 
+Doubt = tuple[str, str, str]
+"""An attribute, one of its values that can be read in two ways, and the reading taken."""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Spelled:
-    frame: pl.DataFrame  # the given rows that hold something, with `text`, `number` and `date` (as yyyymmdd) added
-    doubts: list[tuple[str, str, str]]  # attribute, a value that can be read in two ways, the reading taken
+    """The rows of one side that hold something."""
+
+    rows: Index
+    attribute: Index  # positions in `attributes`
+    attributes: list[str]
+    texts: Texts
+    numbers: Floats  # or NaN
+    dates: Floats  # yyyymmdd, or NaN
+    doubts: list[Doubt]
 
 
 def spell_both(left: pl.DataFrame, right: pl.DataFrame) -> tuple[Spelled, Spelled]:
     """Where a whole column can be read in two ways, take the reading under which the other side has its values."""
-    chinese = all(side["value"].str.contains(r"\p{Han}").sum() > SOME * side.height for side in (left, right))
-    readings = [_readings(left, chinese), _readings(right, chinese)]
-    return _settled(readings[0], readings[1]), _settled(readings[1], readings[0])
+    chinese = is_chinese(left["value"]) and is_chinese(right["value"])
+    if left is right:
+        side = _Side(left, chinese)
+        return (side.settled(side),) * 2
+    own, theirs = each(lambda side: _Side(side, chinese), (left, right))
+    first, second = each(lambda sides: sides[0].settled(sides[1]), ((own, theirs), (theirs, own)))
+    return first, second
 
 
-def transliterated(values: pl.Series, chinese: bool) -> pl.Series:
-    """Lower-case ASCII with single blanks. Between two `chinese` sources, characters of one sound stay apart."""
-    foreign = values.str.contains(r"[^\x00-\x7f]|&#?\w+;").arg_true()
-    if len(foreign):
-        texts = (ENTITY_REFERENCE.sub(lambda found: html.unescape(found[0]), value) for value in values.gather(foreign))
-        plain = [anyascii(HAN.sub(_marked, text) if chinese else text) for text in texts]
-        values = values.clone().scatter(foreign, plain)
-    return values.str.to_lowercase().str.replace_all(r"\s{2,}|[\t\r\n]", " ").str.strip_chars()
+def readings(values: pl.Series, chinese: bool) -> pl.DataFrame:
+    """Index, text, number and date of each way to read each value on its own, the usual way first."""
+    rows, value, texts = _folded(values, chinese)
+    found = Quantities.of(texts)
+    dates = np.vstack([_either(*found.dates), found.dates[1], found.compact_dates])[:, value]
+    numbers = np.vstack([_either(*found.numbers), found.numbers[1], found.numbers[0]])[:, value]
+    numbers[~np.isnan(dates)] = np.nan
+    row, way = np.nonzero((~np.isnan(dates) | ~np.isnan(numbers) | (np.arange(3) == 0)[:, None]).T)
+    number, date = numbers[way, row], dates[way, row]
+    text = _spellings(texts[value[row]], number, date).series()
+    frame = pl.DataFrame({"index": rows[row], "text": text, "number": number, "date": date}, nan_to_null=True)
+    return frame.unique(maintain_order=True)
 
 
-def _marked(character: re.Match[str]) -> str:
-    first, second = divmod(ord(character[0]) % 26**2, 26)
-    return character[0] + ascii_lowercase[first] + ascii_lowercase[second]
+def is_chinese(values: pl.Series) -> bool:
+    return bool(values.str.contains(r"\p{Han}").sum() > SOME * len(values))
 
 
-def _readings(attributes: pl.DataFrame, chinese: bool) -> pl.DataFrame:
-    """Each value under both conventions: decimal point or comma, and day or month first."""
-    distinct = attributes["value"].unique()
-    texts = pl.DataFrame({"value": distinct, "text": transliterated(distinct, chinese)})
-    texts = texts.filter(~pl.col("text").is_in(PLACEHOLDERS))
-    short = texts.filter(pl.col("text").str.len_bytes() <= LONGEST_NUMBER, pl.col("text").str.contains(r"\d"))
-    parsed = _with_dates(_with_numbers(short)).drop("text")
-    return attributes.join(texts, on="value", maintain_order="left").join(
-        parsed, on="value", how="left", maintain_order="left"
-    )
+class _Side:
+    """One side's values under both conventions: decimal point or comma, and day or month first."""
+
+    def __init__(self, frame: pl.DataFrame, chinese: bool) -> None:
+        self.written = frame["value"]
+        self.rows, self.value, self.texts = _folded(self.written, chinese)
+        names, (self.attribute,) = ranked(frame["attribute"].gather(self.rows))
+        self.attributes: list[str] = names.to_list()
+        self.found = Quantities.of(self.texts)
+
+    def settled(self, other: _Side) -> Spelled:
+        doubts: list[Doubt] = []
+        numbers = self._voted(self.found.numbers, other.found.numbers, ("a decimal point", "a decimal comma"), doubts)
+        dates = self._voted(self.found.dates, other.found.dates, ("day first", "month first"), doubts)
+        compact = self.found.compact_dates.take(self.value)
+        dates = _either(dates, np.where((self._share(~np.isnan(compact)) >= MOSTLY)[self.attribute], compact, np.nan))
+        self._add_serial_dates(dates, numbers, other.found.dates[0])
+        numbers[~np.isnan(dates)] = np.nan
+        texts = _spellings(self.texts[self.value], numbers, dates)
+        return Spelled(self.rows, self.attribute, self.attributes, texts, numbers, dates, doubts)
+
+    def _voted(self, own: Floats, theirs: Floats, names: tuple[str, str], doubts: list[Doubt]) -> Floats:
+        """Each row under the reading that more of its attribute's values allow."""
+        readings = _either(*own).take(self.value)
+        differs = (own[0] != own[1]) & ~np.isnan(_either(*own))
+        rows = np.flatnonzero(differs.take(self.value))
+        both, attribute = own[:, self.value[rows]], self.attribute[rows]
+
+        def lead(holds: Mask) -> Floats:
+            return np.bincount(attribute, holds[1] * 1.0 - holds[0], len(self.attributes)).astype(float)
+
+        proof = lead(~np.isnan(both))
+        switch = proof > 0
+        if len(undecided := np.unique(attribute[proof[attribute] == 0])):
+            switch |= (proof == 0) & (lead(np.isin(both, np.unique(_either(*theirs)))) > 0)
+            examples = pl.DataFrame({"attribute": attribute, "value": self.written.gather(self.rows[rows])})
+            example = dict(examples.group_by("attribute").min().iter_rows())
+            doubts += [(self.attributes[each], example[each], names[int(switch[each])]) for each in undecided]
+        readings[rows] = np.where(switch[attribute], _either(*both[::-1]), readings[rows])
+        return readings
+
+    def _add_serial_dates(self, dates: Floats, numbers: Floats, their_dates: Floats) -> None:
+        """A spreadsheet's day numbers as dates, in a column where many of them are then dates of the other side."""
+        is_day = (numbers >= SERIAL_DATES[0]) & (numbers <= SERIAL_DATES[1]) & (numbers == numbers.round())
+        rows = np.flatnonzero(is_day & (self._share(is_day) >= MOSTLY)[self.attribute])
+        if not len(rows):
+            return
+        days = pl.Series(numbers[rows] - SPREADSHEET_EPOCH).cast(pl.Int32).cast(pl.Date).dt
+        found = days.year().to_numpy() * 10000.0 + days.month().to_numpy() * 100.0 + days.day().to_numpy()
+        known = np.unique(their_dates[~np.isnan(their_dates)])
+        shared = np.zeros(len(dates), bool)
+        shared[rows] = np.isin(found, known)
+        by_chance = len(known) / (SERIAL_DATES[1] - SERIAL_DATES[0])
+        taken = (self._share(shared) > 2 * SOME + 4 * by_chance)[self.attribute[rows]]
+        dates[rows] = _either(dates[rows], np.where(taken, found, np.nan))
+
+    def _share(self, holds: Mask) -> Floats:
+        """Of each attribute's rows."""
+        return np.bincount(self.attribute[holds], minlength=len(self.attributes)) / np.bincount(self.attribute)
 
 
-def _with_numbers(texts: pl.DataFrame) -> pl.DataFrame:
-    digits = pl.col("digits")
-    point = digits.str.replace_all("[,' ]", "").cast(pl.Float64, strict=False)
-    comma = digits.str.replace_all("[.' ]", "").str.replace(",", ".").cast(pl.Float64, strict=False)
-    return (
-        texts.with_columns(digits=pl.col("text").str.extract(NUMBER))
-        .with_columns(
-            number=pl.when(digits.str.contains(POINT_DECIMAL), point.is_finite()).then(point),
-            other_number=pl.when(digits.str.contains(COMMA_DECIMAL), comma.is_finite()).then(comma),
-        )
-        .drop("digits")
-    )
+def _folded(values: pl.Series, chinese: bool) -> tuple[Index, Index, Texts]:
+    """The rows that are no placeholders, each one's number among the distinct values, and those in lower-case ASCII."""
+    if len(escaped := values.str.contains(ENTITY_REFERENCE.pattern).arg_true()):
+        plain = [ENTITY_REFERENCE.sub(lambda found: html.unescape(found[0]), text) for text in values.gather(escaped)]
+        values = values.clone().scatter(escaped, plain)
+    distinct, placeholders = Numbering(), Numbering()
+    value = distinct.add(Texts.of(values.fill_null("")))
+    spans = distinct.texts.spans
+    foreign, count = kernels.foreign_characters(spans)
+    table = Texts.of(pl.Series([_in_ascii(code, chinese) for code in foreign.tolist()], dtype=pl.String))
+    texts = Texts.end_to_end(*kernels.folded(spans, foreign, table.spans, count * table.lengths.max(initial=0)))
+    placeholders.add(Texts.of(pl.Series(PLACEHOLDERS)))
+    rows = np.flatnonzero((placeholders.find(texts) < 0).take(value)).astype(np.int32)
+    return rows, value.take(rows), texts
 
 
-def _with_dates(texts: pl.DataFrame) -> pl.DataFrame:
-    forms = {"iso": YEAR_FIRST, "last": YEAR_LAST, "dmy": DAY_AND_NAME, "mdy": NAME_AND_DAY, "compact": COMPACT}
-    parts = texts.with_columns(pl.col("text").str.extract_groups(form).alias(name) for name, form in forms.items())
-    fixed = pl.coalesce(_date("iso"), _date("dmy", named=True), _date("mdy", named=True))
-    return parts.with_columns(
-        date=pl.coalesce(fixed, _date("last")),
-        other_date=pl.coalesce(fixed, _date("last", swapped=True)),
-        compact_date=_date("compact"),
-    ).drop(list(forms))
+def _in_ascii(code: int, chinese: bool) -> str:
+    """Between two `chinese` sources, characters of one sound stay apart."""
+    first, second = divmod(code % 26**2, 26)
+    return anyascii(chr(code)) + (ascii_lowercase[first] + ascii_lowercase[second] if chinese and code in HAN else "")
 
 
-def _date(form: str, *, named: bool = False, swapped: bool = False) -> pl.Expr:
-    year, month, day = (pl.col(form).struct[part] for part in ("ydm" if swapped else "ymd"))
-    if named:
-        month = month.str.head(3).replace(MONTHS)
-    year, month, day = (part.cast(pl.Int64, strict=False) for part in (year, month, day))
-    year = year + pl.when(year <= LAST_SHORT_YEAR).then(2000).when(year < 100).then(1900).otherwise(0)
-    return pl.when(month.is_between(1, 12), day.is_between(1, 31)).then(year * 10000 + month * 100 + day)
-
-
-def _settled(own: pl.DataFrame, other: pl.DataFrame) -> Spelled:
-    doubts = []
-    for kind, names in (("number", ("a decimal point", "a decimal comma")), ("date", ("day first", "month first"))):
-        usual, unusual = pl.col(kind), pl.col(f"other_{kind}")
-        known = other.select(pl.coalesce(usual, unusual)).to_series().drop_nulls().unique().implode()
-        votes = (
-            own.filter(usual.ne_missing(unusual))
-            .group_by("attribute")
-            .agg(
-                proof=unusual.count().cast(pl.Int64) - usual.count(),
-                hint=unusual.is_in(known).sum().cast(pl.Int64) - usual.is_in(known).sum(),
-                example=pl.col("value").min(),
-            )
-            .with_columns(switch=(pl.col("proof") > 0) | ((pl.col("proof") == 0) & (pl.col("hint") > 0)))
-        )
-        open_votes = votes.filter(proof=0).sort("attribute").select("attribute", "example", "switch")
-        doubts += [(attribute, example, names[switch]) for attribute, example, switch in open_votes.iter_rows()]
-        switched = pl.col("attribute").is_in(votes.filter("switch")["attribute"].implode())
-        reading = pl.when(switched).then(pl.coalesce(unusual, usual)).otherwise(pl.coalesce(usual, unusual))
-        own = own.with_columns(reading.alias(kind))
-
-    holds_dates = pl.col("compact_date").is_not_null().mean().over("attribute") >= MOSTLY
-    own = own.with_columns(date=pl.coalesce("date", pl.when(holds_dates).then("compact_date")))
-    own = own.with_columns(date=pl.coalesce("date", _serial_date(other["date"].drop_nulls())))
-    own = own.with_columns(number=pl.when(pl.col("date").is_null()).then("number"))
-    number = pl.col("number")
+def _spellings(texts: Texts, numbers: Floats, dates: Floats) -> Texts:
+    digits, zeros = kernels.digits(texts.spans)
     # Digits alone may be a code too long for a float, so they keep their own spelling, less the leading zeros.
-    whole = pl.when(pl.col("text").str.contains(r"^\d+$")).then(pl.col("text").str.replace(r"^0+(\d)", "$1"))
-    text = pl.coalesce(pl.col("date").cast(pl.String), whole, number.cast(pl.String).str.strip_suffix(".0"), "text")
-    return Spelled(own.with_columns(text=text).drop("other_number", "other_date", "compact_date"), doubts)
+    whole = digits == texts.lengths
+    dated, other = np.flatnonzero(~np.isnan(dates)), np.flatnonzero(~np.isnan(numbers) & ~whole)
+    texts = Texts(texts.data, texts.starts + zeros * whole, texts.ends)
+    texts = texts.replaced(dated, Texts.of(pl.Series(dates[dated].astype(np.int32)).cast(pl.String)))
+    return texts.replaced(other, spelled_numbers(pl.Series(numbers[other])))
 
 
-def _serial_date(their_dates: pl.Series) -> pl.Expr:
-    """A spreadsheet's day numbers as dates, in a column where many of them are then dates of the other side."""
-    number = pl.col("number")
-    days = pl.when(number.is_between(*SERIAL_DATES), number % 1 == 0).then(number - SPREADSHEET_EPOCH)
-    day = days.cast(pl.Int32).cast(pl.Date).dt
-    date = day.year().cast(pl.Int64) * 10000 + day.month().cast(pl.Int64) * 100 + day.day()
-    known = their_dates.unique()
-    by_chance = len(known) / (SERIAL_DATES[1] - SERIAL_DATES[0])
-    shared = date.is_in(known.implode()).fill_null(False).mean().over("attribute")
-    return pl.when(date.is_not_null().mean().over("attribute") >= MOSTLY, shared > 2 * SOME + 4 * by_chance).then(date)
+def _either(first: Floats, second: Floats) -> Floats:
+    return np.where(np.isnan(first), second, first)

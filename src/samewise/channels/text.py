@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from samewise.channels.fields import Field
 from samewise.channels.values import Holdings, Values
-from samewise.channels.vectors import Channel, SparseChannel, rarity, row_sums, scale_columns, with_weights
+from samewise.channels.vectors import Channel, SparseChannel, rarity, row_sums, scale_columns
 from samewise.graph import Index
 from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
-from samewise.search.sparse import Matrix, sparse_dots
+from samewise.search.sparse import Matrix, holders, product, sparse_dots
 
 AttributeWeights = tuple[Floats, Floats]
 
@@ -26,18 +26,27 @@ class TextChannels:
     def __init__(self, values: Values) -> None:
         self.values = values
         self.is_name = [np.isin(side.attributes, side.spelled_out) for side in values.sides]
-        names = [side.value[is_name[side.attribute]] for side, is_name in zip(values.sides, self.is_name, strict=True)]
-        self.grams = values.grams(np.unique(np.concatenate(names))) if all(map(len, names)) else None
 
     def weighted(self, weights: AttributeWeights) -> dict[str, Channel]:
         if not all(map(len, weights)):
             return {}
-        recipes = {"words": (self.values.words, weights), "values": (self.values.wholes, weights)}
-        if self.grams is not None:
-            recipes = {"name": (self.grams, (weights[0] * self.is_name[0], weights[1] * self.is_name[1])), **recipes}
-        if self.values.codes.nnz:
-            recipes["codes"] = self.values.codes, weights
-        return dict(zip(recipes, each(lambda recipe: self._channel(*recipe), recipes.values()), strict=True))
+        values = self.values
+        held = [side.matrix(weight, len(values)) for side, weight in zip(values.sides, weights, strict=True)]
+
+        def by_names() -> SparseChannel | None:
+            names = [side.matrix(weights[at] * self.is_name[at], len(values)) for at, side in enumerate(values.sides)]
+            if not all(side.nnz for side in names):
+                return None
+            return _channel(names, values.grams(np.concatenate([side.indices for side in names])))
+
+        builders: dict[str, Callable[[], SparseChannel | None]] = {
+            "name": by_names,
+            "words": lambda: _channel(held, values.words),
+            "values": lambda: _channel(held, values.wholes),
+            "codes": lambda: _channel(held, values.codes) if values.codes.nnz else None,
+        }
+        built = each(lambda build: build(), builders.values())
+        return {name: channel for name, channel in zip(builders, built, strict=True) if channel}
 
     @property
     def has_choices(self) -> bool:
@@ -49,12 +58,12 @@ class TextChannels:
     def reliabilities(self, matches: Pairs, given: Sequence[Field]) -> AttributeWeights:
         """Each attribute's weight: the share of its words that an entity's partner has too, under any attribute."""
         values = self.values
-        held = [side.matrix(np.ones(len(side.attributes)), len(values)) @ values.words for side in values.sides]
-        held = [with_weights(words, np.ones(words.nnz)) for words in held]
-        holders = np.bincount(np.concatenate([words.indices for words in held]), minlength=values.words.shape[1])
-        words = scale_columns(values.words, rarity(holders, sum(matches.shape)) ** 2)
-        left = _reliability(values.left, matches.left, matches.right, words, held[1])
-        right = _reliability(values.right, matches.right, matches.left, words, held[0])
+        held = values.held_words
+        words = scale_columns(values.words, rarity(holders(held[0]) + holders(held[1]), sum(matches.shape)) ** 2)
+        left, right = each(
+            lambda side: _reliability(*side, words),
+            [(values.left, matches.left, matches.right, held[1]), (values.right, matches.right, matches.left, held[0])],
+        )
         # A few matches may be chance, and would then put all the weight on whatever they happen to share.
         heed = min(1, len(matches) / (MANY_MATCHES * min(matches.shape))) ** 2
         left, right = left**heed, right**heed
@@ -63,14 +72,18 @@ class TextChannels:
             right[np.isin(values.right.attributes, field.right)] = 1
         return left, right
 
-    def _channel(self, features: Matrix, weights: AttributeWeights) -> Channel:
-        held = (side.matrix(weight, len(self.values)) for side, weight in zip(self.values.sides, weights, strict=True))
-        counts = (matrix @ features for matrix in held)
-        damped = (with_weights(count, np.minimum(count.data, 1 + np.log(count.data.clip(1)))) for count in counts)
-        return SparseChannel.weighted_by_rarity(*damped)
+
+def _channel(held: Sequence[Matrix], features: Matrix) -> SparseChannel:
+    def damped(side: Matrix) -> Matrix:
+        counts = product(side, features)
+        many = np.flatnonzero(counts.data > 1)
+        counts.data[many] = 1 + np.log(counts.data[many])
+        return counts
+
+    return SparseChannel.weighted_by_rarity(*each(damped, held))
 
 
-def _reliability(side: Holdings, own: Index, partners: Index, words: Matrix, their_words: Matrix) -> Floats:
+def _reliability(side: Holdings, own: Index, partners: Index, their_words: Matrix, words: Matrix) -> Floats:
     count = len(side.attributes)
     partner = np.full(side.entity_count, -1, np.int32)
     partner[own] = partners

@@ -68,18 +68,23 @@ class Texts:
     def where(self, present: NDArray[np.bool_]) -> Texts:
         return Texts(self.data, np.where(present, self.starts, -1), np.where(present, self.ends, -1))
 
+    def replaced(self, positions: Whole, others: Texts) -> Texts:
+        starts, ends = self.starts.copy(), self.ends.copy()
+        starts[positions], ends[positions] = others.starts + len(self.data), others.ends + len(self.data)
+        return Texts(np.concatenate([self.data, others.data]), starts, ends)
+
     def head(self, length: int) -> Texts:
         """The first bytes of each."""
         return Texts(self.data, self.starts, np.minimum(self.ends, self.starts + length))
 
     def series(self) -> pl.Series:
-        """With an empty string for a missing one."""
         lengths = self.lengths
         if len(self) > 1 and lengths.sum() > LONGEST_BUFFER:
             return pl.concat([self[: len(self) // 2].series(), self[len(self) // 2 :].series()])
         whole = pl.lit(pl.Series([kernels.packed(self.spans)], dtype=pl.Binary)).first()
         cut = whole.bin.slice(pl.Series(starts_of(lengths)[:-1]), pl.Series(lengths))
-        return pl.select(text=cut.cast(pl.String)).to_series()
+        series = pl.select(text=cut.cast(pl.String)).to_series()
+        return series.set(pl.Series(self.starts < 0), None) if self.starts.min(initial=0) < 0 else series
 
 
 class Numbering:
@@ -123,5 +128,4 @@ def ranked(*columns: pl.Series) -> tuple[pl.Series, list[Index]]:
 
 def gathered(distinct: pl.Series, places: Index) -> pl.Series:
     """The inverse of `ranked`."""
-    numbers = pl.Series(places)
-    return distinct.gather(numbers.set(numbers < 0, None) if places.min(initial=0) < 0 else numbers)
+    return distinct.extend_constant(None, 1).rechunk().gather(np.where(places < 0, len(distinct), places))

@@ -34,7 +34,7 @@ class Folder:
         """The last column takes the rest of each line. A file that is not there has no rows."""
         frames = [pl.DataFrame(schema=dict.fromkeys(columns, pl.String))]
         for first, text in line_blocks(self.files[name], self.encoding) if name in self.files else ():
-            lines = pl.Series([text]).str.split("\n").explode().str.strip_suffix("\r")
+            lines = pl.Series([text]).cast(pl.String).str.split("\n").explode().str.strip_suffix("\r")
             cells = lines.str.splitn("\t", len(columns)).struct.rename_fields(columns).struct.unnest()
             used = lines.str.strip_chars() != ""
             needed = cells[columns[-2 if may_be_blank else -1]].fill_null("") != ""

@@ -13,6 +13,7 @@ from samewise.errors import InputError
 from samewise.files import FilePath
 from samewise.readers.delimited import parse_rows
 from samewise.readers.table import Table
+from samewise.readers.triples import Statements, statement_frame
 from samewise.writers.iris import from_iri, from_iris
 
 ALIGNMENT_NAMESPACE = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment"
@@ -86,10 +87,10 @@ def alignment_pairs(text: str, path: FilePath) -> Table | None:
     return Table(str(path), cells.drop("cell"), cells["cell"], "Cell")
 
 
-def same_as_pairs(batches: Iterable[pl.DataFrame], path: FilePath) -> Table:
+def same_as_pairs(batches: Iterable[Statements], path: FilePath) -> Table:
     """The pairs, sorted, since triples have no order. No triples at all are no links, as `align` may write them."""
     found, statements = [pl.DataFrame(schema={"left": pl.String, "right": pl.String})], 0
-    for batch in batches:
+    for batch in map(statement_frame, batches):
         statements += batch.height
         found.append(batch.filter(pl.col("predicate").is_in(_SAME)).select(left="subject", right="object"))
     pairs = pl.concat(found).drop_nulls()

@@ -6,14 +6,17 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate, islice
 
+import numpy as np
 import polars as pl
 
+from samewise.columns.texts import Texts
 from samewise.errors import InputError
 from samewise.files import FilePath
+from samewise.readers import kernels
 from samewise.readers.blank_nodes import with_stable_labels
 from samewise.readers.nesting import MAX_NESTING, check_json_nesting, read_xml_text, too_deep
 from samewise.readers.streams import empty_file, format_suffix, huge_cell, line_blocks, read_text
-from samewise.readers.triples import STATEMENT_SCHEMA
+from samewise.readers.triples import STATEMENT_SCHEMA, Statements
 
 SYNTAXES = {
     ".nt": "N-Triples",
@@ -31,20 +34,15 @@ SYNTAXES = {
 _PARSER_EXTENSIONS = {"N-Triples": "nq", "N-Quads": "nq", "Turtle": "ttl", "TriG": "trig", "RDF/XML": "rdf"}
 _BATCH = 100_000
 
-_IRI = r"<[^<>\\ \t]*>"
-_NODE = rf"(?:{_IRI}|_:[A-Za-z0-9_]+)"
-_LITERAL = rf'"[^"\\]*"(?:@[A-Za-z]+(?:-[A-Za-z0-9]+)*|\^\^{_IRI})?'
-_PLAIN_LINE = rf"^{_NODE} {_IRI} (?:{_NODE}|{_LITERAL})(?: {_NODE})? \.\r?$"
-
 Statement = tuple[str, str, str | None, str | None, str | None, str | None]
 
 
-def read_statements(path: FilePath, encoding: str | None = None) -> Iterator[pl.DataFrame]:
-    """Batches that follow STATEMENT_SCHEMA. Named graphs are read as one."""
+def read_statements(path: FilePath, encoding: str | None = None) -> Iterator[Statements]:
+    """A batch at a time. Named graphs are read as one."""
     syntax = SYNTAXES[format_suffix(path)]
     if syntax in ("N-Triples", "N-Quads"):
-        for line, text in line_blocks(path, encoding):
-            yield from _line_statements(text, syntax, path, line)
+        for line, block in line_blocks(path, encoding):
+            yield from _line_statements(block, syntax, path, line)
     else:
         text = read_xml_text(path, encoding) if syntax == "RDF/XML" else read_text(path, encoding)
         yield document_statements(text, syntax, path)
@@ -58,41 +56,13 @@ def document_statements(text: str, syntax: str, path: FilePath) -> pl.DataFrame:
     return with_stable_labels(_parsed(text, syntax, path), text)
 
 
-def _line_statements(text: str, syntax: str, path: FilePath, first_line: int) -> Iterator[pl.DataFrame]:
-    """Lines without escapes or odd spacing, which are nearly all, are split as columns; the parser gets the rest."""
-    lines = pl.Series("line", [text]).str.split("\n").explode()
-    is_plain = lines.str.contains(_PLAIN_LINE)
-    yield _split(lines.filter(is_plain))
-    others = lines.filter(~is_plain & (lines != ""))
-    if len(others):
-        numbers = (~is_plain & (lines != "")).arg_true() + first_line
-        yield _parsed(others.str.join("\n").item() + "\n", syntax, path, numbers)
-
-
-def _split(lines: pl.Series) -> pl.DataFrame:
-    def node(term: pl.Expr) -> pl.Expr:
-        return term.str.strip_prefix("<").str.strip_suffix(">")
-
-    def first_word(text: pl.Expr) -> pl.Expr:
-        return text.str.splitn(" ", 2).struct[0]
-
-    terms = lines.str.splitn(" ", 3).struct.rename_fields(["subject", "predicate", "rest"]).struct.unnest()
-    rest, ending = pl.col("rest"), pl.col("ending")
-    is_literal = rest.str.starts_with('"')
-    quoted = pl.when(is_literal).then(rest).str.splitn('"', 3).struct.rename_fields(["before", "value", "ending"])
-    return (
-        terms.with_columns(quoted.alias("quoted"))
-        .unnest("quoted")
-        .with_columns(first_word(ending).alias("ending"))
-        .select(
-            node(pl.col("subject")),
-            node(pl.col("predicate")),
-            object=node(first_word(pl.when(~is_literal).then(rest))),
-            value="value",
-            datatype=node(pl.when(ending.str.starts_with("^")).then(ending).str.strip_prefix("^^")),
-            language=pl.when(ending.str.starts_with("@")).then(ending).str.strip_prefix("@"),
-        )
-    )
+def _line_statements(text: bytes, syntax: str, path: FilePath, first_line: int) -> Iterator[Statements]:
+    """Lines without escapes or odd spacing, which are nearly all, are split in place; the parser gets the rest."""
+    terms, (lines, starts, ends) = kernels.split_lines(text)
+    yield [Texts(np.frombuffer(text, np.uint8), *term) for term in terms]
+    if len(lines):
+        others = b"".join(text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True))
+        yield _parsed(others.decode(), syntax, path, pl.Series(lines + first_line))
 
 
 def _parsed(text: str, syntax: str, path: FilePath, line_numbers: pl.Series | None = None) -> pl.DataFrame:

@@ -23,6 +23,7 @@ from samewise.readers.streams import format_suffix, read_text
 from samewise.readers.table import Table
 from samewise.readers.tables import TABLE_SUFFIXES, read_table, split_sheet
 from samewise.readers.triples import statement_graph
+from samewise.search.blocks import each
 
 Side = Literal["left", "right", "source"]
 
@@ -57,8 +58,8 @@ def read_graphs(
     encoding: str | None = None,
 ) -> tuple[Graph, Graph]:
     """Read both sides as `read_graph` does, and refuse a name in `ignore` that neither has."""
-    first = _whole_graph(left, "left", left_id, ignore, encoding)
-    second = _whole_graph(right, "right", right_id, ignore, encoding)
+    sides: list[tuple[Any, Side, str | None]] = [(left, "left", left_id), (right, "right", right_id)]
+    first, second = each(lambda side: _whole_graph(*side, ignore, encoding), sides)
     check_names([first, second], ignore, "--ignore")
     return without(first, ignore), without(second, ignore)
 

@@ -9,10 +9,12 @@ import lzma
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from encodings import utf_8
 from pathlib import Path
 from typing import IO, Any
 
 import charset_normalizer
+import numpy as np
 
 from samewise.errors import InputError
 from samewise.files import FilePath
@@ -76,25 +78,28 @@ def decode(raw: bytes, path: FilePath, encoding: str | None = None) -> str:
     return text
 
 
-def line_blocks(path: FilePath, encoding: str | None = None) -> Iterator[tuple[int, str]]:
-    """A large file's text in blocks of whole lines, each with the number of its first line."""
-    decoder, line, rest = None, 1, ""
+def line_blocks(path: FilePath, encoding: str | None = None) -> Iterator[tuple[int, bytes]]:
+    """A large file as UTF-8, in blocks that end in a line feed, each with the number of its first line."""
+    decoder, line, rest = None, 1, b""
     for block in byte_blocks(path):
         if decoder is None:
             whole_characters = block if len(block) < BLOCK_BYTES else block[: block.rfind(b"\n")]
             decoder = _decoder(whole_characters, path, encoding)
-        text = rest + _decoded(decoder, block, path, line, final=len(block) < BLOCK_BYTES)
-        end = (text.rfind("\n") if "\n" in text else text.rfind("\r")) + 1
-        text, rest = text[:end], text[end:]
-        if len(rest) > MAX_LINE_CHARACTERS:
+        decoded = _decoded(decoder, block, path, line, final=len(block) < BLOCK_BYTES)
+        block = block if isinstance(decoder, utf_8.IncrementalDecoder) else decoded.encode()
+        del decoded
+        end = (block.rfind(b"\n") if b"\n" in block else block.rfind(b"\r")) + 1
+        text, rest = (rest + memoryview(block)[:end], block[end:]) if end else (b"", rest + block)
+        if len(rest) > MAX_LINE_CHARACTERS and len(rest.decode(errors="ignore")) > MAX_LINE_CHARACTERS:
             cause = f"the line is longer than {MAX_LINE_CHARACTERS:,} characters, which is the limit"
             raise InputError(cause, "Write one record a line.", file=path, place=f"line {line}")
         if text:
-            text = text.removeprefix("\ufeff") if line == 1 else text
-            yield line, text if "\n" in text else text.replace("\r", "\n")
-            line += text.count("\n") or text.count("\r")
+            text = text.removeprefix(codecs.BOM_UTF8) if line == 1 else text
+            text = text if text.endswith(b"\n") else text.replace(b"\r", b"\n")
+            yield line, text
+            line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
     if rest:
-        yield line, rest.removeprefix("\ufeff")
+        yield line, rest.removeprefix(codecs.BOM_UTF8) + b"\n"
 
 
 def empty_file(name: FilePath) -> InputError:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from samewise.columns.texts import Numbering, Texts, ranked
 from samewise.errors import InputError
 from samewise.files import FilePath
-from samewise.graph import Graph
+from samewise.graph import Graph, Index, sorted_frame
 from samewise.readers.names import RDF_TYPE
 from samewise.readers.streams import MAX_CELL_CHARACTERS, huge_cell
 
@@ -24,75 +25,78 @@ STATEMENT_SCHEMA = pl.Schema(
         "language": pl.String(),
     }
 )
+Statements = pl.DataFrame | Sequence[Texts]
+"""The columns of STATEMENT_SCHEMA."""
+
 _PLAIN_TEXT = ["http://www.w3.org/2001/XMLSchema#string", "http://www.w3.org/1999/02/22-rdf-syntax-ns#langString"]
 
 
-def statement_graph(name: FilePath, batches: Iterable[pl.DataFrame]) -> Graph:
-    """The graph of statements that follow STATEMENT_SCHEMA, a batch at a time.
-
-    It equals what Graph.from_triples gives, but IRIs are kept once and sorted as numbers, in a fraction of the memory.
-    """
-    interned = pl.Categorical(pl.Categories.random())
-    parts = [_parts(name, batch, interned) for batch in batches]
-    if not any(frame.height for part in parts for frame in part):
+def statement_graph(name: FilePath, batches: Iterable[Statements]) -> Graph:
+    """The graph of statements, a batch at a time. Each distinct text is kept once, and rows are sorted as numbers."""
+    nodes, predicates, values, datatypes, languages = (Numbering() for _ in range(5))
+    numberings = nodes, predicates, nodes, values, datatypes, languages
+    parts = [_numbered(name, batch, numberings) for batch in batches]
+    if not len(nodes):
         raise InputError("holds no triples", "Check the path, or export it again.", file=name)
-    attributes, relations, types = (pl.concat(frames, rechunk=False) for frames in zip(*parts, strict=True))
-    entities = _Numbering(attributes["entity"], relations["head"], relations["tail"], types["entity"])
-    terms = _Numbering(*attributes.select("attribute", "datatype", "language"), relations["relation"], types["type"])
-    relations = _in_order(relations, entities, terms)
-    is_nested = entities.texts.str.starts_with("_:").to_numpy() & _pointed_at(relations, len(entities.texts))
-    return Graph(
-        str(name),
-        entities.texts.rename("id"),
-        _in_order(attributes, entities, terms),
-        relations,
-        _in_order(types, entities, terms),
-        ~is_nested | is_nested.all(),  # blank nodes that only point at each other are parts of nothing
+    subject, predicate, target, value, datatype, language = (np.concatenate(part) for part in zip(*parts, strict=True))
+    del parts
+
+    is_type = predicate == predicates.find(Texts.of(pl.Series([RDF_TYPE])))[0]
+    valued, related, typed = (
+        np.flatnonzero(kind) for kind in (value >= 0, (target >= 0) & ~is_type, (target >= 0) & is_type)
     )
+    ids, entity = _in_order(nodes, subject, target[related])
+    classes, class_of = _in_order(nodes, target[typed])
+    terms, term = _in_order(predicates, predicate)
+    texts, text = _in_order(values, value[valued])
+    named = pl.col("text")
+    kinds, kind = _respelled(datatypes, pl.when(~named.is_in(_PLAIN_TEXT)).then(named))
+    tags, tag = _respelled(languages, named.str.to_lowercase())
 
-
-class _Numbering:
-    """The distinct texts of some interned columns, sorted, and each one's place among them."""
-
-    def __init__(self, *columns: pl.Series) -> None:
-        distinct = pl.concat([column.unique() for column in columns]).unique().drop_nulls()
-        order = distinct.cast(pl.String).arg_sort()
-        self.texts = distinct.cast(pl.String).gather(order)
-        codes = distinct.to_physical().gather(order).to_numpy()
-        places = np.zeros(int(codes.max(initial=0)) + 1, np.int32)
-        places[codes] = np.arange(len(codes))
-        self._places = pl.Series(places)
-
-    def numbers(self, column: pl.Series) -> pl.Series:
-        return self._places.gather(column.to_physical()).rename(column.name)
-
-
-def _parts(name: FilePath, batch: pl.DataFrame, interned: pl.DataType) -> tuple[pl.DataFrame, ...]:
-    """A batch's attributes, relations and types."""
-    if (huge := batch["value"].str.len_chars() > MAX_CELL_CHARACTERS).any():
-        raise huge_cell(name, f"entity {batch['subject'].filter(huge)[0]}")
-    batch = batch.with_columns(
-        pl.col("subject", "predicate", "object").cast(interned),
-        pl.when(~pl.col("datatype").is_in(_PLAIN_TEXT)).then("datatype").cast(interned),
-        pl.col("language").str.to_lowercase().cast(interned),
+    attributes = sorted_frame(
+        entity=entity[subject[valued]],
+        attribute=(terms, term[predicate[valued]]),
+        value=(texts, text[value[valued]]),
+        datatype=(kinds, kind[datatype[valued]]),
+        language=(tags, tag[language[valued]]),
     )
-    values, edges = (batch.filter(batch[column].is_not_null()) for column in ("value", "object"))
-    is_type = pl.col("predicate") == RDF_TYPE
-    return (
-        values.select(entity="subject", attribute="predicate", value="value", datatype="datatype", language="language"),
-        edges.filter(~is_type).select(head="subject", relation="predicate", tail="object"),
-        edges.filter(is_type).select(entity="subject", type="object"),
+    relations = sorted_frame(
+        head=entity[subject[related]], relation=(terms, term[predicate[related]]), tail=entity[target[related]]
     )
+    types = sorted_frame(entity=entity[subject[typed]], type=(classes, class_of[target[typed]]))
+    is_nested = ids.str.starts_with("_:").to_numpy() & _pointed_at(relations, len(ids))
+    alignable = ~is_nested | is_nested.all()  # blank nodes that only point at each other are parts of nothing
+    return Graph(str(name), ids.rename("id"), attributes, relations, types, alignable)
 
 
-def _in_order(frame: pl.DataFrame, entities: _Numbering, terms: _Numbering) -> pl.DataFrame:
-    """Sorted and free of repeats, with entities as numbers and everything else as text."""
-    ends = [name for name in frame.columns if name in ("entity", "head", "tail")]
-    named = [name for name in frame.columns if name not in (*ends, "value")]
-    frame = frame.with_columns(*(entities.numbers(frame[n]) for n in ends), *(terms.numbers(frame[n]) for n in named))
-    frame = frame.sort(frame.columns)
-    frame = frame.filter(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
-    return frame.with_columns(terms.texts.gather(frame[name]).rename(name) for name in named)
+def statement_frame(batch: Statements) -> pl.DataFrame:
+    if isinstance(batch, pl.DataFrame):
+        return batch
+    return pl.DataFrame([column.series() for column in batch], STATEMENT_SCHEMA)
+
+
+def _numbered(name: FilePath, batch: Statements, numberings: Sequence[Numbering]) -> list[Index]:
+    columns = [Texts.of(batch[part]) for part in STATEMENT_SCHEMA] if isinstance(batch, pl.DataFrame) else batch
+    subjects, _, _, values, *_ = columns
+    for row in np.flatnonzero(values.lengths > MAX_CELL_CHARACTERS):
+        if len(values[row : row + 1].series()[0]) > MAX_CELL_CHARACTERS:
+            raise huge_cell(name, f"entity {subjects[row : row + 1].series()[0]}")
+    return [numbering.add(column) for numbering, column in zip(numberings, columns, strict=True)]
+
+
+def _in_order(numbering: Numbering, *uses: Index) -> tuple[pl.Series, Index]:
+    """The texts that are used, sorted, and each number's place among them."""
+    used = np.zeros(len(numbering), bool)
+    for numbers in uses:
+        used[numbers] = True
+    texts, places = numbering.sorted(np.flatnonzero(used))
+    return texts.series(), places
+
+
+def _respelled(numbering: Numbering, spelling: pl.Expr) -> tuple[pl.Series, Index]:
+    """The same after a change of spelling, which may merge texts or drop them."""
+    texts, (places,) = ranked(numbering.texts.series().to_frame().select(spelling).to_series())
+    return texts, np.append(places, np.int32(-1))
 
 
 def _pointed_at(relations: pl.DataFrame, entities: int) -> NDArray[np.bool_]:

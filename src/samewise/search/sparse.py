@@ -39,8 +39,14 @@ def matrix_of(
 
 
 def stacked(blocks: Sequence[Rows], width: int) -> Matrix:
-    lengths, columns, weights = (np.concatenate(part) for part in zip(*blocks, strict=True))
+    lengths, columns, weights = map(np.concatenate, zip(*blocks, strict=True)) if len(blocks) > 1 else blocks[0]
     return csr_array((weights, columns, _narrow(starts_of(lengths))), shape=(len(lengths), width))
+
+
+def marks(starts: NDArray[np.int64], columns: Index, width: int) -> Matrix:
+    """Rows with a 1 in each of their columns, which may come twice. A column -1 is left out."""
+    lengths, columns = kernels.distinct_columns(starts, columns, width)
+    return stacked([(lengths, columns, np.ones(len(columns), np.float32))], width)
 
 
 def product(left: Matrix, right: Matrix) -> Matrix:

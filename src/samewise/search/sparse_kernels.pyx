@@ -201,6 +201,22 @@ def product(tuple left_matrix, tuple right_matrix, int64_t width, int64_t start,
     return found[0], found[1][:count], found[2][:count]
 
 
+def distinct_columns(const int64_t[::1] starts, const int32_t[::1] given, int64_t width):
+    """The rows' lengths and columns, less repeats and -1."""
+    found = np.empty(len(starts) - 1, np.int32), np.empty(len(given) + 1, np.int32)
+    cdef int32_t[::1] lengths = found[0], columns = found[1], last_row = np.full(width + 1, -1, np.int32)
+    cdef int64_t row, entry, first, count = 0
+    with nogil:
+        for row in range(lengths.shape[0]):
+            first, last_row[0] = count, <int32_t>row
+            for entry in range(starts[row], starts[row + 1]):
+                columns[count] = given[entry]
+                count += last_row[given[entry] + 1] != row
+                last_row[given[entry] + 1] = <int32_t>row
+            lengths[row] = <int32_t>(count - first)
+    return found[0], found[1][:count]
+
+
 def holders(const int32_t[::1] columns, int64_t width):
     """How often each column occurs."""
     result = np.zeros(width, np.int32)
