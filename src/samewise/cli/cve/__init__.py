@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import typer
 
-from samewise.cli.cve import matching, reports, sync
+from samewise.cli.cve import matching, reports, review, sync
 
 commands = typer.Typer(
     help="Tie vulnerability reports to their CVEs, and merge what is the same.", no_args_is_help=True
 )
 commands.add_typer(sync.commands)
 commands.add_typer(matching.commands)
+commands.add_typer(review.commands)
 commands.add_typer(reports.commands)
