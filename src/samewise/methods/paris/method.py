@@ -5,15 +5,17 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
+from scipy.sparse import diags_array
 
 from samewise.methods.base import Problem, Scores
-from samewise.methods.paris.equations import THRESHOLD, Weighted
+from samewise.methods.paris.equations import THRESHOLD, Weighted, equivalences
 from samewise.methods.paris.reasoner import Reasoner
-from samewise.search.pairs import Floats
+from samewise.search.pairs import Floats, Pairs
 from samewise.search.rivals import among_best, best_rival
 
 KEPT = 20  # candidates of each entity
 SHOWN_CLUES = 5
+NO_REPEATS = "PARIS does not look for repeats: give --cardinality if a side has some."
 NOTHING_FOUND = (
     "PARIS found no new match. It starts from seeds and from values that are spelled exactly alike; "
     "the default method also reads values that differ."
@@ -39,9 +41,9 @@ def scores_of(reasoner: Reasoner, *notes: str) -> Scores:
         pairs,
         found.values,
         np.where(ties > 0, alone / ties.clip(1), lost),
-        {"probability": found.values},
+        _channels(reasoner, pairs),
         reasoner.cardinality,
-        notes,
+        notes + (NO_REPEATS,) * (problem.cardinality is None),
         details=partial(_clue_lines, reasoner),
         warnings=(NOTHING_FOUND,) * (len(matches.pairs) == len(problem.known)),
     )
@@ -52,6 +54,14 @@ def _confidence(probability: Floats) -> Floats:
     same, different = probability * (1 - THRESHOLD), (1 - probability) * THRESHOLD
     confidence: Floats = same / (same + different)
     return confidence
+
+
+def _channels(reasoner: Reasoner, pairs: Pairs) -> dict[str, Floats]:
+    """What equal values give by themselves, and what matched neighbours add to that."""
+    left, right = reasoner.left, reasoner.right
+    of_values = (diags_array((left.groups.subject >= left.entities) * 1.0) @ reasoner.clues).tocsr()
+    values, both = (equivalences(left, right, clues).at(pairs) for clues in (of_values, reasoner.clues))
+    return {"values": values, "neighbours": both - values}
 
 
 def _clue_lines(reasoner: Reasoner, left: int, right: int) -> list[str]:

@@ -19,7 +19,7 @@ from samewise.methods.base import Problem, Scores
 from samewise.methods.neural.devices import choose_device, seeded
 from samewise.methods.neural.encoder import TextEncoder
 from samewise.methods.neural.supervision import FEWEST_SEEDS, check_size
-from samewise.methods.paris.equations import Weighted, equivalences
+from samewise.methods.paris.equations import Weighted
 from samewise.methods.paris.method import scores_of
 from samewise.methods.paris.reasoner import Reasoner
 from samewise.search.dense import Embedding, best, unit
@@ -38,9 +38,10 @@ def align(problem: Problem) -> Scores:
         return scores_of(reasoner, "There is too little to train an embedding on, so these are PARIS's own results.")
     resume(reasoner, list(channels.values()))
     scores = scores_of(reasoner, f"PRASE trained AttrGNN ({', '.join(channels)}) on {len(seeds):,} of PARIS's matches.")
+    of_clues = scores.channels["values"] + scores.channels["neighbours"]
     # Every leftover has a nearest one, so the embedding's word alone is worth a review and no more.
-    has_clue = scores.pairs.within(equivalences(reasoner.left, reasoner.right, reasoner.clues).pairs)
-    return replace(scores, confidence=scores.confidence * np.where(has_clue, 1, WITHOUT_CLUE))
+    confidence = scores.confidence * np.where(of_clues > 0, 1, WITHOUT_CLUE)
+    return replace(scores, confidence=confidence, channels={**scores.channels, "embedding": scores.score - of_clues})
 
 
 def embeddings(problem: Problem, seeds: Pairs, names: Sequence[str] = CHANNELS) -> dict[str, Embedding]:
