@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import typer
 
-from samewise.cli.cve import matching, reports, review, sync
+from samewise.cli.cve import matching, reports, review, serve, sync
 
 commands = typer.Typer(
     help="Tie vulnerability reports to their CVEs, and merge what is the same.", no_args_is_help=True
@@ -13,3 +13,4 @@ commands.add_typer(sync.commands)
 commands.add_typer(matching.commands)
 commands.add_typer(review.commands)
 commands.add_typer(reports.commands)
+commands.add_typer(serve.commands)
