@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import typer
 
-from samewise.cli import align, cve, dedupe, links, research, review
+from samewise.cli import align, cve, dedupe, links, research, review, serve
 
 app = typer.Typer(
     help="Tells which things in two sources are the same, how sure that is, and why.",
@@ -16,6 +16,7 @@ app = typer.Typer(
 app.add_typer(align.commands)
 app.add_typer(dedupe.commands)
 app.add_typer(review.commands)
+app.add_typer(serve.commands)
 app.add_typer(links.commands)
 app.add_typer(research.commands)
 app.add_typer(cve.commands, name="cve")
