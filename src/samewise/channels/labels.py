@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from samewise.columns.texts import ranked
+from samewise.columns.numbers import distinct_rows
+from samewise.columns.texts import listed, ranked
 from samewise.graph import Graph, Index, short_name
 from samewise.search.pairs import Floats, Pairs
 
@@ -83,17 +84,27 @@ def identifying_attributes(values: pl.DataFrame, profile: pl.DataFrame, names: l
 
 def labels_of(graph: Graph, values: pl.DataFrame | None = None, names: list[str] | None = None) -> pl.Series:
     """One short label for each entity, null where it has no name. Pass `values` and `names` if they are at hand."""
-    values = described_values(graph) if values is None else values
+    values = unsorted_values(graph) if values is None else values
     names = name_attributes(values) if names is None else names
     in_parts = graph.table is not None and names and not PLAIN_LABEL.fullmatch(_spelled(names[0]))
     if graph.table is not None and in_parts:
         names = [column for column in graph.table.columns if column in names]
-    order = pl.DataFrame({"attribute": names}, schema={"attribute": pl.String}).with_row_index("order")
-    named = values.join(order, on="attribute").sort("entity", "order", "value").group_by("entity")
-    label = pl.col("value").head(3).str.join(" ") if in_parts else pl.col("value").first()
-    found = named.agg(label.str.slice(0, SHOWN_LENGTH).str.replace_all(r"\s+", " "))
-    everyone = pl.DataFrame({"entity": np.arange(len(graph), dtype=np.int32)})
-    return everyone.join(found, on="entity", how="left", maintain_order="left")["value"].rename("label")
+    order = values["attribute"].cast(pl.Enum(names), strict=False).to_physical()
+    named = values.with_columns(order=order).drop_nulls("order")
+    entity, (place,) = named["entity"].to_numpy(), ranked(named["value"])[1]
+    rows = distinct_rows(entity, named["order"].to_numpy(), place)
+    labels = listed(named["value"].gather(rows), entity[rows], len(graph), 3 if in_parts else 1, " ")
+    return on_one_line(labels.str.slice(0, SHOWN_LENGTH)).rename("label")
+
+
+def on_one_line(texts: pl.Series) -> pl.Series:
+    """With one blank for each run of white space or control characters."""
+    untidy = texts.str.contains(r"  |[\s\p{Cc}--[ ]]").arg_true()
+    return (
+        texts.clone().scatter(untidy, texts.gather(untidy).str.replace_all(r"[\s\p{Cc}]+", " "))
+        if len(untidy)
+        else texts
+    )
 
 
 def _counters(values: pl.DataFrame) -> list[str]:

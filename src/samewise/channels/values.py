@@ -43,10 +43,13 @@ class Holdings:
     def _held(self) -> Pairs:
         return Pairs.of(self.entity, self.value, (self.entity_count, 2**31))
 
+    def is_among(self, attributes: Collection[str]) -> Mask:
+        """Of each of this side's attributes."""
+        return np.array([attribute in attributes for attribute in self.attributes], bool)
+
     def under(self, attributes: Collection[str]) -> Index:
         """The positions of what is held under these attributes."""
-        chosen = np.array([attribute in attributes for attribute in self.attributes], bool)
-        return np.flatnonzero(chosen.take(self.attribute)).astype(np.int32)
+        return np.flatnonzero(self.is_among(attributes).take(self.attribute)).astype(np.int32)
 
     def matrix(self, weight_of_attribute: Floats, value_count: int) -> Matrix:
         """Entities by values."""

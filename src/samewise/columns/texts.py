@@ -126,6 +126,20 @@ def ranked(*columns: pl.Series) -> tuple[pl.Series, list[Index]]:
     return distinct.series(), [places.take(column) for column in numbers]
 
 
-def gathered(distinct: pl.Series, places: Index) -> pl.Series:
+def gathered(distinct: pl.Series, places: Whole) -> pl.Series:
     """The inverse of `ranked`."""
-    return distinct.extend_constant(None, 1).rechunk().gather(np.where(places < 0, len(distinct), places))
+    if places.min(initial=0) >= 0:
+        return distinct.gather(places)
+    return distinct.gather(pl.select(pl.when(pl.Series(places >= 0)).then(pl.Series(places))).to_series())
+
+
+def listed(texts: pl.Series, groups: Whole, count: int, most: int, separator: str) -> pl.Series:
+    """The first texts of each of `count` groups, joined; null for one that has none. `groups` is sorted."""
+    sizes = np.bincount(groups, minlength=count)
+    firsts = starts_of(sizes)[:-1]
+    places = range(max(1, min(most, sizes.max(initial=0))))
+    columns = [gathered(texts, np.where(sizes > place, firsts + place, -1)) for place in places]
+    if len(columns) == 1:
+        return columns[0]
+    joined = pl.concat_str(columns, separator=separator, ignore_nulls=True)
+    return pl.select(pl.when(pl.Series(sizes > 0)).then(joined)).to_series()

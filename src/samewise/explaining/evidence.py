@@ -6,18 +6,23 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from samewise.channels.comparing import EQUAL, Comparison, Levels
+from samewise.channels.comparing import Comparison
 from samewise.channels.edges import Edges, pair_roles
 from samewise.channels.fields import pair_fields
-from samewise.channels.labels import SHOWN_LENGTH, labels_of
+from samewise.channels.labels import SHOWN_LENGTH, labels_of, on_one_line
 from samewise.channels.values import Holdings
-from samewise.graph import Graph, short_name
+from samewise.columns.numbers import distinct_rows, members, opens_run
+from samewise.columns.texts import ranked
+from samewise.explaining.compared import KINDS as KINDS
+from samewise.explaining.compared import compared_fields
+from samewise.explaining.compared import kinds_of as kinds_of
+from samewise.explaining.item_rows import ItemRows
+from samewise.graph import Graph, Index, short_name
 from samewise.methods.base import Problem
+from samewise.search.blocks import each
 from samewise.search.pairs import Pairs
-
-KINDS = ("same", "similar", "different")
-VALUES_SHOWN = 3  # of one entity in one field
 
 
 class Evidence:
@@ -33,16 +38,8 @@ class Evidence:
     @cached_property
     def labels(self) -> tuple[pl.Series, pl.Series]:
         """Each entity's name or, where it has none, its longest short text."""
-        labels = []
-        for graph, held, side in zip(self._graphs, self.holdings, self.problem.values.sides, strict=True):
-            names = labels_of(graph, held.select("entity", "attribute", value="written"), side.names)
-            length = pl.col("written").str.len_chars()
-            others = held.filter(
-                names.is_null().gather(held["entity"]), length <= SHOWN_LENGTH, pl.col("written").str.contains(r"\p{L}")
-            )
-            others = others.sort(length, "written").unique("entity", keep="last")
-            labels.append(names.scatter(others["entity"], others["written"].str.replace_all(r"\s+", " ")))
-        return labels[0], labels[1]
+        left, right = each(lambda side: _labels(*side), zip(self._graphs, self.problem.values.sides, strict=True))
+        return left, right
 
     @cached_property
     def titles(self) -> tuple[pl.Series, pl.Series]:
@@ -61,49 +58,42 @@ class Evidence:
         return pl.DataFrame({"role": roles.left, "role_right": roles.right, "strength": strength})
 
     def shared_values(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Row, name, written, name_right and written_right of each value that both have, under any attribute."""
-        values = self.problem.values
-        holders = np.bincount(np.concatenate([values.left.value, values.right.value]), minlength=len(values))
-        shared = rows.join(self.holdings[0], left_on="left", right_on="entity")
-        shared = shared.join(self.holdings[1], left_on=["right", "value"], right_on=["entity", "value"])
-        shared = shared.with_columns(holders=holders[shared["value"].to_numpy()])
-        shared = shared.sort("row", "holders", "value", "attribute", "attribute_right")
-        return shared.unique(["row", "value"], keep="first", maintain_order=True)
+        """Row, value, name, written, name_right and written_right of each value that both have, under any attribute."""
+        left, right = self._values
+        pair, own = left.of(rows["left"].to_numpy())
+        theirs = right.first(rows["right"].to_numpy().take(pair), left.item.take(own))
+        shared = np.flatnonzero(theirs >= 0)
+        value = left.item[own[shared]]
+        order = distinct_rows(pair[shared], self._holders[value], value)
+        shared, (ours, others) = shared[order], self.problem.values.sides
+        columns = {"row": rows["row"].gather(pair[shared]), "value": pl.Series(value[order])}
+        for suffix, side, held in (("", ours, own[shared]), ("_right", others, theirs[shared].astype(np.int32))):
+            columns[f"name{suffix}"] = _short_names(side).gather(side.attribute[held])
+            columns[f"written{suffix}"] = side.written.gather(held)
+        return pl.DataFrame(columns)
 
     def compared_values(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Row, name, kind, written and written_right of each field that both have and that is not one value."""
-        text = pl.lit("")
-        frames = [
-            rows.clear().select("row", name=text, level=pl.lit(0, pl.Int8), kind=text, written=text, written_right=text)
-        ]
-        left, right = rows["left"].to_numpy(), rows["right"].to_numpy()
-        for comparison in self.comparisons:
-            field = comparison.field
-            found = rows.with_columns(name=pl.lit(field.name), level=comparison.levels(left, right))
-            found = found.filter(pl.col("level") >= EQUAL)
-            found = found.with_columns(kind=pl.Series(KINDS).gather(kinds_of(comparison, found["level"].to_numpy())))
-            for end, held, attributes in (
-                ("left", self.holdings[0], field.left),
-                ("right", self.holdings[1], field.right),
-            ):
-                held = held.filter(pl.col("attribute").is_in(attributes), pl.col("entity").is_in(found[end].implode()))
-                written = pl.col("written").head(max(VALUES_SHOWN, len(attributes))).str.join(" | ")
-                found = found.join(held.group_by("entity").agg(written, "value"), left_on=end, right_on="entity")
-            one_value = pl.col("value").list.set_intersection("value_right").list.len() > 0
-            several = len(field.left + field.right) > 2
-            frames.append(found.filter(~one_value | ((pl.col("level") > EQUAL) & several)).select(frames[0].columns))
-        best = pl.concat(frames).with_row_index().sort("level", "index").unique(["row", "name"], keep="first")
-        return best.sort("row", "index").drop("index", "level")
+        return compared_fields(self.comparisons, self._values, rows)
 
     def shared_neighbours(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Row, role, neighbour, role_right and partner of each two neighbours that are a match."""
-        left, right = self.problem.edges
-        partners = pl.DataFrame({"neighbour": self.matches.left, "partner": self.matches.right})
-        shared = rows.join(left.frame, left_on="left", right_on="entity").join(partners, on="neighbour")
-        shared = shared.join(right.frame, left_on=["right", "partner"], right_on=["entity", "neighbour"])
-        shared = shared.with_columns(degree=self._degrees[shared["neighbour"].to_numpy()])
-        shared = shared.sort("row", "degree", "neighbour", "role", "role_right", "partner")
-        return shared.unique(["row", "neighbour"], keep="first", maintain_order=True)
+        left, right = self._edges
+        pair, own = left.of(rows["left"].to_numpy())
+        edge, match = members(self.matches.starts, left.item.take(own))
+        pair, own = pair.take(edge), own.take(edge)
+        theirs = right.first(rows["right"].to_numpy().take(pair), self.matches.right.take(match))
+        shared = np.flatnonzero(theirs >= 0)
+        neighbour = left.item[own[shared]]
+        shared = shared[distinct_rows(pair[shared], left.counts[neighbour], neighbour)]
+        ends = self.problem.edges[0].frame[own[shared]], self.problem.edges[1].frame[theirs[shared]]
+        return ends[0].select(
+            rows["row"].gather(pair[shared]),
+            "role",
+            "neighbour",
+            role_right=ends[1]["role"],
+            partner=ends[1]["neighbour"],
+        )
 
     def differing_neighbours(self, left: int, right: int, shared: pl.DataFrame) -> pl.DataFrame:
         """Role, role_right, and the lists neighbour and neighbour_right, for paired relations that share nobody."""
@@ -123,22 +113,43 @@ class Evidence:
         return self.problem.left, self.problem.right
 
     @cached_property
-    def _degrees(self) -> np.ndarray:
-        return np.bincount(self.problem.edges[0].frame["entity"].to_numpy(), minlength=len(self.problem.left))
+    def _values(self) -> list[ItemRows]:
+        return [ItemRows(side.entity, side.value, side.entity_count) for side in self.problem.values.sides]
+
+    @cached_property
+    def _edges(self) -> list[ItemRows]:
+        ends = ((edges.frame["entity"].to_numpy(), edges.frame["neighbour"].to_numpy()) for edges in self.problem.edges)
+        return [ItemRows(*columns, count) for columns, count in zip(ends, self.problem.shape, strict=True)]
+
+    @cached_property
+    def _holders(self) -> NDArray[np.intp]:
+        return np.bincount(np.concatenate([side.value for side in self.problem.values.sides]))
 
 
-def kinds_of(comparison: Comparison, levels: Levels) -> np.ndarray:
-    """Each level's place in KINDS."""
-    return np.digitize(levels, [EQUAL + 1, comparison.last_similar + 1])
+def _labels(graph: Graph, side: Holdings) -> pl.Series:
+    named = _frame(side, side.under(side.names)).select("entity", "attribute", value="written")
+    labels = labels_of(graph, named, side.names)
+    held = np.flatnonzero(labels.is_null().to_numpy()[side.entity])
+    written = side.written.gather(held)
+    length = written.str.len_chars().to_numpy()
+    fits = np.flatnonzero((length <= SHOWN_LENGTH) & written.str.contains(r"\p{L}").to_numpy())
+    entity, (place,) = side.entity[held[fits]], ranked(written.gather(fits))[1]
+    best = distinct_rows(entity, length[fits], place)[::-1]
+    best = best[opens_run(entity[best])][::-1]
+    return labels.scatter(entity[best], on_one_line(written.gather(fits[best])))
 
 
-def _frame(side: Holdings) -> pl.DataFrame:
+def _short_names(side: Holdings) -> pl.Series:
+    return pl.Series([short_name(name) for name in side.attributes], dtype=pl.String)
+
+
+def _frame(side: Holdings, chosen: Index | slice = slice(None)) -> pl.DataFrame:
     return pl.DataFrame(
         {
-            "entity": side.entity,
-            "attribute": pl.Series(side.attributes, dtype=pl.String).gather(side.attribute),
-            "name": pl.Series([short_name(name) for name in side.attributes], dtype=pl.String).gather(side.attribute),
-            "value": side.value,
-            "written": side.written,
+            "entity": side.entity[chosen],
+            "attribute": pl.Series(side.attributes, dtype=pl.String).gather(side.attribute[chosen]),
+            "name": _short_names(side).gather(side.attribute[chosen]),
+            "value": side.value[chosen],
+            "written": side.written[chosen],
         }
     )

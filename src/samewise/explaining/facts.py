@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from samewise.explaining.evidence import KINDS, VALUES_SHOWN, Evidence
+from samewise.explaining.compared import KINDS, VALUES_SHOWN
+from samewise.explaining.evidence import Evidence
 
 MOST_FACTS = 12  # of one kind
 LONGEST_TEXT = 200

@@ -2,46 +2,65 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+import numpy as np
 import polars as pl
 
+from samewise.channels.labels import on_one_line
+from samewise.columns.numbers import places_in_runs
+from samewise.columns.texts import listed
 from samewise.explaining.evidence import Evidence
+from samewise.search.blocks import each
 
 FACTS_OF_A_KIND = 2
 LONGEST_QUOTE = 40
 
+Wording = Callable[[pl.DataFrame], list[pl.Series | str]]
+
 
 def evidence_lines(evidence: Evidence, rows: pl.DataFrame) -> pl.Series:
     """`rows` has `left`, `right` and `reason`, which is null unless something other than the data settled the pair."""
-    rows = rows.with_row_index("row")
-    pairs = rows.select("row", "left", "right")
-    compared = evidence.compared_values(pairs)
-    neighbours = evidence.shared_neighbours(pairs)
-    neighbours = neighbours.with_columns(title=evidence.titles[0].gather(neighbours["neighbour"]))
-    own, theirs = _quoted("written"), _quoted("written_right")
-    same = pl.concat(
-        facts.select("row", "name", "written")
-        for facts in (compared.filter(kind="same"), evidence.shared_values(pairs))
-    )
-    kinds = {
-        "same": (same, pl.format("{} {}", "name", own)),
-        "similar": (compared.filter(kind="similar"), pl.format("{} {} ~ {}", "name", own, theirs)),
-        "different": (compared.filter(kind="different"), pl.format("{} {} / {}", "name", own, theirs)),
-        "both next to": (neighbours, _quoted("title")),
-    }
-    for kind, (facts, wording) in kinds.items():
-        first = facts.with_columns(more=pl.len().over("row").cast(pl.Int64) - FACTS_OF_A_KIND)
-        first = first.filter(pl.int_range(pl.len()).over("row") < FACTS_OF_A_KIND).with_columns(fact=wording)
-        listed = first.group_by("row").agg(pl.col("fact").str.join(", "), pl.col("more").first())
-        more = pl.when(pl.col("more") > 0).then(pl.format(" and {} more", "more")).otherwise(pl.lit(""))
-        listed = listed.select("row", pl.format(kind + " {}{}", "fact", more).alias(kind))
-        rows = rows.join(listed, on="row", how="left", maintain_order="left")
-    line = pl.concat_str("reason", *kinds, separator="; ", ignore_nulls=True)
-    return rows.select(
-        evidence=pl.when(line == "").then(pl.lit("no whole value or neighbour in common")).otherwise(line)
-    ).to_series()
+    pairs = rows.select("left", "right").with_row_index("row")
+    finders = evidence.compared_values, evidence.shared_values, evidence.shared_neighbours
+    compared, shared, neighbours = each(lambda find: find(pairs), finders)
+    titles = evidence.titles[0]
+    same = pl.concat(facts.select("row", "name", "written") for facts in (compared.filter(kind="same"), shared))
+
+    def both(between: str) -> Wording:
+        return lambda facts: [facts["name"], " ‘", _cut(facts["written"]), between, _cut(facts["written_right"]), "’"]
+
+    kinds: list[tuple[str, pl.DataFrame, Wording]] = [
+        (
+            "same",
+            same.sort("row", maintain_order=True),
+            lambda facts: [facts["name"], " ‘", _cut(facts["written"]), "’"],
+        ),
+        ("similar", compared.filter(kind="similar"), both("’ ~ ‘")),
+        ("different", compared.filter(kind="different"), both("’ / ‘")),
+        ("both next to", neighbours, lambda facts: ["‘", _cut(titles.gather(facts["neighbour"])), "’"]),
+    ]
+    clauses = each(lambda kind: _clauses(*kind, rows.height), kinds)
+    line = pl.select(pl.concat_str(rows["reason"], *clauses, separator="; ", ignore_nulls=True)).to_series()
+    return line.replace("", "no whole value or neighbour in common").rename("evidence")
 
 
-def _quoted(column: str) -> pl.Expr:
-    text = pl.col(column)
-    cut = pl.when(text.str.len_chars() > LONGEST_QUOTE).then(text.str.head(LONGEST_QUOTE - 1) + "…").otherwise(text)
-    return "‘" + cut.str.replace_all(r"[\s\p{Cc}]+", " ") + "’"
+def _clauses(kind: str, facts: pl.DataFrame, wording: Wording, count: int) -> pl.Series:
+    """For each of `count` rows, its first facts of one kind and how many more there are; or null."""
+    row = facts["row"].to_numpy()
+    first = np.flatnonzero(places_in_runs(row) < FACTS_OF_A_KIND)
+    more = (np.bincount(row, minlength=count) - FACTS_OF_A_KIND).clip(0)
+    numbers, place = np.unique(more, return_inverse=True)
+    endings = pl.Series([f" and {number} more" if number else "" for number in numbers], dtype=pl.String)
+    told = listed(_joined(*wording(facts[first])), row[first], count, FACTS_OF_A_KIND, ", ")
+    return _joined(f"{kind} ", told, endings.gather(place))
+
+
+def _joined(*parts: pl.Series | str) -> pl.Series:
+    return pl.select(pl.concat_str(pl.lit(part) for part in parts)).to_series()
+
+
+def _cut(texts: pl.Series) -> pl.Series:
+    if len(long := (texts.str.len_chars() > LONGEST_QUOTE).arg_true()):
+        texts = texts.clone().scatter(long, texts.gather(long).str.head(LONGEST_QUOTE - 1) + "…")
+    return on_one_line(texts)
