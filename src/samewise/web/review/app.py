@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Depends, FastAPI, Query, Response
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from samewise.web.guards import own_page
 from samewise.web.review.board import Filter
@@ -22,8 +22,8 @@ Format = Literal["tsv", "csv", "xlsx", "parquet", "sssom.tsv", "nt", "ttl", "rdf
 
 
 class Judgement(BaseModel):
-    left: str
-    right: str
+    left: str = Field(min_length=1)  # a constraint also makes it refuse half a surrogate pair
+    right: str = Field(min_length=1)
     verdict: Literal["same", "different", "unsure", "undo"]
 
 

@@ -1,0 +1,96 @@
+"""The server's side of the page."""
+
+from pathlib import Path
+
+import httpx
+import pytest
+from scipy.stats import binomtest
+from vulns.made_up import linked_world, write_lines
+
+from samewise import vulns
+from samewise.verdicts.journal import Journal
+from samewise.web.review.board import Filter
+from samewise.web.review.desk import Desk
+from samewise.web.review.reports import CANDIDATES, RememberingMatcher, Reports
+
+
+def listed(desk, show="queue"):
+    return [(row["left"], row["right"]) for row in desk.overview(Filter(show), 1000)["rows"]]
+
+
+def test_only_the_page_gives_verdicts_and_a_bad_one_gets_its_cause(namesakes, desk_for, serve, decisions):
+    url = serve(desk_for(*namesakes, cardinality="1:1"))
+    with httpx.Client(base_url=url, trust_env=False) as client:
+
+        def post(origin=url[:-1], **changes):
+            verdict = {"left": "L50", "right": "R50", "verdict": "same"} | changes
+            answer = client.post("api/verdicts", json=verdict, headers={"Origin": origin} if origin else {})
+            return answer.status_code, answer.text
+
+        assert [post(origin)[0] for origin in (None, "http://elsewhere.example", "null")] == [403] * 3
+        assert post(left="x" * 2**21)[0] == 413
+        assert post(verdict="yes")[0] == 422
+        assert post(left="L999") == (
+            400,
+            """{"detail": "'L999' and 'R50' are not both known ids. Give each id in full."}""",
+        )
+        assert client.post(
+            "api/verdicts",
+            content=rb'{"left": "\ud800", "right": "R1", "verdict": "same"}',
+            headers={"Origin": url[:-1], "Content-Type": "application/json"},
+        ).is_client_error
+        assert post()[0] == 204
+        assert "second partner" in post(right="R51")[1]  # or the next `align` would refuse the file
+        assert decisions.read_text().count("\n") == 2
+        assert [client.get(route).status_code for route in ("api/overview?show=all", "api/links.exe")] == [422] * 2
+        assert client.get("api/links.xlsx").content.startswith(b"PK")
+
+
+def test_a_rejection_makes_the_rival_a_match_and_undo_brings_the_pair_back(namesakes, desk_for):
+    desk = desk_for(*namesakes, cardinality="1:1")
+    before, (left, right) = listed(desk), listed(desk)[0]
+    rival = desk.pair(left, right)["rivals"][0]["right"]
+    desk.judge(left, right, "different")
+    assert (left, right) not in listed(desk) and listed(desk)[0][0] != left
+    for learn in desk.catch_up, desk.relearn:
+        learn()
+        assert desk.pair(left, rival)["decision"] == "match"
+        assert all((left, right) not in listed(desk, show) for show in ("queue", "match", "review", "no"))
+    desk.judge(left, right, "undo")
+    desk.catch_up()
+    assert listed(desk) == before
+
+
+def test_a_sample_outlives_a_restart_and_measures_the_matches_that_earlier_verdicts_left(namesakes, desk_for):
+    desk_for(*namesakes).judge("L50", "R50", "different")
+    desk = desk_for(*namesakes, sample=20, cardinality="1:1")
+    drawn = listed(desk)
+    assert len(drawn) == 20 and drawn != sorted(drawn) and desk.sample.matches == 59
+    for number, pair in enumerate(drawn[:12]):
+        desk.judge(*pair, "same" if number % 4 else "different")
+    again = desk_for(*namesakes, sample=30, cardinality="1:1")
+    assert listed(again)[:8] == drawn[12:]
+    low, high = binomtest(9, 12).proportion_ci()
+    assert f"75.0% (9 of 12), 95% interval {low:.1%} to {high:.1%}" in again.overview(Filter(), 1)["sample"]
+
+
+def test_a_stored_sample_is_taken_up_again(namesakes, desk_for, decisions):
+    decisions.write_bytes(Path(__file__).with_name("sampled.tsv").read_bytes())
+    desk = desk_for(*namesakes, sample=100, cardinality="1:1")
+    assert desk.sample.matches == 59 and desk.overview(Filter(), 1)["progress"] == {"done": 2, "open": 57}
+
+
+def test_ranking_only_what_a_verdict_touches_gives_what_cve_match_gives(tmp_path, decisions):
+    cves, cited = linked_world(8)
+    catalog = vulns.index(write_lines(tmp_path / "cves.jsonl", cves), tmp_path / "catalog").catalog
+    reading = vulns.read_reports([{"id": one["id"], "title": one["title"].rsplit(".php")[0][:-9]} for one in cited])
+    desk = Desk(Reports(reading, RememberingMatcher(catalog, None, ()), None), Journal(decisions))
+    truth, before = {one["id"]: one["cve"] for one in cited}, desk.links().links
+    for report, cve in list(truth.items())[:12]:
+        for candidate in before.filter(left=report)["right"].head(2):
+            desk.judge(report, candidate, "same" if candidate == cve else "different")
+        desk.catch_up()
+    after = desk.links().links
+    assert after.equals(vulns.match(reading, catalog, top=CANDIDATES, decisions=decisions).links)
+    unseen = [links.filter(left="r24", rank=1)["confidence"].item() for links in (before, after)]
+    assert unseen[0] != pytest.approx(unseen[1], abs=0.002)

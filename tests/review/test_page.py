@@ -1,0 +1,190 @@
+"""The page in a real Chromium, by keyboard."""
+
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from synthetic import write_graphs
+
+import samewise
+from samewise import vulns
+from samewise.demo import SAMPLES
+from samewise.verdicts import read_verdicts
+
+expect.set_options(timeout=30_000)
+MARKUP = "<img src=x onerror=document.title='broken'></script>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    assert chromium, "These tests need Debian's chromium, which `make test` installs."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+
+
+class Tab:
+    def __init__(self, page):
+        self.page, self.faults = page, []
+        page.on("pageerror", lambda error: self.faults.append(error))
+
+    def settle(self):
+        expect(self.page.locator("body")).to_have_attribute("aria-busy", "false")
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.settle()
+
+    def sees(self, selector, text):
+        expect(self.page.locator(selector)).to_contain_text(text)
+
+    @property
+    def pair(self):
+        return tuple(self.page.locator(".heading code").all_text_contents())
+
+
+@pytest.fixture
+def visit(browser):
+    tabs = []
+
+    def visit(url, width=1280):
+        tabs.append(tab := Tab(browser.new_page(viewport={"width": width, "height": 800})))
+        tab.page.on("request", lambda sent: sent.url.startswith((url, "blob:")) or tab.faults.append(sent.url))
+        tab.page.goto(url)
+        tab.settle()
+        return tab
+
+    yield visit
+    for tab in tabs:
+        tab.page.close()
+        assert tab.faults == []
+
+
+@pytest.fixture
+def command(decisions):
+    """Start the real command, and give its process and address."""
+    started = []
+
+    def command(*arguments):
+        line = [sys.executable, "-m", "samewise", *arguments, "--decisions", decisions]
+        started.append(process := subprocess.Popen(line, stderr=subprocess.PIPE, text=True))
+        return process, next(found[0] for said in process.stderr if (found := re.search(r"http://\S+", said)))
+
+    yield command
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def saved(path):
+    return read_verdicts(path).rows.select("left", "right", "verdict").rows()
+
+
+def test_review_undo_reload_export_and_kill(namesakes, command, visit, decisions, tmp_path):
+    sources = tmp_path / "left.csv", tmp_path / "right.csv"
+    for frame, path in zip(namesakes, sources, strict=True):
+        frame.write_csv(path)
+    server, url = command("review", *sources, "--cardinality", "1:1", "--token", "secret")
+    tab = visit(url)
+    tab.sees("#progress", "0 decided, 40 in doubt")
+    judged = []
+    for key, verdict in zip("sdu", ("same", "different", "unsure"), strict=True):
+        judged.append((*tab.pair, verdict))
+        tab.press(key)
+        tab.sees("#status", f"Saved as {verdict}")
+        assert saved(decisions) == judged
+    assert len({left for left, *_ in judged}) == 3
+    tab.sees("#progress", "3 decided, 35 in doubt")  # the first two verdicts have settled their rivals too
+
+    tab.page.reload()
+    tab.settle()
+    tab.press("z")
+    assert tab.pair == judged[2][:2] and saved(decisions)[3:] == [(*tab.pair, "undo")]
+    tab.sees("#progress", "2 decided, 36 in doubt")
+
+    tab.press("e")
+    with tab.page.expect_download() as download:
+        tab.press("Enter")
+    samewise.align(*sources, cardinality="1:1", decisions=decisions).write(expected := tmp_path / "links.tsv")
+    assert download.value.path().read_bytes() == expected.read_bytes()
+
+    server.kill()
+    server.wait()
+    tab.press("s")
+    tab.sees("#status", "Not saved")
+    assert tab.pair == judged[2][:2] and len(saved(decisions)) == 4
+
+
+def test_search_filters_rivals_and_changing_a_verdict(namesakes, desk_for, serve, visit, decisions):
+    url = serve(desk_for(*namesakes, cardinality="1:1"))
+    tab, other = visit(url), visit(url)
+    first = tab.pair
+    tab.press("1")
+    assert tab.pair[0] == first[0] and tab.pair != first
+    tab.press("/")
+    tab.page.keyboard.type(f"l77 {namesakes[0].filter(id='L77')['surname'][0]}")
+    tab.sees(".left-id", "L77")
+    tab.press("Enter", "d")
+    other.sees("#progress", "1 decided")
+    assert other.pair == first
+
+    other.press("f", "d")
+    other.sees(".standing", "Marked different")
+    other.press("Enter", "s", "z")
+    other.sees(".standing", "Marked different")
+    other.press("w", "o")
+    other.page.keyboard.type("nobody\n")
+    other.sees("#status", "not both known ids")
+    assert [row[2] for row in saved(decisions)] == ["different", "same", "different", "undo"]
+    assert {row[:2] for row in saved(decisions)} == {("L77", "R77")}
+
+
+def test_text_stays_text_and_a_narrow_window_holds_everything(desk_for, serve, visit, decisions):
+    frame = pl.DataFrame({"id": [f"{MARKUP}&#1"], "name": [MARKUP], MARKUP: ["x" * 300]})
+    tab = visit(serve(desk_for(frame, frame)), width=340)
+    tab.sees(".heading", MARKUP)
+    assert tab.page.locator("img").count() == 0
+    assert tab.page.evaluate("document.documentElement.scrollWidth") == 340
+    for button in tab.page.locator("#actions button").all():
+        expect(button).to_be_in_viewport(ratio=1)
+    tab.page.get_by_role("button", name="Same").click()
+    tab.sees("#status", MARKUP)
+    assert saved(decisions) == [(frame["id"][0], frame["id"][0], "same")]
+
+
+def test_a_graphs_neighbours_channels_and_sample(desk_for, serve, visit, tmp_path):
+    tab = visit(serve(desk_for(*write_graphs(tmp_path, count=40), sample=3)))
+    shared = tab.page.locator(".neighbours li.shared")
+    assert shared.count() >= 2 and tab.page.locator(".neighbours path.shared").count() == 2 * shared.count()
+    parts = [float(text.replace("−", "-")) for text in tab.page.locator(".channel .number").all_text_contents()]
+    assert sum(parts) == pytest.approx(float(tab.page.locator("#evidence h2").text_content().split()[1]), abs=0.06)
+    tab.press("s", "s", "d")
+    tab.sees("#notices", "Measured precision 66.7% (2 of 3), 95% interval 9.4% to")
+    tab.sees("#pair", "Nothing is left")
+
+
+def test_cve_review_feeds_cve_merge(command, visit, run, decisions, tmp_path):
+    reports, catalog = SAMPLES / "vulns" / "reports", ("--catalog", tmp_path / "catalog")
+    run("cve", "index", SAMPLES / "vulns" / "nvd.jsonl", *catalog)
+    server, url = command("cve", "review", reports, *catalog)
+    tab = visit(url)
+    report, cve = tab.pair
+    tab.sees("#evidence", "Shares")
+    tab.press("1")
+    rival = tab.pair[1]
+    tab.press("d")
+    tab.page.goto(f"{url}#left={report}&right={cve}")
+    tab.page.reload()
+    tab.settle()
+    assert rival not in tab.page.locator("#rivals").text_content()
+    tab.press("s")
+    server.send_signal(signal.SIGINT)
+    assert f"Verdicts in {decisions}: 2." in server.stderr.read() and server.wait() == 0
+    flaws = vulns.merge(reports, catalog[1], decisions=decisions)
+    assert [flaw.cve for flaw in flaws if report in [member.id for member in flaw.reports]] == [cve]

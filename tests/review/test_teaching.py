@@ -1,0 +1,90 @@
+"""What verdicts teach about other pairs."""
+
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
+import pytest
+from synthetic import people, table, write_graphs
+
+import samewise
+from samewise.decide.cardinality import Cardinality
+from samewise.methods.base import Scores
+from samewise.search.pairs import Pairs
+from samewise.teaching.lesson import Lesson, chance_of
+from samewise.teaching.runs import Run, taught
+from samewise.teaching.worth import worth
+
+CHAIN = Pairs.of(np.array([0, 0, 1, 1, 2, 3]), np.array([0, 1, 1, 2, 2, 3]), (4, 4))
+ODDS = np.array([2.0, 5, 3, 1, 4, 2])
+
+
+def exact(verdicts):
+    """The pairs' probabilities, by going through every matching that obeys the verdicts."""
+    matchings = np.array(
+        [
+            chosen
+            for chosen in map(np.array, product([False, True], repeat=len(CHAIN)))
+            if all(len(set(end[chosen])) == chosen.sum() for end in (CHAIN.left, CHAIN.right))
+            and all(chosen[pair] == verdict for pair, verdict in verdicts.items())
+        ]
+    )
+    weights = np.where(matchings, ODDS, 1).prod(axis=1)
+    return weights @ matchings / weights.sum()
+
+
+def problem(verdicts):
+    same, different = (CHAIN[np.array([verdicts.get(n) is kind for n in range(len(CHAIN))])] for kind in (True, False))
+    return SimpleNamespace(seeds=same, known=same, rejected=different)
+
+
+@pytest.mark.parametrize("verdicts", [{1: True}, {1: False}, {0: False, 4: True}])
+def test_deciding_again_on_kept_confidences_is_exact_conditioning(verdicts):
+    run = Run(problem({}), Scores(CHAIN, np.log(ODDS), exact({}), {}, Cardinality.ONE_TO_ONE))
+    assert taught(problem(verdicts), run, run).confidence == pytest.approx(exact(verdicts), abs=1e-3)
+
+
+def test_a_lesson_finds_the_feature_that_the_method_missed():
+    chance = np.random.default_rng(0)
+    log_odds, features = chance.normal(size=2000), chance.normal(size=(2000, 3))
+    truth = chance_of(log_odds - 0.5 + features[:, 0])
+    lesson = Lesson.learned(log_odds, features, np.arange(2000) < 200, chance.random(2000) < truth)
+    errors = [np.abs(chance_of(odds) - truth).mean() for odds in (log_odds, lesson.corrected(log_odds, features))]
+    assert errors[1] < errors[0] / 2
+
+
+def test_a_list_of_corrections_or_of_confirmations_alone_teaches_nothing():
+    log_odds, everyone = np.linspace(-3, 3, 100), np.ones(100, bool)
+    assert Lesson.learned(log_odds, log_odds[:, None], everyone, log_odds < 0) is None
+    assert Lesson.learned(log_odds, log_odds[:, None], everyone, everyone) is None
+
+
+def test_a_verdict_that_settles_a_rival_too_is_worth_most():
+    rows = [(0, 0, 0.45), (0, 1, 0.45), (1, 2, 0.45), (2, 3, 0.2), (3, 4, 0.99)]
+    gains = worth(pl.DataFrame(rows, ["left", "right", "confidence"], orient="row"), ["left", "right"], 0.5)
+    assert gains[0] == gains[1] > gains[2] > gains[3] > gains[4] > 0
+
+
+def test_verdicts_recalibrate_a_later_align(decisions):
+    """The gold says that all pairs with a slip in the street are strangers."""
+    records = people(120)
+    left, right = table(records, range(120), "L"), table(records, range(120), "R", slips=True)
+    same = left["street"] == right["street"]
+    rows = [f"L{n}\tR{n}\t{'same' if same[n] else 'different'}\n" for n in range(60)]
+    decisions.write_text("left\tright\tverdict\n" + "".join(rows))
+    before, after = (samewise.align(left, right, decisions=path) for path in (None, decisions))
+    assert "recalibrated on 60 verdicts" in str(after)
+    unseen = pl.col("left").str.slice(1).cast(int) >= 60
+    doubt = [(1 - result.matches.filter(unseen)["confidence"]).sum() for result in (before, after)]
+    assert doubt[1] > 1.5 * doubt[0]
+
+
+def test_verdicts_become_anchors_without_a_restart(desk_for, tmp_path):
+    desk = desk_for(*write_graphs(tmp_path, count=60, labelled=0))
+    assert desk.board.matches == 0
+    for n in range(20):
+        desk.judge(f"urn:a:{n}", f"urn:b:{n}", "same")
+    desk.relearn()
+    matches = desk.board.standing.pairs.filter(decision="match")
+    assert (matches["left"].str.replace(":a:", ":b:") == matches["right"]).sum() > 50
