@@ -40,10 +40,8 @@ class FieldEvidence:
         ratio, surprise = np.zeros((2, len(belief)), np.float32)
         believed = np.flatnonzero(belief > 0.001)
         for comparison, level in zip(comparisons, levels, strict=True):
-            counts = np.bincount(level[believed] + 1, belief[believed], DIFFERENT + 2)[1:] + _prior(comparison)
-            rates = counts / counts.sum()
-            ratios = np.maximum.accumulate(np.log(rates / comparison.stranger_rates)[::-1])[::-1]
-            ratio += np.append(ratios, 0).astype(np.float32).take(level)
+            rates = _match_rates(comparison, level[believed], belief[believed])
+            ratio += _falling_ratios(rates, comparison.stranger_rates).take(level)
             surprise += np.append(np.log(np.cumsum(rates[::-1])[::-1]), 0).astype(np.float32).take(level)
         return cls(ratio, surprise)
 
@@ -64,6 +62,11 @@ class FieldEvidence:
         least = VETO + strictness * (np.log(rows or 1) / 2 - VETO)
         against = np.where(self.ratio == 0, 0, least - self.ratio)
         return np.asarray(2 / (1 + np.exp(against.clip(0, 50))))
+
+
+def level_ratios(comparison: Comparison, level: Levels, belief: Floats) -> Floats:
+    """The log ratio of matches to strangers at each level, and last a 0 for a missing value."""
+    return _falling_ratios(_match_rates(comparison, level, belief), comparison.stranger_rates)
 
 
 def agreeing_share(comparisons: Sequence[Comparison], levels: Sequence[Levels], count: int) -> Floats:
@@ -110,6 +113,24 @@ def lookalikes(
             chance[suspects] = np.minimum(chance[suspects], expected / both)
             telltales.append((a, b))
     return chance, telltales
+
+
+def _match_rates(comparison: Comparison, level: Levels, belief: Floats) -> Floats:
+    counts: Floats = np.bincount(level + 1, belief, DIFFERENT + 2)[1:] + _prior(comparison)
+    rates: Floats = counts / counts.sum()
+    return rates
+
+
+def _falling_ratios(matches: Floats, strangers: Floats) -> Floats:
+    """Worse agreement never says more for a pair: levels that would are pooled with their neighbours."""
+    sums = np.append(0, matches).cumsum(), np.append(0, strangers).cumsum()
+
+    def pooled(first: int, last: int) -> float:
+        return float((sums[0][last + 1] - sums[0][first]) / (sums[1][last + 1] - sums[1][first]))
+
+    count = len(matches)
+    ratios = [min(max(pooled(a, b) for b in range(at, count)) for a in range(at + 1)) for at in range(count)]
+    return np.log([*ratios, 1], dtype=np.float32)
 
 
 def _prior(comparison: Comparison) -> Floats:

@@ -37,9 +37,6 @@ class TypeChannel:
         misfit = judged & (sparse_dots(self.fitting, self.right, pairs.left, pairs.right) == 0)
         return np.where(misfit, np.float32(-1), np.float32(0))
 
-    def nearest(self, k: int) -> Pairs:
-        return Pairs.none((self.fitting.shape[0], self.right.shape[0]))
-
 
 def _classes(graph: Graph) -> Matrix:
     classes = graph.types["type"].rank("dense").to_numpy() - 1

@@ -13,12 +13,12 @@ from samewise.decide.trust import GRID, Decoys, fit_trust
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups, best_rival
 
-NO_PARTNER_SCORE = 0.25
-TEMPERATURE = 0.1  # the difference in score that makes a pair e times as likely
+NO_PARTNER_SCORE = 0.1
+TEMPERATURE = 0.15  # the difference in score that makes a pair e times as likely
 WEAKEST_RIVAL = 0.1
 TAKEN = 0.3  # from this share on, a pair counts as one of the best
 NEARLY_BEST = 0.75  # where both sides repeat, a pair must reach this share of one of its entities' best score
-TWIN = 0.85  # of the partner's score
+TWIN = 0.96  # of the partner's score
 CROWD = 6
 CHOICES = 5  # of an entity whose partner is taken away
 STRETCH = 1.5  # the first of a crowd leads the second by more than the second leads the third

@@ -16,6 +16,8 @@ from samewise.channels.values import Values
 from samewise.decide.cardinality import Cardinality
 from samewise.graph import Graph
 from samewise.progress import Progress, silent
+from samewise.scale.checkpoints import Checkpoint
+from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask, Pairs
 
 
@@ -42,7 +44,7 @@ class Problem:
     column_pairs: tuple[Field, ...] = ()
     must_agree: tuple[Field, ...] = ()
     model_options: ModelOptions = field(default_factory=ModelOptions)
-    progress: Progress = silent
+    progress: Progress = field(default=silent, compare=False)  # no part of a checkpoint's key
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -50,13 +52,13 @@ class Problem:
 
     @cached_property
     def values(self) -> Values:
-        return Values.of(
-            self.left, self.right, [name for given in self.given_fields for name in given.left + given.right]
-        )
+        inputs = self.left, self.right, [name for given in self.given_fields for name in given.left + given.right]
+        return Checkpoint("values", *inputs).kept(lambda: Values.of(*inputs))
 
     @cached_property
     def edges(self) -> tuple[Edges, Edges]:
-        return Edges.of(self.left), Edges.of(self.right)
+        left, right = each(Edges.of, (self.left, self.right))
+        return left, right
 
     @cached_property
     def known(self) -> Pairs:

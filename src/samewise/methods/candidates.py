@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samewise.channels.text import TEXT_CHANNELS
-from samewise.channels.vectors import Channel
+from samewise.channels.vectors import Channel, SparseChannel
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.confidence import Belief, believe
 from samewise.decide.repeats import find_cardinality
@@ -17,6 +19,8 @@ from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import among_best
 
 NEAREST = 8  # of each entity in each channel
+KEPT, KEPT_WHEN_SETTLED = 12, 3  # candidates of each entity, between rounds
+SETTLED = 0.98  # the confidence from which a pair's entities search no further
 WEAKEST_ANCHOR = 0.1
 UNTRUSTED_ANCHOR = 0.3  # what an anchor weighs without any trust; early rounds have little else to go on
 UNTRUSTED_ANCHOR_WITHOUT_VALUES = 0.8
@@ -32,8 +36,6 @@ class Candidates:
         self.parts: dict[str, Floats] = {}  # what each channel adds to each pair's score
         self.belief = Belief(np.ones(len(self.pairs)), np.ones(len(self.pairs)))
         self._channels: dict[str, Channel] = {}
-        self._fresh: set[str] = set()
-        self._found: list[Pairs] = []
 
     @property
     def score(self) -> Floats:
@@ -62,31 +64,41 @@ class Candidates:
         chosen = weight > WEAKEST_ANCHOR
         return self.pairs[chosen], weight[chosen]
 
-    def search(self, channels: Mapping[str, Channel]) -> None:
-        """Take these channels in place of any of the same name, and note the nearest pairs in each."""
-        self._channels.update(channels)
-        self._fresh.update(channels)
-        k = NEAREST * (4 if self.problem.must_agree else 1)  # most of what is found will then be ruled out
-        self._found += each(lambda channel: channel.nearest(k), channels.values())
-
-    def rescore(self, kept: int) -> None:
-        """Score the old and the newly found pairs in every channel, and keep the best of each entity."""
-        if not self._fresh:
+    def take(self, channels: Mapping[str, Channel]) -> None:
+        """Use these channels in place of any of the same name: search them, score anew, and keep the best pairs."""
+        if not channels:
             return
-        pairs = self.pairs.union(*self._found)
+        self._channels.update(channels)
+        unsettled = self._unsettled()
+        k = NEAREST * (4 if self.problem.must_agree else 1)  # most of what is found will then be ruled out
+        searched = [channel for channel in channels.values() if isinstance(channel, SparseChannel)]
+        pairs = self.pairs.union(*each(lambda channel: channel.nearest(k, unsettled), searched))
         pairs = pairs[self.problem.allowed(pairs)]
         old = pairs.positions_in(self.pairs)
-        is_new = old < 0
-        new = pairs[is_new]
-        for name, channel in self._channels.items():
-            if name in self._fresh:
-                self.parts[name] = self.weights[name] * channel.similarity(pairs)
-            else:
-                self.parts[name] = np.append(self.parts[name], np.float32(0))[old]
-                self.parts[name][is_new] = self.weights[name] * channel.similarity(new)
-        self.pairs, self._fresh, self._found = pairs, set(), []
-        self._keep(among_best(pairs, self.score, kept))
+        added = np.flatnonzero(old < 0)
+        new = pairs[added]
+
+        def scored(name: str) -> Floats:
+            if name in channels:
+                return np.float32(self.weights[name]) * channels[name].similarity(pairs)
+            part = np.append(self.parts[name], np.float32(0)).take(old)
+            part[added] = np.float32(self.weights[name]) * self._channels[name].similarity(new)
+            return part
+
+        names = [name for name in self.weights if name in self._channels]
+        self.pairs, self.parts = pairs, dict(zip(names, each(scored, names), strict=True))
+        left, right = (np.where(side, KEPT, KEPT_WHEN_SETTLED) for side in unsettled)
+        self._keep(among_best(pairs, self.score, (left, right)))
         self.believe()
+
+    def state(self, renewed: Collection[str]) -> dict[str, Any]:
+        """What the next round starts from, less the channels that it builds anew."""
+        lasting = {name: channel for name, channel in self._channels.items() if name not in renewed}
+        held = ("pairs", "parts", "belief", "cardinality")
+        return {name: getattr(self, name) for name in held} | {"_channels": lasting}
+
+    def resume(self, state: Mapping[str, Any]) -> None:
+        vars(self).update(state)
 
     def keep_best(self, k: int) -> None:
         kept = self._keep(among_best(self.pairs, self.score, k) | (self.belief.share > WEAKEST_ANCHOR))
@@ -107,8 +119,17 @@ class Candidates:
             untaken *= (1 - np.bincount(groups, self.belief.confidence)[groups]).clip(0)
         return untaken
 
-    def _keep(self, chosen: Mask) -> Mask:
-        chosen = chosen | self.is_known
-        self.pairs = self.pairs[chosen]
-        self.parts = {name: part[chosen] for name, part in self.parts.items()}
-        return chosen
+    def _unsettled(self) -> tuple[Mask, Mask]:
+        """The entities of each side that may still find a partner, or a better one."""
+        left, right = np.ones(self.pairs.shape[0], bool), np.ones(self.pairs.shape[1], bool)
+        if self.problem.has_structure and self.parts:
+            settled = self.pairs[self.belief.confidence > SETTLED]
+            left[settled.left] = self.cardinality.right_repeats
+            right[settled.right] = self.cardinality.left_repeats
+        return left, right
+
+    def _keep(self, chosen: Mask) -> NDArray[np.intp]:
+        kept = np.flatnonzero(chosen | self.is_known)
+        self.pairs = self.pairs[kept]
+        self.parts = {name: part.take(kept) for name, part in self.parts.items()}
+        return kept
