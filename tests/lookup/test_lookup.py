@@ -157,9 +157,15 @@ def test_an_answer_does_not_depend_on_its_batch(towns, queries):
 
 
 @pytest.mark.parametrize(
-    "columns", [{"name": ["Ada"]}, {"part": ["4711-0815", "2300-1000"]}, {"name": [None, "Bo"], "town": ["Ulm", None]}]
+    "columns",
+    [
+        {"name": ["Ada"]},
+        {"name": ["陕西", "山西"]},
+        {"part": ["4711-0815", "2300-1000"]},
+        {"name": [None, "Bo"], "town": ["Ulm", None]},
+    ],
 )
-def test_the_least_tables_are_served(columns):
+def test_the_least_tables_find_their_own_names(columns):
     service = GraphService(read_graph(pl.DataFrame(columns)))
     name = next(filter(None, next(iter(columns.values()))))
     assert [(each.entity.name, each.match) for each in service.find([query(name)])[0][:1]] == [(name, True)]

@@ -15,8 +15,8 @@ from samewise.decide.cardinality import Cardinality
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups
 
-WEIGHTS = {"letters": 6.6, "words": 3.6, "code": 5.7, "crowd": -5.8, "agreeing": 0.33, "differing": -0.73}
-NO_PARTNER = 6.0
+WEIGHTS = {"letters": 6.7, "words": 3.6, "code": 5.6, "crowd": -6.0, "agreeing": 0.35, "differing": -0.6}
+NO_PARTNER = 5.9
 AMONG_NAMESAKES = 0.5  # what is added to the weight of properties
 MATCH = 0.8  # higher than for `align`, because OpenRefine takes a match without asking
 

@@ -34,7 +34,9 @@ class GraphService:
     @property
     def summary(self) -> str:
         source = self._source
-        names = filter(None, ["+".join(map(short_name, source.name_parts)), *map(short_name, source.whole_names)])
+        names = dict.fromkeys(
+            filter(None, ["+".join(map(short_name, source.name_parts)), *map(short_name, source.whole_names)])
+        )
         return f"Serving {self._size:,} entities of {source.title}. Their names are in: {', '.join(names)}."
 
     def find(self, queries: Sequence[Query]) -> list[list[Candidate]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -35,7 +35,6 @@ class Property:
 class Properties:
     def __init__(self, source: Source) -> None:
         self._source, held = source, source.held
-        self._with_itself = replace(source.values, left=held)
         self._holdings = matrix_of(held.entity, np.arange(len(held.entity)), (held.entity_count, len(held.entity)))
         self._property = cache(self._measure)  # a graph may have thousands that nobody asks about
 
@@ -61,7 +60,7 @@ class Properties:
 
     def _measure(self, attribute: str) -> Property:
         held, values = self._source.held, self._source.values
-        comparison = Comparison(self._with_itself, Field((attribute,), (attribute,)))
+        comparison = Comparison(values, Field((attribute,), (attribute,)))
         own = held.value[held.under([attribute])]
         counts = np.unique(own, return_counts=True)[1].astype(float)
         strangers = comparison.stranger_rates.copy()

@@ -9,7 +9,14 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
-from samewise.channels.labels import IRI_NAME, PLAIN_LABEL, described_values, labels_of, name_attributes
+from samewise.channels.labels import (
+    IRI_NAME,
+    PLAIN_LABEL,
+    described_values,
+    labels_of,
+    name_attributes,
+    unsorted_values,
+)
 from samewise.channels.spelling import is_chinese
 from samewise.channels.values import Values
 from samewise.errors import InputError
@@ -35,11 +42,11 @@ class Source:
         self.whole_names, self.name_parts = _naming(described)
         self.labels = _labels(graph, described, self.whole_names, self.name_parts)
         self.graph = _with_neighbours_as_values(graph, self.labels)
-        self.values = Values.of(Graph.from_triples(""), self.graph)
+        self.values = Values.of(self.graph, self.graph)
         self.held = self.values.right
         if not self.held.attributes:
             raise InputError("holds no names or values to look up", "Serve a source with some.", file=graph.name)
-        self.chinese = is_chinese(described["value"])
+        self.chinese = is_chinese(unsorted_values(self.graph)["value"])
         self.starts = np.searchsorted(self.held.entity, np.arange(len(graph) + 1))
         columns = {column: place for place, column in enumerate(graph.table.columns if graph.table else ())}
         self.properties = sorted(self.held.attributes, key=lambda name: columns.get(name, 0))
@@ -77,7 +84,8 @@ class Source:
             zip(attributes, self.held.written[held].to_list(), strict=True), key=lambda f: self._places[f[0]]
         )
         others = [text for attribute, text in facts if attribute not in self.whole_names + self.name_parts]
-        description = " ".join(" · ".join(text[:DESCRIBED] for text in others).split())[:DESCRIBED]
+        readable = dict.fromkeys(text[:DESCRIBED] for text in others if short_name(text) == text)  # no IRIs
+        description = " ".join(" · ".join(readable).split())[:DESCRIBED]
         types = self._types[self._type_starts[number] : self._type_starts[number + 1]] if self.is_typed else self.types
         entity = Entity(self.graph.ids[number], self.labels[number], description, tuple(types))
         return Record(entity, [(short_name(attribute), text) for attribute, text in facts if attribute != IRI_NAME])
