@@ -93,7 +93,7 @@ def test_version_gaps():
     report = ragged([[[0, 4], [7, 7]]], float)
     cves = ragged([[[1, 2], [6, 9]], [[5, 6]], np.empty((0, 2))], float)
     gaps = kernels.version_gaps(report, cves, np.int32([[0, 1, 2, -1]]))[:, 0].T
-    assert gaps[:2].tolist() == [[0.5, 2, -2, 1, 0, 0.25], [0, 1, 1, 0, 0, 0]] and np.isnan(gaps[2:]).all()
+    assert gaps[:2].tolist() == [[0.5, 2, -2, 1, 0, 0.25, 0], [0, 1, 1, 0, 0, 0, 0]] and np.isnan(gaps[2:]).all()
 
 
 def test_a_forest_predicts_what_lightgbm_does(chance):

@@ -15,17 +15,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from samewise.errors import InputError
 from samewise.vulns.report import Problem
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+Data = TypeVar("Data", bytes, bytearray)
 
 MAX_UNPACKED = 16 << 30  # bytes out of one file, archives within it included
 MAX_EXPANSION = 200  # times its size on disk; NVD and advisories reach about 30
 ALWAYS_ALLOWED = 128 << 20
 MAX_DOCUMENT = 1 << 30  # bytes that must be held at once: a JSON document, a line, a table, a mailbox
+BLOCK = 12 << 20
 MAX_LAYERS = 4  # archives and compressions around a document
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -52,8 +54,23 @@ class Document:
     def read(self) -> bytes:
         return within_limit(self.stream.read(MAX_DOCUMENT + 1))
 
-    def lines(self) -> Iterator[bytes]:
-        return iter(lambda: within_limit(self.stream.readline(MAX_DOCUMENT + 1)), b"")
+    def blocks(self) -> Iterator[bytes]:
+        """The rest of the stream, in pieces of about BLOCK bytes that end with a line if they can.
+
+        What stands before a fault is given first.
+        """
+        pieces, size = [], 0
+        try:
+            while piece := self.stream.read1(BLOCK // 16):  # type: ignore[attr-defined]
+                pieces.append(piece)
+                if (size := size + len(piece)) >= BLOCK:
+                    pieces.append(self.stream.readline(BLOCK))
+                    block, pieces, size = b"".join(pieces), [], 0
+                    yield block
+        except (LimitError, *_DAMAGE):
+            yield b"".join(pieces)
+            raise
+        yield b"".join(pieces)
 
 
 def documents(paths: Paths, problems: list[Problem]) -> Iterator[Document]:
@@ -123,16 +140,11 @@ class _Metered(io.RawIOBase):
         return len(data)
 
 
-def rejoined(head: bytes, rest: IO[bytes], budget: _Budget | None = None) -> IO[bytes]:
-    """The stream as it was before `head` was read from it."""
-    return io.BufferedReader(_Metered(head, rest, budget or _Budget(MAX_UNPACKED)), 1 << 16)
-
-
 def _unpacked(name: str, raw: IO[bytes], budget: _Budget, layers: int, problems: list[Problem]) -> Iterator[Document]:
     if layers > MAX_LAYERS:
         raise LimitError(f"is packed more than {MAX_LAYERS} layers deep. Unpack it first.")
     head = raw.read(512)
-    stream = rejoined(head, raw, budget)
+    stream = io.BufferedReader(_Metered(head, raw, budget), 1 << 16)
     magic = re.sub(rb"^BZh\d", b"BZh9", head)
     if decompress := next((opener for mark, opener in _DECOMPRESSORS.items() if magic.startswith(mark)), None):
         yield from _unpacked(name, decompress(stream), budget, layers + 1, problems)
@@ -165,7 +177,7 @@ def _zipped(name: str, raw: IO[bytes], budget: _Budget, layers: int, problems: l
                     yield from _unpacked(member, content, budget, layers + 1, problems)
 
 
-def within_limit(data: bytes) -> bytes:
+def within_limit(data: Data) -> Data:
     if len(data) > MAX_DOCUMENT:
         raise LimitError(f"holds a document of more than {MAX_DOCUMENT >> 20} MiB. Split it, or use JSON Lines.")
     return data

@@ -14,13 +14,13 @@ from samewise.vulns.catalog.record import REJECTED, Affected, Cve
 from samewise.vulns.citations import cve_ids, cwe_ids
 from samewise.vulns.cvss import rating
 from samewise.vulns.report import Cvss, Problem
-from samewise.vulns.sources import Paths, json_records
+from samewise.vulns.sources import Paths, Record, json_records
 
 Json = dict[str, Any]
 Entry = tuple[str, str, str]  # vendor, product, version or range
 
-_ID = re.compile(r"CVE-[0-9]{4}-[0-9]{4,19}")
-_REJECTION = ("** REJECT **", "Rejected reason")
+ID = re.compile(r"CVE-[0-9]{4}-[0-9]{4,19}")
+REJECTION = ("** REJECT **", "Rejected reason")
 _SUCCESSORS = re.compile(
     r"(?:consult ?IDs?:?|duplicate (?:of|for|to|with)|merged (?:in)?to|(?:replaced|superseded|subsumed) by"
     r"|(?<!not )\b(?:use|reference|refer to))((?:\W{0,4}(?:and |or )?CVE-\d{4}-\d{4,19})+)",
@@ -37,7 +37,11 @@ _UNSTATED = {"", "n/a", "na", "unspecified", "unknown", "*", "-"}
 
 def read_cves(paths: Paths, problems: list[Problem]) -> Iterator[Cve]:
     """The CVEs in files, folders and archives. A record that cannot be read joins `problems`."""
-    for record in json_records(paths, problems):
+    return cves_of(json_records(paths, problems), problems)
+
+
+def cves_of(records: Iterable[Record], problems: list[Problem]) -> Iterator[Cve]:
+    for record in records:
         if "numberOfChanges" in record.value:  # the log of changes that comes with a copy of the CVE List
             continue
         try:
@@ -72,8 +76,8 @@ def _from_api(cve: Json) -> Cve:
         published=_day(cve.get("published")),
         modified=_time(cve.get("lastModified")),
         affected=_grouped(entry for group in _list(cve, "configurations") for entry in _cpes(_list(group, "nodes"))),
-        cwes=_cwes(text["value"] for weakness in _list(cve, "weaknesses") for text in _list(weakness, "description")),
-        cvss=_ratings(_map(entry, "cvssData") for entry in rated),
+        cwes=cwes_of(text["value"] for weakness in _list(cve, "weaknesses") for text in _list(weakness, "description")),
+        cvss=ratings_of(_map(entry, "cvssData") for entry in rated),
         references=_texts(_list(cve, "references"), "url"),
     )
 
@@ -88,8 +92,8 @@ def _from_feed(item: Json) -> Cve:
         published=_day(item.get("publishedDate")),
         modified=_time(item.get("lastModifiedDate")),
         affected=_grouped(_cpes(_list(_map(item, "configurations"), "nodes"))),
-        cwes=_cwes(text["value"] for problem in problems for text in _list(problem, "description")),
-        cvss=_ratings(_map(_map(impact, f"baseMetricV{major}"), f"cvssV{major}") for major in "32"),
+        cwes=cwes_of(text["value"] for problem in problems for text in _list(problem, "description")),
+        cvss=ratings_of(_map(_map(impact, f"baseMetricV{major}"), f"cvssV{major}") for major in "32"),
         references=_texts(_list(_map(cve, "references"), "reference_data"), "url"),
     )
 
@@ -112,20 +116,24 @@ def _from_json5(record: Json) -> Cve:
         published=_day(meta.get("datePublished")),
         modified=_time(meta.get("dateUpdated") or meta.get("dateRejected") or meta.get("datePublished")),
         affected=_grouped(entry for product in gathered("affected") for entry in _stated_versions(product)),
-        cwes=_cwes(text.get("cweId") or text.get("description") or "" for text in problems),
-        cvss=_ratings(data for entry in gathered("metrics") for name, data in entry.items() if name[:5] == "cvssV"),
+        cwes=cwes_of(text.get("cweId") or text.get("description") or "" for text in problems),
+        cvss=ratings_of(data for entry in gathered("metrics") for name, data in entry.items() if name[:5] == "cvssV"),
         references=_texts(gathered("references"), "url"),
         credits=_texts(_list(cna, "credits"), "value"),
     )
 
 
 def _cve(cve_id: str, description: str, status: str, successors: Iterable[str] = (), **fields: Any) -> Cve:
-    if not _ID.fullmatch(cve_id):
+    if not ID.fullmatch(cve_id):
         raise ValueError(f"{cve_id[:40]!r} is no CVE id")
-    if status.strip() == REJECTED or description.startswith(_REJECTION):
+    if status.strip() == REJECTED or description.startswith(REJECTION):
         status = REJECTED
-        successors = successors or cve_ids(" ".join(_SUCCESSORS.findall(description)))
+        successors = successors or successors_of(cve_id, description)
     return Cve(cve_id, description, status=status, successors=tuple(sorted(set(successors) - {cve_id})), **fields)
+
+
+def successors_of(cve_id: str, rejection: str) -> list[str]:
+    return sorted(set(cve_ids(" ".join(_SUCCESSORS.findall(rejection)))) - {cve_id})
 
 
 def _cpes(nodes: list[Json]) -> list[Entry]:
@@ -161,7 +169,7 @@ def _grouped(entries: Iterable[Entry]) -> tuple[Affected, ...]:
     return tuple(Affected(*names, tuple(filter(None, found))) for names, found in versions.items() if any(names))
 
 
-def _ratings(entries: Iterable[Json]) -> tuple[Cvss, ...]:
+def ratings_of(entries: Iterable[Json]) -> tuple[Cvss, ...]:
     found = (rating(data["vectorString"], data.get("baseScore")) for data in entries if data.get("vectorString"))
     return tuple(sorted(dict.fromkeys(filter(None, found)), key=lambda cvss: cvss.version, reverse=True))
 
@@ -171,7 +179,7 @@ def _english(texts: list[Json]) -> str:
     return "\n".join(_texts(english or texts[:1], "value"))
 
 
-def _cwes(texts: Iterable[str]) -> tuple[str, ...]:
+def cwes_of(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(cwe_ids(" ".join(texts))))
 
 

@@ -5,19 +5,18 @@ from __future__ import annotations
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
 from samewise.errors import InputError
 from samewise.progress import Progress, silent
-from samewise.vulns.catalog.parsing import read_cves
+from samewise.vulns.catalog.bulk import read_in_bulk
 from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, as_json, from_frame, to_frame
-from samewise.vulns.catalog.store import PREFIX, Catalog, Folder, Manifest, damaged, locate, year_of
+from samewise.vulns.catalog.store import PREFIX, Catalog, Folder, Manifest, damaged, locate
+from samewise.vulns.lookahead import ahead
 from samewise.vulns.ranking.index import INDEX_VERSION
 from samewise.vulns.ranking.indexing import write_index
 from samewise.vulns.ranking.rarity import FULL_SIZE
@@ -41,12 +40,12 @@ def index(paths: Paths, catalog: Folder = None, *, progress: Progress = silent) 
     problems: list[Problem] = []
     records = 0
 
-    def counted() -> Iterator[Cve]:
+    def counted() -> Iterator[pl.DataFrame]:
         nonlocal records
-        for records, cve in enumerate(read_cves(paths, problems), 1):
-            if records % _BATCH == 0:
-                progress("Reading CVEs", records, max(records + _BATCH, FULL_SIZE))
-            yield cve
+        for frame in _frames(read_in_bulk(paths, problems)):
+            records += frame.height
+            progress("Reading CVEs", records, max(records + _BATCH, FULL_SIZE))
+            yield frame
         if problems and not records:
             others = f" {len(problems) - 1:,} more could not be read, and no CVE could." * (len(problems) > 1)
             raise InputError(problems[0].cause + others, file=problems[0].file, place=problems[0].place)
@@ -57,7 +56,11 @@ def index(paths: Paths, catalog: Folder = None, *, progress: Progress = silent) 
 
 
 def update_catalog(
-    folder: Folder, cves: Iterable[Cve], *, state: Mapping[str, str] | None = None, progress: Progress = silent
+    folder: Folder,
+    cves: Iterable[Cve | pl.DataFrame],
+    *,
+    state: Mapping[str, str] | None = None,
+    progress: Progress = silent,
 ) -> Catalog:
     """Add records to the catalogue in `folder`, or found it. Of two records of one CVE, the later modified wins.
 
@@ -70,13 +73,16 @@ def update_catalog(
         before, draft = path / old.folder_name, path / new.folder_name
         shutil.rmtree(draft, ignore_errors=True)
         try:
-            arrivals = _spill(cves, draft / "arrivals")
+            arrivals = _spill(_frames(cves), draft / "arrivals")
             years = sorted({*old.years, *arrivals})
             changed = not old.generation or old.index != INDEX_VERSION
-            for done, year in enumerate(years):
+            jobs = [
+                (before / f"{year}.parquet" if year in old.years else None, arrivals[year], draft / f"{year}.parquet")
+                for year in years
+            ]
+            for done, differs in enumerate(ahead(_merge, jobs, waiting=2)):
                 progress("Storing CVEs", done, len(years))
-                stored = before / f"{year}.parquet" if year in old.years else None
-                changed |= _merge(stored, arrivals[year], draft / f"{year}.parquet")
+                changed |= differs
             shutil.rmtree(draft / "arrivals")
             if changed:
                 _index([draft / f"{year}.parquet" for year in years], draft / "index", progress)
@@ -101,28 +107,42 @@ def _sole_writer(folder: Path) -> Iterator[None]:
         raise InputError(cause, "Choose a writable folder with room to spare.", file=folder) from error
 
 
-def _spill(cves: Iterable[Cve], folder: Path) -> dict[str, list[Path]]:
+def _frames(cves: Iterable[Cve | pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    batch: list[bytes] = []
+    for part in cves:
+        if isinstance(part, pl.DataFrame):
+            yield part
+            continue
+        batch.append(as_json(part))
+        if len(batch) == _BATCH:
+            yield to_frame(batch)
+            batch = []
+    yield to_frame(batch)
+
+
+def _spill(frames: Iterable[pl.DataFrame], folder: Path) -> dict[str, list[Path]]:
     """Write the records as they come, in small files, and return those of each year."""
     folder.mkdir(parents=True)
     files: dict[str, list[Path]] = defaultdict(list)
-    objects = ((year_of(cve.id), as_json(cve)) for cve in cves)
 
-    def write(batch: list[tuple[str, bytes]]) -> None:
-        for year in {year for year, _ in batch}:
-            files[year].append(folder / f"{year}-{len(files[year])}.arrow")
-            to_frame([text for its, text in batch if its == year]).write_ipc(files[year][-1], compression="lz4")
+    def write(numbered: tuple[int, pl.DataFrame]) -> dict[str, Path]:
+        number, frame = numbered
+        years = frame.group_by(pl.col("id").str.slice(4, 4).alias("year"))
+        written = {}
+        for (year,), records in years:
+            written[year] = folder / f"{year}-{number}.arrow"
+            records.write_ipc(written[year], compression="lz4")
+        return written
 
-    with ThreadPoolExecutor(1) as writer:  # writes one batch while the next is parsed
-        writing = writer.submit(write, [])
-        while batch := list(islice(objects, _BATCH)):
-            writing.result()
-            writing = writer.submit(write, batch)
-        writing.result()
+    for written in ahead(write, enumerate(frames), waiting=1):
+        for year, file in written.items():
+            files[year].append(file)
     return files
 
 
-def _merge(stored: Path | None, arrivals: list[Path], target: Path) -> bool:
+def _merge(files: tuple[Path | None, list[Path], Path]) -> bool:
     """Write one year's newest records, and tell whether they differ from the stored ones."""
+    stored, arrivals, target = files
     if stored and not arrivals:
         shutil.copyfile(stored, target)
         return False

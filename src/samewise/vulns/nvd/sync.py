@@ -14,7 +14,8 @@ from filelock import FileLock, Timeout
 
 from samewise.errors import InputError
 from samewise.progress import Progress, silent
-from samewise.vulns.catalog import Catalog, read_cves, update_catalog
+from samewise.vulns.catalog import Catalog, update_catalog
+from samewise.vulns.catalog.bulk import read_in_bulk
 from samewise.vulns.catalog.store import Folder, locate
 from samewise.vulns.nvd import API_URL, FEEDS_URL
 from samewise.vulns.nvd.changes import LONGEST_WINDOW, Changes
@@ -56,7 +57,7 @@ def sync(
         pages, until = Changes(client, api_url, api_key, downloads, progress).fetch(min(since, now) - _OVERLAP, now)
         state[_UNTIL] = until.isoformat()
         problems: list[Problem] = []
-        updated = update_catalog(folder, read_cves(files + pages, problems), state=state, progress=progress)
+        updated = update_catalog(folder, read_in_bulk(files + pages, problems), state=state, progress=progress)
         shutil.rmtree(downloads)
     return Synced(updated, until, problems)
 

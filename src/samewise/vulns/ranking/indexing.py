@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from samewise.search.blocks import each
+from samewise.vulns.lookahead import ahead
 from samewise.vulns.ranking import kernels
 from samewise.vulns.ranking.index import ID_TYPE
 from samewise.vulns.ranking.profile import Profile
@@ -20,7 +21,6 @@ from samewise.vulns.ranking.terms import SEPARATOR, Field, Terms
 
 SATURATION, LENGTH_EFFECT = 0.9, 0.5  # BM25's k1 and b
 SIDE_WEIGHT = 0.4  # of a term that stands in neither the CVE's prose nor its names
-_AT_ONCE = 2  # slices; more would be faster on a large machine, at 60 MB each
 _CENTRAL = int(Field.TITLE | Field.TEXT | Field.PRODUCT | Field.VENDOR | Field.NAME | Field.IDENTIFIER | Field.LINK)
 _PROSE = int(Field.TITLE | Field.TEXT)
 
@@ -29,14 +29,11 @@ def write_index(records: Iterable[pl.DataFrame], folder: Path) -> None:
     """Index the catalogue's rows, which come in at least one frame and in the order of their ids."""
     folder.mkdir()
     columns: dict[str, list[Array | Ragged]] = defaultdict(list)
-    slices = []
-    waiting = iter(records)
-    with ThreadPoolExecutor(_AT_ONCE) as threads:
-        while frames := list(islice(waiting, 2 * _AT_ONCE)):
-            for terms, others in threads.map(_analyse, frames):
-                slices.append(terms)
-                for name, values in others.items():
-                    columns[name].append(values)
+    slices: list[Terms] = []
+    for terms, others in ahead(_analyse, records, waiting=4):
+        slices.append(terms)
+        for name, values in others.items():
+            columns[name].append(values)
     while columns:
         _save(folder, *columns.popitem())
     _write_terms(slices, folder)
@@ -67,51 +64,53 @@ def _documents(records: pl.DataFrame) -> pl.DataFrame:
 
 
 def _write_terms(slices: list[Terms], folder: Path) -> None:
-    keys = pl.Series(np.concatenate([part.keys for part in slices])).unique().sort().to_numpy()
+    keys = np.sort(np.concatenate([part.keys for part in slices]))
+    keys = keys[np.diff(keys, prepend=~keys[:1]) != 0]
     frequency = np.zeros(len(keys), np.int64)
-    for part in slices:
-        numbers = np.searchsorted(keys, part.keys)
-        frequency[numbers] += np.bincount(part.places.values, minlength=len(numbers))
-        part.places.values[:] = numbers[part.places.values]
-    idf = rarity(keys, frequency, sum(len(part.places) for part in slices))
+    numbers, counts, prints, lengths = zip(*each(partial(_renumber, keys), slices), strict=True)
+    for own, count in zip(numbers, counts, strict=True):
+        frequency[own] += count
+    idf = rarity(keys, frequency, sum(map(len, lengths)))
+    _, twins, sizes = np.unique(np.concatenate(prints), return_inverse=True, return_counts=True)
     _save(folder, "keys", [keys])
     _save(folder, "idf", [idf])
-    _save(folder, "mass", [_mass(part, idf) for part in slices])
-    _save(folder, "twins", [_twins(slices, keys)])
+    _save(folder, "twins", [sizes[twins].astype(np.int32)])
     _save(folder, "terms", [part.places for part in slices])
     _save(folder, "fields", [part.fields for part in slices])
-    _write_postings(slices, frequency, folder)
-
-
-def _mass(part: Terms, idf: Array) -> Array:
-    rows, fields = part.places.rows.astype(np.int32), part.fields.astype(np.uint32)
-    return kernels.sum_by_comparison(rows, fields, idf[part.places.values], len(Field), len(part.places)).T
-
-
-def _twins(slices: list[Terms], keys: Array) -> Array:
-    prints = np.concatenate([part.sums(keys[part.places.values] >> np.uint64(24), _PROSE) for part in slices])
-    _, group, sizes = np.unique(prints, return_inverse=True, return_counts=True)
-    twins: Array = sizes[group].astype(np.int32)
-    return twins
-
-
-def _write_postings(slices: list[Terms], frequency: Array, folder: Path) -> None:
-    lengths = [part.sums(np.ones(len(part.counts)), _PROSE) for part in slices]
-    usual = max(1.0, sum(length.sum() for length in lengths) / max(1, sum(map(len, lengths))))
+    usual = max(1.0, sum(length.sum() for length in lengths) / max(1, len(twins)))
     postings = Ragged.of_lengths(frequency, np.empty(frequency.sum(), np.int32))
-    strengths = np.empty(len(postings.values), np.uint8)
+    strengths, masses = np.empty(len(postings.values), np.uint8), []
     free, first_row = postings.starts.copy(), 0
-    for part, length in zip(slices, lengths, strict=True):
-        rows, order = part.places.rows, np.argsort(part.places.values, kind="stable")
-        count = np.where(part.fields & _CENTRAL, np.minimum(part.counts, 3), SIDE_WEIGHT)
-        strength = count / (count + SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length[rows] / usual))
-        numbers, firsts, sizes = np.unique(part.places.values[order], return_index=True, return_counts=True)
-        places = np.arange(len(order)) + np.repeat(free[numbers] - firsts, sizes)
-        postings.values[places], strengths[places] = first_row + rows[order], np.ceil(255 * strength[order])
-        free[numbers] += sizes
-        first_row += len(length)
+    weighed = each(partial(_weigh, idf, usual), zip(slices, lengths, strict=True))
+    for part, (mass, own) in zip(slices, weighed, strict=True):
+        kernels.add_postings(part.places, own, first_row, free, postings.values, strengths)
+        masses.append(mass)
+        first_row += len(mass)
+    _save(folder, "mass", masses)
     _save(folder, "postings", [postings])
     _save(folder, "strengths", [strengths])
+
+
+def _renumber(keys: Array, part: Terms) -> tuple[Array, Array, Array, Array]:
+    """Number a slice's terms as in `keys`. Gives those numbers, how many CVEs have each, and of each CVE's prose a
+    fingerprint and the length."""
+    numbers, places = np.searchsorted(keys, part.keys).astype(np.int32), part.places.values
+    counts = np.bincount(places, minlength=len(numbers)).astype(np.int32)
+    prose = np.flatnonzero(part.fields & _PROSE)
+    rows, marks = part.places.rows.take(prose), (part.keys >> np.uint64(24)).take(places.take(prose))
+    places[:] = numbers.take(places)
+    return numbers, counts, np.bincount(rows, marks, len(part.places)), np.bincount(rows, None, len(part.places))
+
+
+def _weigh(idf: Array, usual: float, slice_and_lengths: tuple[Terms, Array]) -> tuple[Array, Array]:
+    """Each CVE's mass in every field, and each term's strength."""
+    part, lengths = slice_and_lengths
+    rows, fields = part.places.rows.astype(np.int32), part.fields.astype(np.uint32)
+    mass = kernels.sum_by_comparison(rows, fields, idf.take(part.places.values), len(Field), len(part.places)).T
+    count = np.array([SIDE_WEIGHT, 1, 2, 3])
+    strengths = count / (count + SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths[:, None] / usual))
+    levels = np.minimum(part.counts, 3) * (part.fields & _CENTRAL > 0)
+    return mass, np.ceil(255 * strengths).astype(np.uint8).take(len(count) * rows + levels)
 
 
 def _save(folder: Path, name: str, parts: Iterable[Array | Ragged]) -> None:

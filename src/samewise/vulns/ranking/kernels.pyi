@@ -1,6 +1,10 @@
 from samewise.vulns.ranking.ragged import Array, Ragged
 
 def hash_texts(starts: Array, text: Array) -> Array: ...
+def distinct(keys: Array) -> tuple[Array, Array]: ...
+def add_postings(
+    terms: Ragged, own_strengths: Array, first_row: int, free: Array, postings: Array, strengths: Array
+) -> None: ...
 def search(
     queries: Ragged,
     weights: Array,

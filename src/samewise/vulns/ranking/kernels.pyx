@@ -12,6 +12,7 @@ cdef enum:
     GRAM_BITS = 16
     STRETCH = 4096  # CVEs whose scores are summed at once, so that the sums stay in the cache
     WINDOW = 8  # words that count as one place in a text
+    VERSION_BASE = 10000  # a version's parts are the digits of a number; half less means "below it"
     TILE = 64  # rows that walk down a tree together, so that their loads overlap
 
 cdef uint64_t FNV_START = 0xCBF29CE484222325ULL, FNV_PRIME = 0x100000001B3ULL, MIX = 0x9E3779B97F4A7C15ULL
@@ -36,6 +37,35 @@ def hash_texts(const int64_t[::1] starts, const uint8_t[::1] text):
                 key = (key ^ text[at]) * FNV_PRIME
             out[row] = key
     return keys
+
+
+def distinct(const uint64_t[:] keys):
+    """The distinct keys in the order in which they first come, and each key's place among them."""
+    cdef int64_t mask = (2 << int(keys.shape[0]).bit_length()) - 1, at, slot, count = 0
+    cdef int32_t[::1] slots = np.full(mask + 1, -1, np.int32), places = np.empty(keys.shape[0], np.int32)
+    cdef uint64_t[::1] found = np.empty(keys.shape[0], np.uint64)
+    with nogil:
+        for at in range(keys.shape[0]):
+            slot = (keys[at] * MIX >> 24) & mask
+            while slots[slot] >= 0 and found[slots[slot]] != keys[at]:
+                slot = (slot + 1) & mask
+            if slots[slot] < 0:
+                slots[slot], found[count], count = count, keys[at], count + 1
+            places[at] = slots[slot]
+    return np.asarray(found[:count]), np.asarray(places)
+
+
+def add_postings(terms, const uint8_t[::1] own_strengths, int32_t first_row, int64_t[::1] free, int32_t[::1] postings,
+                 uint8_t[::1] strengths):
+    """Enter some CVEs under each of their terms, at that term's next `free` place."""
+    cdef const int64_t[::1] starts = terms.starts
+    cdef const int32_t[::1] numbers = terms.values
+    cdef int64_t row, at
+    with nogil:
+        for row in range(starts.shape[0] - 1):
+            for at in range(starts[row], starts[row + 1]):
+                postings[free[numbers[at]]], strengths[free[numbers[at]]] = first_row + row, own_strengths[at]
+                free[numbers[at]] += 1
 
 
 cdef inline bint worse(Scored a, Scored b) noexcept nogil:
@@ -261,6 +291,16 @@ def shared_grams(left, right, const int32_t[:, ::1] candidates, int size, bint b
     return shares
 
 
+cdef inline bint comes_just_before(double version, double end) noexcept nogil:
+    """Whether "below `end`" says the same as "up to `version`", as with 1.3.2 and 1.3.1, or 1.4 and 1.3.9."""
+    cdef int64_t fixed = <int64_t>(end + 0.5), step = 1
+    if fixed == end or fixed == 0:
+        return False
+    while fixed % (step * VERSION_BASE) == 0:
+        step *= VERSION_BASE
+    return fixed - step <= version <= end
+
+
 def version_gaps(left, right, const int32_t[:, ::1] candidates):
     """Of two lists of (lowest, highest) version: the share of the report's upper ends that lie in a range of the
     candidate, their least distance from one of its upper ends, the report's highest less the candidate's,
@@ -268,12 +308,12 @@ def version_gaps(left, right, const int32_t[:, ::1] candidates):
     all pairs of ranges in which the candidate's upper end lies in the report's range."""
     cdef const int64_t[::1] left_starts = left.starts, right_starts = right.starts
     cdef const double[:, ::1] mine = left.values, theirs = right.values
-    gaps = np.full((6, candidates.shape[0], candidates.shape[1]), np.nan)
+    gaps = np.full((7, candidates.shape[0], candidates.shape[1]), np.nan)
     cdef double[:, :, ::1] out = gaps
-    cdef int64_t row, column, at, other, covered, equal, held
+    cdef int64_t row, column, at, other, covered, equal, agreeing, held
     cdef int32_t cve
     cdef double version, nearest, my_highest, their_highest
-    cdef bint inside, meet, same
+    cdef bint inside, meet, same, next_to
     with nogil:
         for row in range(candidates.shape[0]):
             for column in range(candidates.shape[1]):
@@ -281,9 +321,9 @@ def version_gaps(left, right, const int32_t[:, ::1] candidates):
                 if cve < 0 or left_starts[row] == left_starts[row + 1] or right_starts[cve] == right_starts[cve + 1]:
                     continue
                 covered, nearest, my_highest, their_highest, meet = 0, INFINITY, 0, 0, False
-                equal = held = 0
+                equal = agreeing = held = 0
                 for at in range(left_starts[row], left_starts[row + 1]):
-                    version, inside, same = mine[at, 1], False, False
+                    version, inside, same, next_to = mine[at, 1], False, False, False
                     my_highest = max(my_highest, version)
                     for other in range(right_starts[cve], right_starts[cve + 1]):
                         inside |= theirs[other, 0] <= version <= theirs[other, 1]
@@ -291,13 +331,15 @@ def version_gaps(left, right, const int32_t[:, ::1] candidates):
                         nearest = min(nearest, fabs(version - theirs[other, 1]))
                         their_highest = max(their_highest, theirs[other, 1])
                         same |= version == theirs[other, 1]
+                        next_to |= comes_just_before(version, theirs[other, 1]) or comes_just_before(theirs[other, 1], version)
                         held += mine[at, 0] <= theirs[other, 1] <= version
-                    covered, equal = covered + inside, equal + same
+                    covered, equal, agreeing = covered + inside, equal + same, agreeing + (same or next_to)
                 out[0, row, column] = <double>covered / (left_starts[row + 1] - left_starts[row])
                 out[1, row, column], out[2, row, column] = nearest, my_highest - their_highest
                 out[3, row, column] = meet
                 out[4, row, column] = <double>equal / (left_starts[row + 1] - left_starts[row])
                 out[5, row, column] = <double>held / (left_starts[row + 1] - left_starts[row]) / (right_starts[cve + 1] - right_starts[cve])
+                out[6, row, column] = <double>agreeing / (left_starts[row + 1] - left_starts[row])
     return gaps
 
 

@@ -34,16 +34,22 @@ class Profile:
             Ragged.of_texts(documents.select(text).to_series()),
             Ragged.of_texts(documents["product"].str.split(SEPARATOR).list.head(20).list.join(", ")),
             Ragged(*splitting.version_ranges(*map(Ragged.of_texts, documents["version", "title", "description"]))),
-            np.frombuffer(b"".join(map(_metrics, documents["cvss"])), np.uint8).reshape(-1, len(RATINGS), len(METRICS)),
+            np.frombuffer(b"".join(map(_metrics, documents["cvss"].to_list())), np.uint8).reshape(
+                -1, len(RATINGS), len(METRICS)
+            ),
             documents["published"].to_physical().fill_null(0).to_numpy(),
         )
 
 
 @lru_cache(maxsize=4096)
 def _metrics(vectors: str) -> bytes:
-    letters = ""
+    listed, letters = vectors.split(SEPARATOR), ""
     for version, which in RATINGS:
         start = "AV:" if version == "2" else f"CVSS:{version}"
-        vector = "".join([one for one in vectors.split(SEPARATOR) if one.startswith(start)][which : which + 1])
-        letters += "".join(found[1] if (found := metric.search(vector)) else "\0" for metric in _METRICS)
+        letters += _letters("".join([one for one in listed if one.startswith(start)][which : which + 1]))
     return letters.encode()
+
+
+@lru_cache(maxsize=4096)
+def _letters(vector: str) -> str:
+    return "".join(found[1] if (found := metric.search(vector)) else "\0" for metric in _METRICS)

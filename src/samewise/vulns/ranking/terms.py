@@ -83,19 +83,16 @@ class Terms:
     def of(cls, documents: pl.DataFrame, *, asking: bool = False) -> Terms:
         """The `asking` side also guesses at product names, and spells out its CWEs."""
         starts, found, words = splitting.split(_sources(documents, asking), phrase_tree(), _kind_terms(), asking)
-        keys, places = np.unique(found["key"], return_inverse=True)
+        keys, places = kernels.distinct(found["key"])
+        by_key, ranks = np.argsort(keys), np.empty(len(keys), np.int32)
+        ranks[by_key] = np.arange(len(keys))
+        places = ranks.take(places)
         order = np.argsort(Ragged(starts, places).rows * len(keys) + places)
+        spelled = pl.Series(words, dtype=pl.String).gather(order if asking else [])
+        found = found.take(order)
         return cls(
-            keys,
-            Ragged(starts, places[order].astype(np.int32)),
-            found["fields"][order],
-            found["count"][order],
-            pl.Series(words, dtype=pl.String).gather(order if asking else []),
+            keys[by_key], Ragged(starts, places.take(order)), found["fields"].copy(), found["count"].copy(), spelled
         )
-
-    def sums(self, values: Array, fields: int) -> Array:
-        """For each document, the sum of the values of its terms in any of these fields."""
-        return np.bincount(self.places.rows, values * (self.fields & fields > 0), len(self.places))
 
 
 def term_keys(terms: pl.Series) -> Array:
@@ -107,7 +104,7 @@ def _sources(documents: pl.DataFrame, asking: bool) -> list[tuple[Ragged, Readin
     """Each text, how it is read, the field of its terms, and whether it is prose."""
     texts = {name: Ragged.of_texts(documents[name]) for name in ("title", "description", *LISTS)}
     texts["prose"] = Ragged.of_texts(documents["title"] + " " + documents["description"])
-    weaknesses = [_weaknesses(cwes) for cwes in documents["cwe"]]
+    weaknesses = [_weaknesses(cwes) for cwes in documents["cwe"].to_list()]
     for at, name in enumerate(("weakness", "ancestors")):
         texts[name] = Ragged.of_texts(pl.Series([both[at] for both in weaknesses], dtype=pl.String))
     readings = _READINGS + _ASKING * asking
