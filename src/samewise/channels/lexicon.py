@@ -43,7 +43,7 @@ class Lexicon:
         order = order[strength[order] > WEAKEST_LINK]
         links = Pairs(own[order].astype(np.int32), theirs[order].astype(np.int32), (left.shape[1], right.shape[1]))
         kept = among_best(links, strength[order], COUNTERPARTS)
-        return {"learned spellings": linked(*self.pieces, links[kept], strength[order][kept])}
+        return {"learned spellings": linked(self.pieces[0], self.pieces[1], links[kept], strength[order][kept])}
 
 
 def _pieces(values: Values, side: Holdings) -> Matrix:

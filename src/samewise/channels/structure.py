@@ -36,7 +36,8 @@ class StructureChannels:
         signs[belief < SURE] = 0  # else the noise of the projection would choose between twins
         directions = signs.astype(np.float32)
         sides = (self.left, near.left, anchors.left), (self.right, near.right, anchors.right)
-        return {"neighbours": near, "two hops": DenseChannel(*each(lambda side: _two_hops(*side, directions), sides))}
+        left, right = each(lambda side: _two_hops(*side, directions), sides)
+        return {"neighbours": near, "two hops": DenseChannel(left, right)}
 
     def _by_relations(self, anchors: Pairs, belief: Floats) -> dict[str, Channel]:
         """A left and a right tie are linked if their neighbours are anchored and their roles paired."""

@@ -13,7 +13,7 @@ from scipy.sparse import hstack
 from samewise.channels.dense import DenseChannel
 from samewise.channels.edges import Edges
 from samewise.channels.values import Holdings, Values
-from samewise.channels.vectors import unit_rows, with_weights
+from samewise.channels.vectors import Channel, unit_rows, with_weights
 from samewise.search.blocks import each
 from samewise.search.dense import unit
 from samewise.search.pairs import Pairs
@@ -37,7 +37,7 @@ class Traits:
         sides = zip(values.sides, values.held_words, (left, right), strict=True)
         self.held = each(lambda side: _held(*side), sides)
 
-    def learned(self, matches: Pairs) -> dict[str, DenseChannel]:
+    def learned(self, matches: Pairs) -> dict[str, Channel]:
         """Nothing where the matches are too few to learn from."""
         if len(matches) < LEAST_MATCHES:
             return {}

@@ -20,15 +20,11 @@ POSTINGS_PER_ENTITY = 2000
 class Channel(Protocol):
     def similarity(self, pairs: Pairs) -> Floats: ...
 
-    def nearest(self, k: int) -> Pairs:
-        """The candidates that this channel puts forward: each entity's k best, or none."""
-
 
 @dataclass(frozen=True, eq=False)
 class SparseChannel:
     left: Matrix
     right: Matrix
-    searched: bool = True  # false where its features are too common to single anything out
 
     @classmethod
     def weighted_by_rarity(cls, left: Matrix, right: Matrix) -> SparseChannel:
@@ -44,9 +40,7 @@ class SparseChannel:
         return sparse_dots(self.left, self.right, pairs.left, pairs.right)
 
     def nearest(self, k: int, asking: tuple[Mask, Mask] | None = None) -> Pairs:
-        """With `asking`, only those entities of each side search, though among all of the other."""
-        if not self.searched:
-            return Pairs.none((self.left.shape[0], self.right.shape[0]))
+        """Each entity's k best. With `asking`, only those entities search, though among all of the other side."""
         return nearest_both_ways(self.left, self.right, k, POSTINGS_PER_ENTITY, asking)
 
 
