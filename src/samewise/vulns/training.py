@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
+from typing import TYPE_CHECKING
 
 from samewise.errors import InputError
 from samewise.files import FilePath
 from samewise.progress import Progress, silent
 from samewise.vulns.catalog.store import Catalog, Folder
+from samewise.vulns.ceam import is_network
 from samewise.vulns.citations import CVE_ID, cve_ids
 from samewise.vulns.matching import listed_cves
 from samewise.vulns.matching.links import MATCH
@@ -19,15 +21,18 @@ from samewise.vulns.ranking.ranker import Ranker
 from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.report import Problem, Report
 
+if TYPE_CHECKING:
+    from samewise.methods.ceam.model import Model
+
 FEWEST_REPORTS = 20
 FEWEST_AFRESH = 500
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """A trained ranker. The figures come from cross-validation, with a fifth of the answers withheld."""
+    """A trained ranker. The figures come from held-out reports, with a fifth of the answers withheld."""
 
-    _ranker: Ranker
+    _ranker: Ranker | Model
     reports: int  # that it learned from
     hits: float  # the share of reports with an answer whose first candidate is right
     precision: float  # the share of matches that are right
@@ -46,16 +51,19 @@ def train(
     links: FilePath | Sequence[FilePath] = (),
     hold_out: FilePath | Iterable[str] = (),
     fresh: bool = False,
+    method: str = "default",
+    device: str | None = None,
     progress: Progress = silent,
 ) -> Training:
     """Fit the ranker that comes with samewise to your reports, or with `fresh` train one on them alone.
 
     A report's CVEs are those that `links` give it, or else those that it cites; other reports are not used. Nor are
-    the advisories that hold a CVE of `hold_out`.
+    the advisories that hold a CVE of `hold_out`. `method="ceam"` trains that network, which is stored as a folder.
     """
     from samewise.vulns.ranking.fitting import fit
     from samewise.vulns.ranking.lessons import lessons
 
+    network = is_network(method, {"device": device}, {"fresh": fresh})
     catalog, held, reading = Catalog.open(catalog), listed_cves(hold_out), read_reports(reports)
     known = _linked([links] if isinstance(links, str | PathLike) else links)
     linked = _with_answers(reading.reports, known, catalog, held)
@@ -63,11 +71,17 @@ def train(
     if usable < (fewest := FEWEST_AFRESH if fresh else FEWEST_REPORTS):
         cause = f"only {usable} of the reports have a known CVE that is in the catalogue, and training needs {fewest}"
         raise InputError(cause, "Give more reports that cite their CVE, or a file of links from report ids to CVEs.")
-    taught = lessons(linked, catalog.index)
-    ranker, confidence, right = fit(taught, catalog.index, None if fresh else Ranker.load(), progress)
-    confidence, right = confidence[: len(linked)], right[: len(linked)]  # the thin lessons come after these
+    ranker: Ranker | Model
+    if network:
+        from samewise.vulns.ceam.training import drawn, fit_network
+
+        ranker, confidence, right, answered = fit_network(linked := drawn(linked), catalog, method, device, progress)
+    else:
+        taught = lessons(linked, catalog.index)
+        ranker, confidence, right = fit(taught, catalog.index, None if fresh else Ranker.load(), progress)
+        confidence, right = confidence[: len(linked)], right[: len(linked)]  # the thin lessons come after these
+        answered = max(sum(lesson.answered.sum() for lesson in taught if not lesson.thin), 1)
     matched = confidence >= MATCH
-    answered = max(sum(lesson.answered.sum() for lesson in taught if not lesson.thin), 1)
     return Training(
         ranker,
         len(linked),

@@ -9,10 +9,16 @@ import typer
 
 from samewise.cli.console import progress_bars, say
 from samewise.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports, count, finish, read
+from samewise.cli.options import Ray, Work
+from samewise.files import refuse_overwriting
 
 if TYPE_CHECKING:
     from samewise.vulns.matching import Matches
-from samewise.files import refuse_overwriting
+
+Method = Annotated[str, typer.Option(metavar="NAME", help="default, or ceam or one of its GNN baselines.")]
+Device = Annotated[
+    str | None, typer.Option("--device", metavar="DEVICE", help="For ceam: auto (default), cpu or cuda.")
+]
 
 commands = typer.Typer()
 
@@ -49,8 +55,12 @@ def match(
     ] = None,
     exclude: Annotated[Path | None, typer.Option(metavar="FILE", help="CVEs to leave out, one a line.")] = None,
     decisions: Decisions = None,
-    model: Annotated[Path | None, typer.Option(metavar="FILE", help="A ranker from `samewise cve train`.")] = None,
+    model: Annotated[Path | None, typer.Option(metavar="PATH", help="What `samewise cve train` stored.")] = None,
+    method: Method = "default",
+    device: Device = None,
     encoding: Encoding = None,
+    ray: Ray = None,
+    work: Work = None,
 ) -> None:
     """Find each report's CVE, or say that there is none."""
     from samewise.vulns.catalog import Catalog
@@ -69,6 +79,10 @@ def match(
             precision=precision,
             decisions=decisions,
             model=model,
+            method=method,
+            device=device,
+            ray=ray,
+            work=work,
             progress=progress,
         )
     found.write(output)
@@ -79,7 +93,10 @@ def match(
 @commands.command()
 def train(
     reports: Reports,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to store the ranker, as JSON.")],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="PATH", help="Where to store it: a .json file, or for ceam a folder."),
+    ],
     catalog: CatalogFolder = None,
     links: Annotated[
         list[Path] | None,
@@ -89,23 +106,40 @@ def train(
         Path | None, typer.Option(metavar="FILE", help="CVEs, one a line, whose advisories are kept back for testing.")
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Start from nothing, not from the built-in ranker.")] = False,
+    method: Method = "default",
+    device: Device = None,
     encoding: Encoding = None,
 ) -> None:
-    """Fit the ranker to reports whose CVEs you know."""
+    """Fit the ranker, or train CEAM, on reports whose CVEs you know."""
     from samewise.vulns.catalog import Catalog
+    from samewise.vulns.ceam import is_network
     from samewise.vulns.training import train
     from samewise.writers import check_output
 
-    check_output(output, (".json",))
+    if is_network(method, {"device": device}, {"fresh": fresh}):
+        from samewise.methods.ceam.model import FORMAT
+
+        FORMAT.prepare(output)
+    else:
+        check_output(output, (".json",))
     refuse_overwriting(reports, [output])
     opened, reading = Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
-        done = train(reading, opened, links=links or (), hold_out=hold_out or (), fresh=fresh, progress=progress)
+        done = train(
+            reading,
+            opened,
+            links=links or (),
+            hold_out=hold_out or (),
+            fresh=fresh,
+            method=method,
+            device=device,
+            progress=progress,
+        )
     done.write(output)
     say(
-        f"Learned from {count(done.reports, 'report')}. On those held out in turn, the first candidate is right for "
+        f"Learned from {count(done.reports, 'report')}. On those held out, the first candidate is right for "
         f"{done.hits:.1%}; matches have a precision of {done.precision:.1%} and a recall of {done.recall:.1%}.",
-        f"Use it with: samewise cve match --model {output}",
+        f"Use it with: samewise cve match {'' if method == 'default' else f'--method {method} '}--model {output}",
     )
     finish(done.problems)
 

@@ -64,6 +64,8 @@ def _texts(side: pl.DataFrame) -> pl.Series:
 
 
 def _check_schema(model: Model, folder: Path, columns: Columns) -> None:
+    if model.blend:
+        raise InputError("holds a model for CVEs", "Give it to `samewise cve match`, or train again.", file=folder)
     schema = model.matcher.schema
     lacking = set(schema.relations) - columns.present
     unknown = set(columns.filled) - set(schema.relations) if len(schema.relations) < MOST_RELATIONS else set()

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,7 @@ from samewise.readers.streams import read_text
 from samewise.scale import running
 from samewise.verdicts import Verdicts
 from samewise.vulns.catalog.store import Catalog, Folder
+from samewise.vulns.ceam import is_network
 from samewise.vulns.citations import cve_ids
 from samewise.vulns.matching.claims import cited_by_another, claims
 from samewise.vulns.matching.links import decide, links, open_siblings
@@ -27,6 +30,9 @@ from samewise.vulns.ranking.ranker import Ranker
 from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.report import Problem, Report
 from samewise.writers import write_alignment
+
+if TYPE_CHECKING:
+    from samewise.vulns.ceam.ranking import NetworkRanker
 
 __all__ = ["Matcher", "Matches", "listed_cves", "match"]
 
@@ -71,14 +77,18 @@ def match(
     cited: bool = True,
     ray: str | None = None,
     work: FilePath | None = None,
+    method: str = "default",
+    device: str | None = None,
     progress: Progress = silent,
 ) -> Matches:
     """Find each report's CVE: by the ids that it cites, or else by ranking the catalogue.
 
     `exclude` holds CVE ids, or names a file of them. `model` is a file from `train`. With `cited=False`, cited CVEs
-    are ranked like any other, and always get a row. `ray` and `work` are as for `align`.
+    are ranked like any other, and always get a row. `ray` and `work` are as for `align`. With `method="ceam"`,
+    `model` is the folder that `train` wrote for that method.
     """
-    matcher = Matcher(catalog, model=model, exclude=exclude)
+    is_network(method, {"device": device}, {"ray": ray, "work": work})
+    matcher = Matcher(catalog, model, exclude, method, device)
     with running(ray, work):
         return matcher.match(reports, top=top, precision=precision, decisions=decisions, cited=cited, progress=progress)
 
@@ -87,9 +97,23 @@ class Matcher:
     """A catalogue and a ranker, loaded once for many calls. Nothing in it changes, so threads may share it."""
 
     def __init__(
-        self, catalog: Catalog | Folder, model: FilePath | None = None, exclude: FilePath | Iterable[str] = ()
+        self,
+        catalog: Catalog | Folder,
+        model: FilePath | None = None,
+        exclude: FilePath | Iterable[str] = (),
+        method: str = "default",
+        device: str | None = None,
     ) -> None:
-        self.catalog, self._ranker, self._excluded = Catalog.open(catalog), Ranker.load(model), listed_cves(exclude)
+        self.catalog, self._excluded = Catalog.open(catalog), listed_cves(exclude)
+        self._ranker: Ranker | NetworkRanker
+        if method == "default":
+            if model and Path(model).is_dir():
+                raise InputError("is a folder, not a ranker", "For a model of CEAM, pass --method ceam.", file=model)
+            self._ranker = Ranker.load(model)
+        else:
+            from samewise.vulns.ceam import ranking
+
+            self._ranker = ranking.NetworkRanker(self.catalog, model, method, device)
         index = self.catalog.index
         self._allowed = np.ones(len(index) + 1, bool)
         self._allowed[index.rows_of(self._excluded)] = self._allowed[-1] = False
@@ -126,6 +150,8 @@ class Matcher:
         return Matches(alignment, siblings, reading.problems, warnings)
 
     def rank(self, questions: Sequence[Question], top: int, progress: Progress) -> pl.DataFrame:
+        if not isinstance(self._ranker, Ranker):
+            return self._ranker.rank(questions, self._allowed, top, progress)
         return rank(questions, Ranking(self.catalog.index, self._ranker, self._allowed, top), progress)
 
 
