@@ -7,67 +7,80 @@ columns that both sides call the same. --fit prints the weights that suit these 
 """
 
 import argparse
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy.optimize import minimize
 
 import samewise
+from samewise.graph import short_name
 from samewise.lookup.belief import WEIGHTS
 from samewise.lookup.graphs import GraphService
 from samewise.lookup.service import Query, Value
 from samewise.lookup.source import Source
 from samewise.readers import read_links
 
+ASKED = 1000
+
 
 class Task:
     def __init__(self, left: str, right: str, gold: str) -> None:
+        self.name = Path(left).parent.name
         self.left, whole = samewise.read_graph(left, side="left"), samewise.read_graph(right, side="right")
         links = read_links(gold).select("left", "right")
         widowed = links["left"].unique().sort().gather_every(3)
         gone = links.filter(pl.col("left").is_in(widowed.implode()))["right"].implode()
-        self.right = without_rows(whole, gone)
-        self.gold = set(links.filter(~pl.col("right").is_in(gone)).rows())
-        self.partnered = {left for left, _ in self.gold}
+        self.right = without(whole, gone)
+        # A graph's gold links may leave some partners out, so only the entities that they name are asked.
+        known = self.left.ids if self.left.table else links["left"].unique().sort()
+        self.asked = known.sample(min(ASKED, len(known)), seed=0).sort()
+        links = links.filter(~pl.col("right").is_in(gone), pl.col("left").is_in(self.asked.implode()))
+        self.gold, self.partnered = set(links.rows()), set(links["left"])
         self.service = GraphService(self.right)
+        asker = Source(self.left)
+        self.records = [asker.record(number) for number in self.left.positions(self.asked).tolist()]
+        self.shared = set(map(short_name, self.service.properties))
+        self.shared -= set(map(short_name, asker.whole_names + asker.name_parts))
 
     def queries(self, *, properties: bool) -> list[Query]:
-        asker, served = Source(self.left), Source(self.right)
-        shared = set(served.properties) - {*served.whole_names, *served.name_parts} if properties else ()
-        records = (asker.record(number) for number in range(len(self.left)))
+        shared = self.shared if properties else ()
         return [
             Query(record.entity.name, tuple(Value(about, text) for about, text in record.facts if about in shared))
-            for record in records
+            for record in self.records
         ]
 
     def looked_up(self, *, properties: bool) -> pl.DataFrame:
         """The first candidate of each query."""
-        answers = zip(self.left.ids, self.service.find(self.queries(properties=properties)), strict=True)
+        answers = zip(self.asked, self.service.find(self.queries(properties=properties)), strict=True)
         rows = [(left, found[0].entity.id, found[0].match) for left, found in answers if found]
         return pl.DataFrame(rows, ["left", "right", "match"], orient="row")
 
     def aligned(self) -> pl.DataFrame:
-        firsts = samewise.align(self.left, self.right).links.filter(rank=1)
+        links = samewise.align(self.left, self.right).links
+        firsts = links.filter(pl.col("left").is_in(self.asked.implode()), rank=1)
         return firsts.select("left", "right", match=pl.col("decision") == "match")
 
     def measures(self, firsts: pl.DataFrame) -> list[float]:
         right = np.array([pair in self.gold for pair in firsts.select("left", "right").rows()])
         match, stranger = firsts["match"].to_numpy(), ~firsts["left"].is_in(self.partnered).to_numpy()
         found, partnered = (match & right).sum(), len(self.partnered)
-        strangers_matched = (match & stranger).sum() / (len(self.left) - partnered)
         return [
             right.sum() / max(partnered, 1),
             found / max(match.sum(), 1),
             found / max(partnered, 1),
-            strangers_matched,
+            (match & stranger).sum() / (len(self.asked) - partnered),
         ]
 
 
-def without_rows(table: samewise.Graph, gone: pl.Series) -> samewise.Graph:
-    cells = table.attributes.with_columns(entity=table.ids.gather(table.attributes["entity"]))
-    return replace(
-        samewise.Graph.from_triples(table.name, cells.filter(~pl.col("entity").is_in(gone))), table=table.table
+def without(graph: samewise.Graph, gone: pl.Series) -> samewise.Graph:
+    def kept(frame: pl.DataFrame, *ends: str) -> pl.DataFrame:
+        named = frame.with_columns(**{end: graph.ids.gather(frame[end]) for end in ends})
+        return named.filter(~pl.col(end).is_in(gone) for end in ends)
+
+    triples = kept(graph.attributes, "entity"), kept(graph.relations, "head", "tail"), kept(graph.types, "entity")
+    return samewise.Graph.from_triples(
+        graph.name, *triples, hidden=graph.ids.filter(~graph.alignable), table=graph.table
     )
 
 
@@ -77,7 +90,7 @@ def fitted_weights(tasks: list[Task]) -> dict[str, float]:
     for task in tasks:
         for properties in (False, True):
             pairs, features, _ = task.service.weigh(task.queries(properties=properties))
-            ids = zip(task.left.ids.gather(pairs.left), task.right.ids.gather(pairs.right), strict=True)
+            ids = zip(task.asked.gather(pairs.left), task.right.ids.gather(pairs.right), strict=True)
             columns = np.column_stack([*(features[name] for name in WEIGHTS), -np.ones(len(pairs))])
             lessons.append((columns, pairs.left, np.array([pair in task.gold for pair in ids])))
 
@@ -105,7 +118,7 @@ def main() -> None:
     for task in tasks:
         ways = {"name": task.looked_up(properties=False), "properties": task.looked_up(properties=True)}
         for way, firsts in (ways | {"align": task.aligned()}).items():
-            print(task.left.name, way, *(f"{value:.3f}" for value in task.measures(firsts)), sep="\t")
+            print(task.name, way, *(f"{value:.3f}" for value in task.measures(firsts)), sep="\t")
 
 
 if __name__ == "__main__":
