@@ -21,6 +21,16 @@ _NOTES = pl.Schema(
     zip(Note._fields, (pl.String, pl.String, pl.String, pl.Float64, pl.String, pl.Boolean, pl.Boolean), strict=True)
 )
 _CONFIDENCE, _DECISION = pl.col("confidence"), pl.col("decision")
+_NO_SIBLINGS = pl.DataFrame(schema={"left": pl.String, "tied": pl.Boolean, "siblings": pl.List(pl.String)})
+_SAID = pl.concat_str(
+    "note", pl.when(pl.col("rank") == 1).then("siblings"), "evidence", separator="; ", ignore_nulls=True
+)
+_SHOWN = (
+    _CONFIDENCE.fill_null(0),
+    _DECISION.fill_null("no"),
+    pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("left").alias("rank"),
+    pl.when(pl.col("rank").is_null()).then(pl.lit("the search found no candidate")).otherwise(_SAID).alias("evidence"),
+)
 
 
 def decide(ranked: pl.DataFrame, notes: Sequence[Note], precision: float | None) -> pl.DataFrame:
@@ -45,6 +55,8 @@ def decide(ranked: pl.DataFrame, notes: Sequence[Note], precision: float | None)
 
 def open_siblings(pairs: pl.DataFrame) -> pl.DataFrame:
     """`left` and its `siblings`, for the reports that are left with a choice among several."""
+    if np.count_nonzero(pairs["close"].to_numpy()) < 2:  # as for most single reports, where each query counts
+        return _NO_SIBLINGS
     waiting = pairs.filter("close", _DECISION == "review", ~(_DECISION == "match").any().over("left"))
     groups = waiting.group_by("left", maintain_order=True).agg(pl.col("tied").all(), siblings="right")
     return groups.filter(pl.col("siblings").list.len() > 1)
@@ -52,39 +64,30 @@ def open_siblings(pairs: pl.DataFrame) -> pl.DataFrame:
 
 def links(pairs: pl.DataFrame, reports: Sequence[Report], index: Index, top: int) -> pl.DataFrame:
     """The best `top` rows of each report, and beyond them those that it cites or that have a verdict."""
-    labels = {"left": [report.id for report in reports], "left_label": [report.text[: 2 * LABEL] for report in reports]}
+    choices = {left: _sibling_line(tied, cves) for left, tied, cves in open_siblings(pairs).iter_rows()}
+    about = {
+        "left": [report.id for report in reports],
+        "left_label": [_label(report.text[: 2 * LABEL]) for report in reports],
+        "siblings": [choices.get(report.id) for report in reports],
+    }
     rows = pairs.filter((pl.col("rank") <= top) | (pl.col("note").is_not_null() & ~pl.col("doubted")))
-    rows = rows.join(_sibling_lines(pairs), on=["left", "rank"], how="left")
-    rows = pl.DataFrame(labels, dict.fromkeys(labels, pl.String)).join(rows, on="left", how="left").sort("left", "rank")
-    said = pl.concat_str("note", "siblings", "evidence", separator="; ", ignore_nulls=True)
-    return rows.with_columns(
-        _CONFIDENCE.fill_null(0),
-        _DECISION.fill_null("no"),
-        rank=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("left"),
-        left_label=_label(pl.col("left_label")),
-        right_label=_label(pl.lit(_descriptions(rows["right"], index))),
-        evidence=pl.when(pl.col("rank").is_null()).then(pl.lit("the search found no candidate")).otherwise(said),
-    ).select(LINK_SCHEMA.names())
+    rows = pl.DataFrame(about, dict.fromkeys(about, pl.String)).join(rows, on="left", how="left").sort("left", "rank")
+    return rows.with_columns(*_SHOWN, _right_labels(rows["right"], index))[LINK_SCHEMA.names()]
 
 
-def _sibling_lines(pairs: pl.DataFrame) -> pl.DataFrame:
-    siblings = pl.col("siblings")
-    verb = pl.when("tied").then(pl.lit("nothing")).otherwise(pl.lit("little"))
-    more = pl.when(siblings.list.len() > SIBLINGS_NAMED).then(
-        pl.format(" and {} more", siblings.list.len() - SIBLINGS_NAMED)
+def _sibling_line(tied: bool, cves: list[str]) -> str:
+    more = f" and {len(cves) - SIBLINGS_NAMED} more" if len(cves) > SIBLINGS_NAMED else ""
+    return f"{'nothing' if tied else 'little'} tells apart {', '.join(cves[:SIBLINGS_NAMED])}{more}"
+
+
+def _right_labels(cves: pl.Series, index: Index) -> pl.Series:
+    rows = index.rows_of(cve or "" for cve in cves.to_list())
+    texts = pl.Series(
+        "right_label", [None, *map(_label, index.profile.text.texts(rows[rows >= 0], 2 * LABEL))], pl.String
     )
-    line = pl.concat_str(
-        verb, pl.lit(" tells apart "), siblings.list.head(SIBLINGS_NAMED).list.join(", "), more, ignore_nulls=True
-    )
-    return open_siblings(pairs).select("left", rank=pl.lit(1, pl.Int32), siblings=line)
-
-
-def _descriptions(cves: pl.Series, index: Index) -> pl.Series:
-    rows = index.rows_of(cves.fill_null("").to_list())
-    texts = pl.Series([None, *index.profile.text.texts(rows[rows >= 0], 2 * LABEL)], dtype=pl.String)
     return texts.gather(np.cumsum(rows >= 0) * (rows >= 0))
 
 
-def _label(text: pl.Expr) -> pl.Expr:
-    line = text.str.extract(r"[^\r\n]+", 0).str.replace_all("\t", " ", literal=True)
-    return pl.when(line.str.len_chars() > LABEL).then(line.str.head(LABEL - 1) + "…").otherwise(line)
+def _label(text: str) -> str | None:
+    line = text.replace("\r", "\n").lstrip("\n").partition("\n")[0].replace("\t", " ")
+    return line[: LABEL - 1] + "…" if len(line) > LABEL else line or None

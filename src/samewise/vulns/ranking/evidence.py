@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 
+from samewise.columns.numbers import places_in_runs, runs
 from samewise.vulns.ranking.overlap import PROSE, WORDS, Overlap
 from samewise.vulns.ranking.ragged import Array
 from samewise.vulns.ranking.ranker import Pool
@@ -28,8 +31,8 @@ def evidence(pool: Pool, shown: Array) -> pl.Series:
     wanted = shown.ravel()[overlap.pairs]
     meaningful = ~overlap.queries.terms.words.str.to_lowercase().is_in(_FILLERS.split()).to_numpy()
 
-    def listed(mask: Array, most: int) -> pl.Series:
-        return _listed(overlap, overlap.pairs[wanted & mask], overlap.places[wanted & mask], pairs, most)
+    def shared(mask: Array, most: int) -> tuple[Array, Array]:
+        return _weightiest(overlap, overlap.pairs[wanted & mask], overlap.places[wanted & mask], most)
 
     def both(field: Field) -> Array:
         return np.asarray(mine & theirs & int(field) > 0)
@@ -37,16 +40,18 @@ def evidence(pool: Pool, shown: Array) -> pl.Series:
     words = (mine & int(_SPELLED) > 0) & (theirs & int(WORDS | Field.CREDIT) > 0)
     words = (words | both(Field.NAME)) & meaningful[overlap.places]
     numbers = "days_later", "nearness", "cvss", "version_meets", "text_cover", "cve_product"
-    frame = pl.DataFrame({name: pool.features[name][shown] for name in numbers}).with_columns(
-        words=listed(words, 7),
-        links=listed(both(Field.LINK), 1),
-        kinds=listed(both(Field.KIND), 2),
-        cwes=listed(both(Field.CWE), 2),
-        missing=_listed(overlap, *_missing(overlap, pairs, meaningful), pairs, 3),
-    )
-    return frame.select(pl.concat_str(_clauses(), separator="; ", ignore_nulls=True)).to_series()
+    lists = {
+        "words": shared(words, 7),
+        "links": shared(both(Field.LINK), 1),
+        "kinds": shared(both(Field.KIND), 2),
+        "cwes": shared(both(Field.CWE), 2),
+        "missing": _weightiest(overlap, *_missing(overlap, pairs, meaningful), 3),
+    }
+    columns = {name: pool.features[name][shown] for name in numbers} | _spelled(overlap, lists, pairs)
+    return pl.DataFrame(columns).select(pl.concat_str(_clauses(), separator="; ", ignore_nulls=True)).to_series()
 
 
+@cache
 def _clauses() -> list[pl.Expr]:
     days, cvss, meets = pl.col("days_later").cast(pl.Int32), pl.col("cvss"), pl.col("version_meets")
     apart = pl.format(
@@ -82,23 +87,29 @@ def _missing(overlap: Overlap, pairs: Array, meaningful: Array) -> tuple[Array, 
     kept = (telling & meaningful)[asked.values]
     pairs, places = pairs[asked.rows[kept]], asked.values[kept]
     found = (overlap.pairs.astype(np.int64) * len(fields) + overlap.places)[telling[overlap.places]]
-    absent = ~pl.Series(pairs * len(fields) + places).is_in(pl.Series(found).implode()).to_numpy()
+    absent = ~np.isin(pairs * len(fields) + places, found)
     return pairs[absent], places[absent]
 
 
-def _listed(overlap: Overlap, pairs: Array, places: Array, wanted: Array, most: int) -> pl.Series:
-    """For each wanted pair, the weightiest of its terms as the report spells them; null where it has none."""
+def _weightiest(overlap: Overlap, pairs: Array, places: Array, most: int) -> tuple[Array, Array]:
+    """Of each pair's terms, the weightiest first."""
     queries = overlap.queries
-    if not len(pairs):
-        return pl.Series([None] * len(wanted), dtype=pl.String)
     order = np.argsort(pairs - (queries.idf * queries.trust)[places].astype(np.float64) / 64, kind="stable")
-    pairs, places = pairs[order], places[order]
-    starts, ends = np.searchsorted(pairs, wanted), np.searchsorted(pairs, wanted, side="right")
-    places = np.append(places, 0)
-    line = pl.Series([""] * len(wanted), dtype=pl.String)
-    for step in range(most):
-        word = queries.terms.words.gather(places[np.minimum(starts + step, ends)])
-        # A compound and its parts are terms of their own, but saying it once is enough.
-        said = pl.select(pl.lit(line).str.to_lowercase().str.contains(pl.lit(word).str.to_lowercase(), literal=True))
-        line = (line + ", " + word).zip_with(pl.Series(starts + step < ends) & ~said.to_series(), line)
-    return line.str.slice(2).replace("", None)
+    order = order[places_in_runs(pairs[order]) < most]
+    return pairs[order], places[order]
+
+
+def _spelled(overlap: Overlap, lists: dict[str, tuple[Array, Array]], wanted: Array) -> dict[str, pl.Series]:
+    """Each list of each wanted pair as the report spells its terms; null where it has none."""
+    count = len(wanted)
+    line = np.concatenate([np.searchsorted(wanted, pairs) + n * count for n, (pairs, _) in enumerate(lists.values())])
+    words = overlap.queries.terms.words.gather(np.concatenate([places for _, places in lists.values()]))
+    # A compound and its parts are terms of their own, but saying it once is enough.
+    before = places_in_runs(line)
+    later, earlier = runs(np.arange(len(line)) - before, before)
+    folded = np.array(words.str.to_lowercase().to_list(), np.dtypes.StringDType())
+    said = np.strings.find(folded[earlier], folded[later]) >= 0
+    new = np.flatnonzero(np.bincount(later, said, len(line)) == 0)
+    joined = pl.DataFrame({"line": line[new], "word": words.gather(new)}).group_by("line").agg(pl.all().str.join(", "))
+    lines = pl.Series(dtype=pl.String).clear(len(lists) * count).scatter(joined["line"], joined["word"])
+    return {name: lines.slice(n * count, count) for n, name in enumerate(lists)}

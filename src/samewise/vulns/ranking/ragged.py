@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+FEW_TEXTS = 500  # Python is done with so many before Polars has begun
+
 
 @dataclass(frozen=True, eq=False)
 class Ragged:
@@ -29,6 +31,9 @@ class Ragged:
     @classmethod
     def of_texts(cls, texts: pl.Series) -> Ragged:
         """The bytes of texts, none of them null."""
+        if len(texts) <= FEW_TEXTS:
+            encoded = [text.encode() for text in texts.to_list()]
+            return cls.of_lengths(np.fromiter(map(len, encoded), np.int64), np.frombuffer(b"".join(encoded), np.uint8))
         joined = texts.str.join("").cast(pl.Binary).item()
         return cls.of_lengths(texts.str.len_bytes().to_numpy(), np.frombuffer(joined, np.uint8))
 
