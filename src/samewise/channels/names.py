@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import polars as pl
+from numpy.typing import NDArray
 
+from samewise.channels.tokens import Tokens, Vocabulary
 from samewise.channels.values import Values
 from samewise.channels.vectors import Channel, rarity, row_sums, scale_columns, scale_rows, with_weights
-from samewise.columns.texts import ranked
+from samewise.columns.numbers import starts_of
+from samewise.columns.texts import Texts
 from samewise.search.pairs import Floats, Pairs
-from samewise.search.sparse import Matrix, holders, matrix_of, product, sparse_dots
+from samewise.search.sparse import Matrix, holders, product, sparse_dots
 
 CONFLICT = 0.5
 DOUBT = 2.0  # in units of rarity: a name of one common word or figure proves little
@@ -53,12 +56,16 @@ def name_channels(values: Values) -> dict[str, Channel]:
     return {"figures": _figures(values, named), "mentions": _mentions(values, named)}
 
 
+def figures_in(values: Values, chosen: NDArray[np.integer[Any]]) -> Tokens:
+    """The numbers in the chosen values, which come in order."""
+    found = values.texts.gather(chosen).str.extract_all("[1-9][0-9]*")
+    counts = np.zeros(len(values), np.int32)
+    counts[chosen] = found.list.len().to_numpy()
+    return Tokens(starts_of(counts), Texts.of(found.explode().drop_nulls()))
+
+
 def _figures(values: Values, named: list[Matrix]) -> FigureChannel:
-    names = np.flatnonzero(holders(named[0]) + holders(named[1]))
-    found = pl.DataFrame({"value": names, "figure": values.texts.gather(names).str.extract_all("[1-9][0-9]*")})
-    found = found.explode("figure").drop_nulls()
-    distinct, (figure,) = ranked(found["figure"])
-    figures = matrix_of(found["value"].to_numpy(), figure, (len(values), len(distinct)))
+    figures = Vocabulary().learn(figures_in(values, np.flatnonzero(holders(named[0]) + holders(named[1]))))
     left, right = (_ones(product(side, figures)) for side in named)
     weights = np.sqrt(rarity(holders(left) + holders(right), left.shape[0] + right.shape[0]))
     return FigureChannel(scale_columns(left, weights), scale_columns(right, weights))

@@ -40,10 +40,10 @@ class Batch:
     def __len__(self) -> int:
         return len(self.queries)
 
-    def names(self, spelling: pl.Series) -> pl.Series:
-        """Each query's own text, or "", from one of the ways in which `values` spells its texts."""
+    def names(self) -> pl.Series:
+        """Each query's own text in plain spelling, or ""."""
         queries, values = self.matrix(names_only=True).tocoo().coords
-        return pl.Series([""] * len(self)).scatter(queries, spelling.gather(values))
+        return pl.Series([""] * len(self)).scatter(queries, self.values.plain.gather(values))
 
     def matrix(self, *, names_only: bool) -> Matrix:
         """Queries by values."""

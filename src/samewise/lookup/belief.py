@@ -1,7 +1,7 @@
 """From a query's features to the probability that each candidate is the entity meant, or that none is.
 
-`align` learns how alike real matches are from thousands of them. One query has no such company, so the weights here
-are fixed: `benchmarks/lookup.py --fit` finds them on three public pairs of tables, and other tables check them.
+The score is the default method's. `align` learns what a score is worth from thousands of pairs, but one query has no
+such company, so that is fixed here: `benchmarks/lookup.py --fit` finds it on three public tasks, and others check it.
 """
 
 from __future__ import annotations
@@ -12,16 +12,17 @@ import numpy as np
 
 from samewise.decide.assignment import marginals
 from samewise.decide.cardinality import Cardinality
+from samewise.methods.rounds import WEIGHTS as CHANNEL_WEIGHTS
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups
 
-WEIGHTS = {"letters": 6.7, "words": 3.6, "code": 5.6, "crowd": -6.0, "agreeing": 0.35, "differing": -0.6}
-NO_PARTNER = 5.9
+WEIGHTS = {"score": 6.3, "crowd": -4.6, "agreeing": 0.5, "differing": -0.25}
+NO_PARTNER = 4.8
 AMONG_NAMESAKES = 0.5  # what is added to the weight of properties
 MATCH = 0.8  # higher than for `align`, because OpenRefine takes a match without asking
 
 CROWD = 4  # the name this far down the list shows how alike strangers' names get
-LEAST_CROWD = 0.4  # a small source shows no crowd, but the world has one
+LEAST_CROWD = 0.6  # a small source shows no crowd, but the world has one
 
 DOUBTED = 0.5  # what is left of a doubted pair's confidence
 CONTRADICTED = 2.5  # the log ratio by which properties may speak against a pair
@@ -29,10 +30,11 @@ CONFIRMED = 7  # the log ratio that excuses an identifier that differs
 ALIKE = 0.5  # by edits
 
 
-def crowd(pairs: Pairs, features: Mapping[str, Floats]) -> Floats:
-    """How alike strangers' names get, as far as this pair's names are not the same."""
-    likeness = best_in_groups(pairs.left, features["letters"], pairs.shape[0], CROWD)[1][pairs.left, -1]
-    return np.asarray(likeness.clip(LEAST_CROWD) * (1 - features["edits"]))
+def standing(pairs: Pairs, likeness: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Each pair's score, and that of the crowd behind it, which says less against the very same name."""
+    score = np.sum([weight * likeness[name] for name, weight in CHANNEL_WEIGHTS.items() if name in likeness], axis=0)
+    crowd = best_in_groups(pairs.left, score, pairs.shape[0], CROWD)[1][pairs.left, -1]
+    return {"score": score, "crowd": crowd.clip(LEAST_CROWD) * (1 - likeness["edits"] / 2)}
 
 
 def log_odds(features: Mapping[str, Floats], named: Mask, entities: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Two names as strings: whether one is a slip for the other or the next in a series, and whether they share a code."""
+"""Two names as strings: whether one is a slip for the other or the next in a series."""
 
 from __future__ import annotations
 
@@ -7,11 +7,9 @@ import polars as pl
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from samewise.graph import Index
-from samewise.search.pairs import Floats, Pairs
+from samewise.search.pairs import Floats
 
 LONGEST_NAME = 300  # characters that are compared
-SHORTEST_CODE = 4
 MARK = r"\b(?:[ivx]+|[a-z])\b"  # a Roman numeral or a lone letter
 FARTHEST_SLIP = 0.7  # the similarity by edits under which two names are just different
 
@@ -42,18 +40,3 @@ def edit_likeness(own: pl.DataFrame, theirs: pl.DataFrame) -> Floats:
 def of_one_series(own: pl.DataFrame, theirs: pl.DataFrame) -> Floats:
     """1 where only a number or a mark differs: Route 66 and Route 67, Henry VII and Henry VIII, vitamins C and D."""
     return ((own["stem"] == theirs["stem"]) & (own["text"] != theirs["text"])).to_numpy().astype(float)
-
-
-def shared_codes(asked: pl.Series, theirs: pl.DataFrame, pair: Index, pairs: Pairs) -> Floats:
-    """1 where a pair's entity alone has the query's code in a name, however it is punctuated. `pair` is of each name.
-
-    A code that several candidates have is a size or a series, and counts for less.
-    """
-    code = pl.col("code")
-    words = asked.str.head(LONGEST_NAME).str.replace_all("[./-]", "").str.extract_all(r"[a-z0-9]*\d[a-z0-9]*")
-    codes = words.to_frame("code").with_columns(query=np.arange(len(asked), dtype=np.int32)).explode("code")
-    codes = codes.filter(code.str.len_bytes() >= SHORTEST_CODE, ~code.str.contains(r"^\d{4}$"))  # not a year
-    names = theirs.select("joined", pair=pair, query=pairs.left[pair])
-    found = names.join(codes, on="query").filter(pl.col("joined").str.contains(code, literal=True))
-    found = found.unique(["pair", "code"]).sort("pair", "code").select("pair", 1 / pl.len().over("query", "code"))
-    return np.bincount(found[:, 0].to_numpy(), found[:, 1].to_numpy(), len(pairs)).clip(0, 1).astype(float)

@@ -10,7 +10,7 @@ import numpy as np
 
 from samewise.graph import Graph, short_name
 from samewise.lookup.batch import Batch
-from samewise.lookup.belief import MATCH, confidences, crowd, log_odds
+from samewise.lookup.belief import MATCH, confidences, log_odds, standing
 from samewise.lookup.names import Names
 from samewise.lookup.properties import Properties
 from samewise.lookup.service import Candidate, Entity, Query, Record
@@ -60,7 +60,7 @@ class GraphService:
         batch = Batch.of(queries, self._source)
         by_id, id_odds = self._by_id(queries)
         pairs, features = self._names.compare(batch, by_id)
-        features |= {"crowd": crowd(pairs, features), **self._properties.compare(batch, pairs)}
+        features |= standing(pairs, features) | self._properties.compare(batch, pairs)
         named = np.diff(batch.matrix(names_only=True).indptr) > 0
         odds = log_odds(features, named[pairs.left], self._size)
         np.maximum.at(odds, by_id.positions_in(pairs), id_odds)

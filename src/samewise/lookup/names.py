@@ -5,13 +5,14 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
+from samewise.channels.names import figures_in
 from samewise.graph import Index
 from samewise.lookup.batch import Batch
-from samewise.lookup.forms import edit_likeness, forms_of, of_one_series, shared_codes
+from samewise.lookup.forms import edit_likeness, forms_of, of_one_series
 from samewise.lookup.source import Source
-from samewise.lookup.terms import Terms
+from samewise.lookup.terms import Known, Terms, present
 from samewise.search.pairs import Floats, Pairs
-from samewise.search.sparse import Matrix, matrix_of
+from samewise.search.sparse import Matrix, matrix_of, product
 
 NEAREST = 12  # in each search
 NEAREST_OF_ANY_TYPE = 500
@@ -26,37 +27,42 @@ class Names:
         self._rows = matrix_of(self._owner, np.arange(len(texts)), (held.entity_count, len(texts)))
         self._forms = forms_of(texts)
         self._by_text = self._forms.select("text", entity=self._owner).sort("text", "entity")
-        self._vocabulary = values.vocabulary
-        self._letters = Terms(parts @ values.grams(np.unique(parts.indices)))
-        self._name_words = Terms(parts @ values.words)
-        self._all_words = Terms(values.held_words[1])
+        named, everything = np.unique(parts.indices), held.matrix(np.ones(len(held.attributes)), len(values))
+        self._words, self._codes = (Known(values.cut(kind)) for kind in ("words", "codes"))
+        self._figures = Known(figures_in(values, named))
+        self._name_letters = Terms(product(parts, values.grams(named)))
+        self._name_words, self._name_figures = (Terms(known.held_by(parts)) for known in (self._words, self._figures))
+        self._all_words, self._all_codes = (Terms(known.held_by(everything)) for known in (self._words, self._codes))
 
     def compare(self, batch: Batch, given: Pairs) -> tuple[Pairs, dict[str, Floats]]:
-        """The candidates, which include the `given` ones, and their features."""
-        names, words = batch.matrix(names_only=True), self._vocabulary.matrix(batch.values.cut("words"))
-        letters, name_words = names @ batch.values.grams(np.unique(names.indices)), names @ words
+        """The candidates, which include the `given` ones, and how alike their names are in each channel."""
+        values, names, everything = batch.values, batch.matrix(names_only=True), batch.matrix(names_only=False)
+        named, cut = np.unique(names.indices), values.cut("words")
+        letters, words = present(product(names, values.grams(named))), self._words.asked_by(names, cut)
         pairs = given.union(
-            self._nearest(batch, self._letters, letters, self._owner),
-            self._nearest(batch, self._name_words, name_words, self._owner),
-            self._nearest(batch, self._all_words, batch.matrix(names_only=False) @ words, None),
+            self._nearest(batch, self._name_letters, letters, self._owner),
+            self._nearest(batch, self._name_words, words, self._owner),
+            self._nearest(batch, self._all_words, self._words.asked_by(everything, cut), None),
         )
         pair, row = self._rows[pairs.right].tocoo().coords
-        query = pairs.left[pair]
-        own, theirs = forms_of(batch.names(batch.values.plain))[query], self._forms[row]
+        rows = Pairs(pairs.left[pair], row, (len(batch), len(self._owner)))  # in order, as rows are by entity
+        own, theirs = forms_of(batch.names())[rows.left], self._forms[row]
 
         def likest(likeness: Floats) -> Floats:
-            best = np.zeros(len(pairs))
+            best = np.full(len(pairs), -np.inf)
             np.maximum.at(best, pair, likeness)
-            return best
+            return np.nan_to_num(best, neginf=0)
 
         edits = likest(edit_likeness(own, theirs))
-        unknown = names @ (np.diff(batch.values.words.indptr) - np.diff(words.indptr))
+        figures = self._figures.asked_by(names, figures_in(values, named))
         return pairs, {
-            "letters": likest(self._letters.cosine(letters, query, row)),
-            "edits": edits,
+            "name": likest(self._name_letters.cosine(letters).similarity(rows)),
             # A slip spoils a word, so there the edits stand in.
-            "words": np.maximum(edits, self._all_words.cover(name_words, unknown, pairs.left, pairs.right)),
-            "code": shared_codes(batch.names(batch.values.texts), theirs, pair, pairs),
+            "words": np.maximum(edits, likest(self._name_words.cosine(words).similarity(rows))),
+            "codes": self._all_codes.cosine(self._codes.asked_by(names, values.cut("codes"))).similarity(pairs),
+            "figures": likest(self._name_figures.figures(figures).similarity(rows)),
+            "mentions": np.maximum(edits, self._all_words.mentions(words, pairs)),
+            "edits": edits,
             "series": likest(of_one_series(own, theirs)) * (edits < 1),
         }
 

@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from samewise.channels.comparing import EQUAL, NEAR, Comparison, Levels
-from samewise.channels.disagreement import PRIOR_RATES
+from samewise.channels.comparing import EQUAL, MISSING, NEAR, Comparison, Levels
+from samewise.channels.disagreement import PRIOR_RATES, level_ratios
 from samewise.channels.fields import Field
 from samewise.channels.values import Values
 from samewise.graph import Index
@@ -63,18 +63,14 @@ class Properties:
         comparison = Comparison(values, Field((attribute,), (attribute,)))
         own = held.value[held.under([attribute])]
         counts = np.unique(own, return_counts=True)[1].astype(float)
-        strangers = comparison.stranger_rates.copy()
+        ratios = level_ratios(comparison, np.zeros(0, np.int8), np.zeros(0))  # no matches are known, so by the prior
         # A sample of strangers cannot show how rare equality is in a key, but the counts of its values do.
-        strangers[EQUAL] = (counts @ (counts - 1) + 1) / (len(own) * (len(own) - 1) + 2)
-        ratios = np.log(PRIOR_RATES / strangers)
-        ratios[EQUAL] = max(ratios[EQUAL], 0)
+        by_chance = (counts @ (counts - 1) + 1) / (len(own) * (len(own) - 1) + 2)
+        ratios[EQUAL] = max(np.log(PRIOR_RATES[EQUAL] / by_chance), 0)
         # Among few rows, being close is as rare as being equal, but it is never as good.
-        ratios[EQUAL + 1] = min(ratios[EQUAL + 1], ratios[EQUAL] / 2)
-        ratios = np.minimum.accumulate(ratios)
+        ratios[EQUAL + 1 : MISSING] = ratios[EQUAL + 1 : MISSING].clip(max=ratios[EQUAL] / 2)
         is_code = values.texts.gather(own).str.contains(CODE).to_numpy().mean() > IDENTIFYING
-        return Property(
-            comparison, np.append(ratios, 0), bool(is_code and len(counts) > min(IDENTIFYING * len(own), MANY_CODES))
-        )
+        return Property(comparison, ratios, bool(is_code and len(counts) > min(IDENTIFYING * len(own), MANY_CODES)))
 
     def _held_by(self, entities: Index, attributes: pl.Series) -> pl.DataFrame:
         held, values = self._source.held, self._source.values
