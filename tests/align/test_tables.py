@@ -53,18 +53,39 @@ def test_swapped_columns_count_as_similar():
     assert "different" not in [fact.kind for fact in result.explain("L5").pair.facts]
 
 
-def test_relatives_at_one_address_go_to_review():
+@pytest.mark.parametrize("first_relative", [200, 300], ids=["some beside the person", "none beside the person"])
+def test_relatives_at_one_address_go_to_review(first_relative):
     records = people(1000)
     kin = [
-        record | {"given": other["given"], "born": other["born"]}
-        for record, other in zip(records[:500], records[500:], strict=True)
+        record | {"given": other["given"], "born": other["born"] if n % 10 else None}
+        for n, (record, other) in enumerate(zip(records[:500], records[500:], strict=True))
     ]
-    right = pl.concat([table(records, range(300), "R", slips=True), table(kin, range(200, 400), "K")])
-    result = samewise.align(table(records, range(500), "L"), right)
-    assert len(matched(result) - true_links(range(300))) <= 10
+    right = pl.concat([table(records, range(300), "R", slips=True), table(kin, range(first_relative, 450), "K")])
+    left = table(records, range(500), "L").rename({"given": "given_name"})
+    result = samewise.align(left, right.rename({"given": "given_name"}))
+    assert len(matched(result) - true_links(range(300))) <= 5
     assert len(matched(result) & true_links(range(300))) >= 290
-    assert result.links.filter(pl.col("right").str.starts_with("K"), decision="review").height >= 80
+    assert result.links.filter(pl.col("right").str.starts_with("K"), decision="review").height >= 120
     assert "look-alikes" in str(result)
+
+
+def test_people_who_moved_still_match():
+    records = people(600)
+    moved = [
+        record | {part: other[part] for part in ("street", "town", "postcode") if n % 3 == 0}
+        for n, (record, other) in enumerate(zip(records[:300], records[300:], strict=True))
+    ]
+    result = samewise.align(table(records, range(300), "L"), table(moved, range(300), "R"))
+    assert matched(result) == true_links(range(300))
+
+
+def test_a_figure_in_a_name_tells_a_version_from_the_next():
+    chance = random.Random(0)
+    titles = [f"{word(chance)} {word(chance)}" for _ in range(40)]
+    left = {f"{n}-{v}": f"{title} {v}.0 for windows" for n, title in enumerate(titles) for v in (7, 8)}
+    right = {f"{n}-{v}": f"{title} v{v} win" for n, title in enumerate(titles) for v in (7, 8, 9)}
+    result = samewise.align(*(pl.DataFrame({"id": list(side), "name": side.values()}) for side in (left, right)))
+    assert matched(result) == {(key, key) for key in left}
 
 
 def test_coordinates_tell_namesakes_apart():

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from samewise.channels.comparing import DIFFERENT, NEAR, UNLIKE, Comparison, Levels
+from samewise.channels.comparing import DIFFERENT, MISSING, NEAR, UNLIKE, Comparison, Levels
 from samewise.search.pairs import Floats, Mask
 
 PRIOR_RATES = np.array([0.55, 0.2, 0.1, 0.06, 0.04, 0.03, 0.02])  # of each level among matches
@@ -23,7 +23,7 @@ FEW_ROWS = 30
 
 TELLING = 0.25  # the least share of strangers that a field must tell apart
 DEPENDABLE = 0.3  # a field on which at most this share of matches differs
-EXCESS = 4  # times as often as independent slips explain
+EXCESS, GLARING_EXCESS = 4, 10  # times as often as independent slips explain
 SEEN_AMONG_RIVALS = 0.1
 
 
@@ -92,12 +92,13 @@ def stranger_likeness(comparisons: Sequence[Comparison], levels: Sequence[Levels
 
 
 def lookalikes(
-    levels: Sequence[Levels], score: Floats, belief: Floats, beaten: Mask
+    levels: Sequence[Levels], score: Floats, belief: Floats, beaten: Mask, names: Collection[int] = ()
 ) -> tuple[Floats, list[tuple[int, int]]]:
     """The chance that each pair is no look-alike, and the two fields that give each kind of look-alike away.
 
     Relatives at one address differ in given name and birth date at once, far more often than two slips coincide. People
     who moved also differ in several fields at once, but only look-alikes turn up as `beaten` rivals of better matches.
+    Where one of the fields at the places `names` is among the two, a glaring excess needs no such witness.
     """
     chance, telltales = np.ones(len(score)), []
     believed = np.flatnonzero(belief > 0.5)
@@ -109,8 +110,12 @@ def lookalikes(
             continue
         suspects = (levels[a] > NEAR) & (levels[b] > NEAR)
         as_strong = score >= np.median(score[believed][suspects[believed]])
-        if np.count_nonzero(suspects & beaten & as_strong) >= SEEN_AMONG_RIVALS * both / 2:
+        witnessed = np.count_nonzero(suspects & beaten & as_strong) >= SEEN_AMONG_RIVALS * both / 2
+        if witnessed or ((a in names or b in names) and both >= GLARING_EXCESS * (expected + 0.5)):
             chance[suspects] = np.minimum(chance[suspects], expected / both)
+            for differing, missing, alone in ((a, b, only_a), (b, a, only_b)):
+                unproven = (levels[differing] > NEAR) & (levels[missing] == MISSING)
+                chance[unproven] = np.minimum(chance[unproven], (alone + expected) / (alone + both))
             telltales.append((a, b))
     return chance, telltales
 

@@ -83,7 +83,8 @@ class Weighing:
             confidence = np.maximum(by_prior, IMPLAUSIBLE * confidence)
         for _ in range(REFITS if self.comparisons else 0):
             confidence = self._confidence(self._refit(confidence))
-        genuine, telltales = lookalikes(self.levels, candidates.score, confidence, candidates.belief.share < BEATEN)
+        beaten = candidates.belief.share < BEATEN
+        genuine, telltales = lookalikes(self.levels, candidates.score, confidence, beaten, self._name_fields())
         suspect = (genuine < 1) & ~self.known
         if not telltales:
             # In a few rows it was mostly the prior that overruled these, so they deserve a look.
@@ -106,6 +107,12 @@ class Weighing:
         confidence = weighed.confidence * np.where(doubted, DOUBTED, 1)
         warning = LITTLE_OVERLAP.format(np.count_nonzero(doubted))
         return Weighed(confidence, weighed.doubted | doubted, (*weighed.warnings, warning))
+
+    def _name_fields(self) -> list[int]:
+        """Those that hold a table's names or a part of them. A graph's labels may be in two languages."""
+        problem = self.candidates.problem
+        names = set() if problem.has_structure else set(problem.values.left.names)
+        return [place for place, each in enumerate(self.comparisons) if names.intersection(each.field.left)]
 
     def _refit(self, belief: Floats, without: Mask | None = None) -> FieldEvidence:
         evidence = FieldEvidence.learned(self.comparisons, self.levels, belief)
