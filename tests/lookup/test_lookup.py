@@ -109,7 +109,11 @@ def test_graphs_are_asked_by_any_name_by_type_and_by_relation(atlas):
         None,
         "a2",
     ]
-    assert match(atlas, Query("Georgia", types=(iri("State"),))) == "ga"
+    assert (
+        match(atlas, Query("Georgia", types=(iri("State"),)))
+        == match(atlas, Query("Georgia", types=("state",)))
+        == "ga"
+    )
     assert match(atlas, Query("Georgia", types=(iri("Country"), iri("City")))) == "ge"
     assert match(atlas, Query("Georgia", types=(iri("State"), iri("Region")), needs_all_types=True)) == "ga"
     assert atlas.find([Query("Georgia", types=(iri("State"), iri("City")), needs_all_types=True)]) == [[]]

@@ -86,6 +86,24 @@ def test_a_cell_is_matched_only_with_one_cve_of_the_catalogue(url, text):
     assert not any(candidate["match"] for candidate in answer["q"]["result"])
 
 
+def test_queries_that_look_like_one_advisory_do_not_compete(url):
+    def answer(batch):
+        return http.post(url + "reconcile", data={"queries": json.dumps(batch)}).json()
+
+    def query(description, limit):
+        given = {"description": description, "published": REPORT["published"]}
+        return {"query": REPORT["title"], "properties": [{"pid": k, "v": v} for k, v in given.items()], "limit": limit}
+
+    batch = {"a": query("SQL injection in the export", 1), "b": query("The export runs injected SQL", 2)}
+    together = answer(batch)
+    assert together == answer({"a": batch["a"]}) | answer({"b": batch["b"]})
+    assert [(len(each["result"]), each["result"][0]["id"]) for each in together.values()] == [
+        (1, "CVE-2099-1001"),
+        (2, "CVE-2099-1001"),
+    ]
+    assert answer({}) == {}
+
+
 def test_cves_are_suggested_and_previewed(url):
     def suggested(prefix):
         return [
@@ -94,6 +112,7 @@ def test_cves_are_suggested_and_previewed(url):
         ]
 
     assert suggested("cve-2099-101") == suggested("2099-101") == ["CVE-2099-1010", "CVE-2099-1011"]
+    assert (suggested("CVE-2099-1010"), suggested("CVE-2099-10101")) == (["CVE-2099-1010"], [])
     assert suggested("yarrowzip")[0] == "CVE-2099-1030"
     assert "report_export.php" in http.get(url + "reconcile/preview?id=CVE-2099-1001").text
     assert http.get(url + "reconcile/preview?id=../catalog").status_code == 404

@@ -19,7 +19,7 @@ from reconciler import reconcile
 from samewise import read_graph
 from samewise.lookup.graphs import GraphService
 from samewise.web.reconcile import reconciling_app
-from samewise.web.reconcile.queries import LARGEST_BATCH, MOST_VALUES
+from samewise.web.reconcile.queries import LARGEST_BATCH, MOST_PROPERTIES, MOST_VALUES
 
 MARKUP = "<img src=x onerror=alert(1)> Town"
 ODD_ID = "a&b+c/d?e=50% é"
@@ -125,13 +125,21 @@ def test_the_manifest_leads_to_previews_and_suggestions(url):
         ({"q": {"properties": [{"v": 1}]}}, 400, "queries.q.properties.0.pid: "),
         ({str(n): {"query": "Ulm"} for n in range(LARGEST_BATCH + 1)}, 413, f"at most {LARGEST_BATCH}"),
         ({"q": {"properties": [{"pid": "state", "v": [1] * (MOST_VALUES + 1)}]}}, 413, "values"),
-        ("", 422, "queries"),
+        ({"q": {"properties": [{"pid": str(n), "v": []} for n in range(MOST_PROPERTIES + 1)]}}, 413, "properties"),
+        ("", 400, "no form with the field queries"),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_a_bad_batch_hears_the_cause(url, queries, status, cause):
     response = post(url, queries)
     assert response.status_code == status and cause in response.json()["detail"]
+
+
+def test_a_form_is_read_as_utf8_whether_escaped_or_not(url):
+    form = 'queries={"q": {"query": "São Paulo"}}'
+    assert http.post(url, content=form.encode()).json() == post(url, {"q": {"query": "São Paulo"}}).json()
+    for body in (form.encode("latin-1"), form.replace("ã", "%E3")):
+        assert "not in UTF-8" in http.post(url, content=body).json()["detail"]
 
 
 def test_clients_at_once_get_their_own_answers(url):

@@ -51,7 +51,7 @@ class Names:
         def likest(likeness: Floats) -> Floats:
             best = np.full(len(pairs), -np.inf)
             np.maximum.at(best, pair, likeness)
-            return np.nan_to_num(best, neginf=0)
+            return np.where(np.isinf(best), 0, best)
 
         edits = likest(edit_likeness(own, theirs))
         figures = self._figures.asked_by(names, figures_in(values, named))

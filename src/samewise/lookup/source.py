@@ -60,6 +60,7 @@ class Source:
         self._types = types["type"]
         self._type_starts = np.searchsorted(types["entity"].to_numpy(), np.arange(len(graph) + 1))
         self._members = {name: part["entity"].to_numpy() for (name,), part in types.group_by("type")}
+        self._short_types = {fold_name(short_name(name)): name for name in reversed(self.types)}
 
     def number_of(self, id: str) -> int | None:
         number = int(self.graph.ids.search_sorted(id, "left"))
@@ -70,10 +71,11 @@ class Source:
         return name if name in self._places else self._short.get(fold_name(short_name(name)))
 
     def of_types(self, entities: Index, types: tuple[str, ...], *, every: bool) -> Mask:
-        """In a source without types, everything is of any type."""
+        """By their IRIs or short names. In a source without types, everything is of any type."""
         if not (types and self.is_typed):
             return np.ones(len(entities), bool)
-        sets = (self._members.get(name, np.array([-1])) for name in types)
+        meant = (name if name in self._members else self._short_types.get(fold_name(name)) for name in types)
+        sets = (self._members.get(name, np.array([-1])) for name in meant)
         bears = [members.take(np.searchsorted(members, entities), mode="clip") == entities for members in sets]
         return np.asarray(np.all(bears, axis=0) if every else np.any(bears, axis=0))
 

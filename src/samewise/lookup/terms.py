@@ -32,8 +32,8 @@ class Known:
 
     def __init__(self, tokens: Tokens) -> None:
         self._vocabulary = Vocabulary()
-        self._of_values = self._vocabulary.learn(tokens)
-        self._of_values.resize((self._of_values.shape[0], self._of_values.shape[1] + 1))
+        cut = self._vocabulary.learn(tokens)
+        self._of_values: Matrix = csr_array((cut.data, cut.indices, cut.indptr), shape=(cut.shape[0], cut.shape[1] + 1))
 
     def held_by(self, rows: Matrix) -> Matrix:
         """From rows by the source's values."""

@@ -17,6 +17,7 @@ from samewise.web.guards import HOST, Access, guarded, is_loopback, refusal
 
 TOKEN = re.compile(r"[A-Za-z0-9_~-][A-Za-z0-9._~-]*")  # what stands in a path as it is
 CAUSES_NAMED = 3
+IDLE = 120  # seconds; a connection that closes sooner than its client expects loses the request that is under way
 
 
 def new_app(title: str, description: str = "") -> FastAPI:
@@ -54,7 +55,9 @@ class Server:
         self._socket = _listen(host, port)
         shown = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         self.url = f"http://{shown}:{self._socket.getsockname()[1]}/{token + '/' if token else ''}"
-        config = uvicorn.Config("", log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=5)
+        config = uvicorn.Config(
+            "", log_level="warning", lifespan="off", ws="none", timeout_keep_alive=IDLE, timeout_graceful_shutdown=5
+        )
         self._server = uvicorn.Server(config)
 
     def run(self, app: FastAPI) -> None:

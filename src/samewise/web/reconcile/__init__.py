@@ -7,13 +7,13 @@ from typing import Annotated, Any
 from urllib.parse import unquote
 
 import fastapi
-from fastapi import APIRouter, FastAPI, Form, HTTPException, Request
+from fastapi import APIRouter, FastAPI, HTTPException, Request
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from samewise.graph import short_name
 from samewise.lookup.service import Candidate, Entity, Service
-from samewise.web.reconcile.queries import LARGEST_BATCH, read_batch
+from samewise.web.reconcile.queries import EXAMPLE, LARGEST_BATCH, batch_in_form, read_batch
 from samewise.web.server import new_app
 from samewise.web.turns import in_turn
 
@@ -24,6 +24,12 @@ DEFAULT_TYPES = 10
 Prefix = Annotated[str, fastapi.Query(max_length=1000, description="What the user has typed so far.")]
 Cursor = Annotated[int, fastapi.Query(ge=0, le=1000, description="How many suggestions to skip.")]
 
+_FORM = {
+    "type": "object",
+    "required": ["queries"],
+    "properties": {"queries": {"type": "string", "examples": [EXAMPLE]}},
+}
+_FORM_BODY = {"required": True, "content": {"application/x-www-form-urlencoded": {"schema": _FORM}}}
 _PAGES = Environment(loader=PackageLoader(__name__, ""), autoescape=True, undefined=StrictUndefined)
 
 
@@ -57,10 +63,10 @@ def _reconcile_routes(service: Service) -> APIRouter:
         return await in_turn(answer, queries)
 
     @routes.post("/", include_in_schema=False)
-    @routes.post("")
-    async def reconcile(queries: Annotated[str, Form(examples=['{"q0": {"query": "a name"}}'])]) -> JSONResponse:
+    @routes.post("", openapi_extra={"requestBody": _FORM_BODY})
+    async def reconcile(request: Request) -> JSONResponse:
         """The candidates of each query in a batch."""
-        return await in_turn(answer, queries)
+        return await in_turn(answer, batch_in_form(await request.body()))
 
     @routes.get("/preview", response_class=HTMLResponse)
     async def preview(request: Request, id: str) -> str:

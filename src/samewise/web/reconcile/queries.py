@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from typing import Annotated, Any, Literal
+from urllib.parse import parse_qs
 
 from fastapi import HTTPException
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
@@ -13,8 +14,10 @@ from samewise.web.server import causes
 
 LARGEST_BATCH = 50
 MOST_VALUES = 100  # of one query
+MOST_PROPERTIES = 100  # that one batch names
 MOST_CANDIDATES = 50
 USUAL_CANDIDATES = 3
+EXAMPLE = '{"q0": {"query": "a name"}}'
 
 
 def _listed(given: Any) -> Any:
@@ -65,14 +68,27 @@ class _Query(BaseModel):
 _BATCH = TypeAdapter(dict[str, _Query])
 
 
+def batch_in_form(body: bytes) -> str:
+    """Starlette's reader of forms would take the letters that `curl -d` leaves unescaped for Latin-1."""
+    remedy = f"Send queries={EXAMPLE} as application/x-www-form-urlencoded, in UTF-8."
+    try:
+        return parse_qs(body.decode(), errors="strict")["queries"][0]
+    except UnicodeDecodeError:
+        raise InputError("the form is not in UTF-8", remedy) from None
+    except KeyError:
+        raise InputError("the body is no form with the field queries", remedy) from None
+
+
 def read_batch(text: str) -> dict[str, Query]:
     try:
         batch = _BATCH.validate_json(text)
     except ValidationError as error:
         cause = causes([{**fault, "loc": ("queries", *fault["loc"])} for fault in error.errors()])
-        raise InputError(cause, 'A batch looks like {"q0": {"query": "a name"}}.') from None
+        raise InputError(cause, f"A batch looks like {EXAMPLE}.") from None
     if len(batch) > LARGEST_BATCH:
         raise HTTPException(413, f"The batch holds {len(batch):,} queries. Send at most {LARGEST_BATCH} at a time.")
+    if len({each.pid for given in batch.values() for each in given.properties}) > MOST_PROPERTIES:
+        raise HTTPException(413, f"The batch names more than {MOST_PROPERTIES} properties. Send fewer.")
     return {key: _query(given) for key, given in batch.items()}
 
 
