@@ -7,12 +7,12 @@ from samewise.vulns import index
 
 @pytest.fixture(scope="session")
 def graphs(tmp_path_factory):
-    """These inputs are all large enough to be cut into blocks."""
-    return write_graphs(tmp_path_factory.mktemp("graphs"), count=1500, labelled=0.3)
+    return write_graphs(tmp_path_factory.mktemp("graphs"), count=600, labelled=0.3)
 
 
 @pytest.fixture(scope="session")
 def tables():
+    """Large enough to be cut into blocks."""
     return two_tables(range(1200), range(500, 1700))
 
 

@@ -17,8 +17,10 @@ from ray.cluster_utils import Cluster
 import samewise
 from samewise.scale import running, workers
 from samewise.scale.connecting import PLAIN_NODE, on_loopback
-from samewise.search.blocks import spread
+from samewise.search import blocks
 from samewise.vulns import match
+
+FEATURES, SEARCH, SCORES = {"cut", "grams", "product", "unit_rows"}, {"best_products"}, {"dots", "edit_distances"}
 
 
 @pytest.fixture(scope="module")
@@ -46,22 +48,26 @@ def address(own_files):
 
 @pytest.fixture
 def watch(monkeypatch, tmp_path):
-    """Note where each block runs, and kill the worker that starts the block of the given number."""
-    log, run = tmp_path / "blocks", workers._run
+    """Note each block's function and node, and kill the worker that first starts a block of the function `fatal`."""
+    log, killed, run = tmp_path / "blocks", tmp_path / "killed", workers._run
 
-    def start(fatal=None):
+    def start(fatal):
         def watched(version, job, item):
+            name = (job[1][0] if job[0] is blocks._on_range else job[0]).__name__
             with log.open("a") as file:
-                print(ray.get_runtime_context().get_node_id(), file=file)
-            if fatal and len(log.read_text().split()) >= fatal and not (tmp_path / "killed").exists():
-                (tmp_path / "killed").touch()
+                print(name, ray.get_runtime_context().get_node_id(), file=file)
+            if name == fatal and not killed.exists():
+                killed.touch()
                 os.kill(os.getpid(), signal.SIGKILL)
             return run(version, job, item)
 
         monkeypatch.setattr(workers, "_run", watched)
-        return lambda: set(log.read_text().split())
+        # Two blocks however little there is to do, so that small inputs take the way of large ones.
+        monkeypatch.setattr(blocks, "_ranges", lambda count, smallest: [(0, count // 2), (count // 2, count)])
+        return lambda: map(set, zip(*map(str.split, log.read_text().splitlines()), strict=True))
 
-    return start
+    yield start
+    assert killed.exists()
 
 
 def written(result, path):
@@ -69,31 +75,26 @@ def written(result, path):
     return path.read_bytes()
 
 
-def test_graphs_give_the_same_bytes_though_a_worker_is_killed(address, graphs, watch, tmp_path):
-    nodes = watch(fatal=12)
-    spread_out, plain = samewise.align(*graphs, top=3, ray=address), samewise.align(*graphs, top=3)
-    assert written(spread_out, tmp_path / "ray.tsv") == written(plain, tmp_path / "plain.tsv")
-    assert plain.matches.height > 1000
-    assert len(nodes()) == 2
-    assert (tmp_path / "killed").exists()
+def test_features_search_and_scores_are_spread_and_survive_a_killed_worker(address, graphs, watch, tmp_path):
+    plain = written(samewise.align(*graphs, top=3), tmp_path / "plain.tsv")
+    assert plain.count(b"\tmatch\t") > 400
+    seen = watch(fatal="best_products")
+    assert written(samewise.align(*graphs, top=3, ray=address), tmp_path / "ray.tsv") == plain
+    functions, nodes = seen()
+    assert functions >= FEATURES | SEARCH | SCORES
+    assert len(nodes) == 2
 
 
-def test_reports_give_the_same_bytes_though_a_worker_is_killed(address, reports_and_catalog, watch, tmp_path):
-    nodes = watch(fatal=2)
-    spread_out, plain = match(*reports_and_catalog, ray=address, work=tmp_path), match(*reports_and_catalog)
-    assert written(spread_out, tmp_path / "ray.tsv") == written(plain, tmp_path / "plain.tsv")
-    assert plain.matches.height > 600
-    assert len(nodes()) == 2
-    assert (tmp_path / "killed").exists()
-
-
-def test_the_command_joins_a_cluster(address, tables, run, tmp_path):
-    paths = tmp_path / "a.csv", tmp_path / "b.csv"
-    for table, path in zip(tables, paths, strict=True):
-        table.write_csv(path)
-    done = subprocess.run([sys.executable, "-m", "samewise", "align", *paths, "--ray", address], capture_output=True)
-    plain = run("align", *paths)
-    assert (done.returncode, done.stdout.decode(), done.stderr.decode()) == (0, plain.out, plain.err)
+def test_reports_are_spread_and_survive_a_killed_worker(address, reports_and_catalog, watch, run, tmp_path):
+    reports, catalog = reports_and_catalog
+    plain = written(match(reports, catalog), tmp_path / "plain.tsv")
+    assert plain.count(b"\tmatch\t") > 600
+    seen = watch(fatal="rank_block")
+    options = "--catalog", catalog, "--ray", address, "--work", tmp_path / "work", "-o", tmp_path / "ray.tsv"
+    assert run("cve", "match", reports, *options).code == 0
+    assert (tmp_path / "ray.tsv").read_bytes() == plain
+    functions, nodes = seen()
+    assert (functions, len(nodes)) == ({"rank_block"}, 2)
 
 
 def test_a_worker_with_other_code_is_refused(address, graphs):
@@ -106,27 +107,48 @@ def test_a_worker_with_other_code_is_refused(address, graphs):
 
 def test_a_block_raises_what_it_would_raise_here(address):
     with running(address, None), pytest.raises(ZeroDivisionError):
-        list(spread(divmod, [1, 0], 7))
+        list(blocks.spread(divmod, [1, 0], 7))
+
+
+def test_the_command_joins_a_cluster(address, tables, run, tmp_path):
+    paths = tmp_path / "a.csv", tmp_path / "b.csv"
+    for table, path in zip(tables, paths, strict=True):
+        table.write_csv(path)
+    done = subprocess.run([sys.executable, "-m", "samewise", "align", *paths, "--ray", address], capture_output=True)
+    plain = run("align", *paths)
+    assert (done.returncode, done.stdout.decode(), done.stderr.decode()) == (0, plain.out, plain.err)
 
 
 LOCAL_RUN = """
-import json, ray, psutil
+import json, os, signal, sys, psutil
+from contextlib import suppress
+from pathlib import Path
 from samewise.scale import running
 from samewise.search.blocks import spread
 
+def power(mark, exponent):
+    if not mark.exists():
+        mark.touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return 2**exponent
+
 with running("local", None):
-    parts = list(spread(pow, [3, 4], 2))
+    parts = list(spread(power, [3, 4], Path(sys.argv[1])))
     started = psutil.Process().children(recursive=True)
-    commands = [" ".join(process.cmdline()[:3]) for process in started]
-    sockets = [one for process in [psutil.Process(), *started] for one in process.net_connections()]
+    commands, sockets = [], psutil.Process().net_connections()
+    for process in started:
+        with suppress(psutil.NoSuchProcess):  # Ray ends idle workers
+            commands.append(" ".join(process.cmdline()[:3]))
+            sockets += process.net_connections()
 hosts = [end.ip for one in sockets for end in (one.laddr, one.raddr) if end]
 print(json.dumps([parts, commands, hosts, len(psutil.wait_procs(started, 60)[1])]))
 """
 
 
-def test_a_local_cluster_stays_on_loopback_and_ends_with_the_run(own_files):
+def test_a_local_cluster_stays_on_loopback_keeps_off_standard_output_and_ends_with_the_run(own_files, tmp_path):
     plain = {name: value for name, value in os.environ.items() if not name.startswith(("RAY_ENABLE", "RAY_USAGE"))}
-    output = subprocess.check_output([sys.executable, "-c", LOCAL_RUN], env=plain | {"SAMEWISE_THREADS": "1"})
+    command = [sys.executable, "-c", LOCAL_RUN, tmp_path / "killed"]
+    output = subprocess.check_output(command, env=plain | {"SAMEWISE_THREADS": "1"})
     parts, commands, hosts, left_running = json.loads(output)
     assert parts == [8, 16]
     assert any("gcs_server" in command for command in commands)

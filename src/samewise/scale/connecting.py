@@ -5,8 +5,9 @@ from __future__ import annotations
 import logging
 import os
 import socket
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
@@ -18,7 +19,6 @@ from samewise.errors import InputError
 from samewise.search.blocks import thread_count
 
 SECONDS_TO_ANSWER = 10
-LOOPBACK = ("127.0.0.1:", "localhost:", "[::1]:")
 # With a TPU in sight, Ray would ask Google's metadata server about it.
 PLAIN_NODE: dict[str, Any] = {"include_dashboard": False, "num_gpus": 0, "resources": {"TPU": 0}}
 
@@ -30,8 +30,8 @@ def connected(address: str) -> Iterator[None]:
         yield
         return
     with ExitStack() as stack:
-        if address == "local" or address.startswith(LOOPBACK):
-            stack.enter_context(on_loopback())
+        stack.enter_context(on_loopback())  # a driver that joins takes the address of its machine's node
+        stack.enter_context(redirect_stdout(sys.stderr))  # or Ray's word of a lost worker would land among the links
         stack.callback(ray.shutdown)
         node = {"num_cpus": thread_count(), **PLAIN_NODE} if address == "local" else {}
         try:

@@ -58,11 +58,6 @@ def over_blocks(function: Callable[..., Part], count: int, *shared: Any, smalles
     return list(spread(_on_range, _ranges(count, smallest), function, *shared))
 
 
-def in_blocks(function: Callable[[int, int], None], count: int) -> None:
-    """Call `function(start, stop)` on this process's threads, on ranges that together cover `count` items."""
-    each(lambda span: function(*span), _ranges(count, SMALLEST_BLOCK) if count else [])
-
-
 def _ranges(count: int, smallest: int) -> list[tuple[int, int]]:
     workers = current_workers.get()
     size = max(smallest, -(-count // (BLOCKS_PER_CORE * (workers.cores if workers else thread_count()))))
