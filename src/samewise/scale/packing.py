@@ -45,7 +45,9 @@ def write(path: Path, value: Any) -> None:
 def read(path: Path) -> Any:
     with path.open("rb") as file:
         try:
-            arrays = np.lib.npyio.NpzFile(file)  # a zip file, whose checksums show any damage
+            arrays = np.lib.npyio.NpzFile(file)
+            if arrays.zip.testzip():  # first, since an array with a damaged header is not read up to its checksum
+                raise DamagedError(path)
             stored = json.loads(arrays["outline"].tobytes())
             if stored["format"] != FORMAT:
                 raise DamagedError(path)
