@@ -7,7 +7,10 @@ import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import ExitStack
 from tempfile import TemporaryDirectory
+from time import sleep
 from unittest.mock import patch
 
 import pytest
@@ -28,7 +31,7 @@ def own_files():
     """Ray's logs, sockets and token stay out of the user's folders. Pytest's paths are too long for a socket."""
     with TemporaryDirectory() as folder:
         settings = {"RAY_TMPDIR": folder, "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
-        with patch.dict(os.environ, settings):
+        with patch.dict(os.environ, settings | {"RAY_ENABLE_AUTO_CONNECT": "0"}):
             yield
 
 
@@ -110,6 +113,27 @@ def test_a_block_raises_what_it_would_raise_here(address):
         list(blocks.spread(divmod, [1, 0], 7))
 
 
+def test_an_interrupted_run_leaves_no_thread_at_work_in_ray(address, tmp_path):
+    """Ray would start a new cluster for a call that comes after its shutdown."""
+    begun, free = tmp_path / "begun", tmp_path / "free"
+
+    def held(item):
+        begun.touch()
+        while not free.exists():
+            sleep(0.05)
+
+    with ThreadPoolExecutor(1) as pool, ExitStack() as stack:
+        stack.callback(free.touch)
+        with running(address, None):
+            unbegun = blocks.spread(pow, [1, 2], 2)
+            waiting = pool.submit(list, blocks.spread(held, [1, 2]))
+            while not (begun.exists() or waiting.done()):
+                sleep(0.05)
+        assert isinstance(waiting.exception(60), CancelledError)
+    with pytest.raises(CancelledError):
+        next(unbegun)
+
+
 def test_the_command_joins_a_cluster(address, tables, run, tmp_path):
     paths = tmp_path / "a.csv", tmp_path / "b.csv"
     for table, path in zip(tables, paths, strict=True):
@@ -146,7 +170,7 @@ print(json.dumps([parts, commands, hosts, len(psutil.wait_procs(started, 60)[1])
 
 
 def test_a_local_cluster_stays_on_loopback_keeps_off_standard_output_and_ends_with_the_run(own_files, tmp_path):
-    plain = {name: value for name, value in os.environ.items() if not name.startswith(("RAY_ENABLE", "RAY_USAGE"))}
+    plain = {name: value for name, value in os.environ.items() if not name.startswith(("RAY_ENABLE_WIN", "RAY_USAGE"))}
     command = [sys.executable, "-c", LOCAL_RUN, tmp_path / "killed"]
     output = subprocess.check_output(command, env=plain | {"SAMEWISE_THREADS": "1"})
     parts, commands, hosts, left_running = json.loads(output)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from importlib.util import find_spec
 
 from samewise.errors import InputError
@@ -26,5 +26,6 @@ def running(ray: str | None, work: FilePath | None) -> Iterator[None]:
             from samewise.scale.workers import RayWorkers
 
             stack.enter_context(connected(ray))
-            stack.callback(current_workers.reset, current_workers.set(RayWorkers()))
+            workers = stack.enter_context(closing(RayWorkers()))
+            stack.callback(current_workers.reset, current_workers.set(workers))
         yield

@@ -11,7 +11,7 @@ from enum import Enum
 from hashlib import sha256
 from pathlib import Path, PurePath
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import polars as pl
@@ -45,9 +45,9 @@ def write(path: Path, value: Any) -> None:
 def read(path: Path) -> Any:
     with path.open("rb") as file:
         try:
-            arrays = np.lib.npyio.NpzFile(file)
-            if arrays.zip.testzip():  # first, since an array with a damaged header is not read up to its checksum
+            if ZipFile(file).testzip():  # first, since an array with a damaged header is not read up to its checksum
                 raise DamagedError(path)
+            arrays = np.lib.npyio.NpzFile(file)
             stored = json.loads(arrays["outline"].tobytes())
             if stored["format"] != FORMAT:
                 raise DamagedError(path)
