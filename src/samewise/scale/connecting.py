@@ -13,7 +13,6 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
-from ray.exceptions import RayError
 
 from samewise.errors import InputError
 from samewise.search.blocks import thread_count
@@ -38,7 +37,7 @@ def connected(address: str) -> Iterator[None]:
             if address not in ("local", "auto"):
                 _knock(address)
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **node)
-        except (ImportError, OSError, RayError, RuntimeError, ValueError) as error:
+        except Exception as error:  # a node that fails to start raises no narrower class
             remedy = "Give --ray local, or the HOST:PORT that `ray start --head` printed, on a machine of that cluster."
             raise InputError(f"Ray cannot be used at {address!r}: {error}", remedy) from error
         yield
