@@ -1,7 +1,8 @@
 """Measure what stays on the driver under --ray, and what --work costs and saves. It needs no Ray.
 
-python benchmarks/driver.py share LEFT RIGHT     CPU time inside and outside the blocks, their traffic, and memory
-python benchmarks/driver.py resume LEFT RIGHT    CPU time of a plain run, one with --work, and resumed ones
+python benchmarks/driver.py share LEFT RIGHT        CPU time inside and outside the blocks, their traffic, and memory
+python benchmarks/driver.py reports FILE CATALOG    the same for `cve match`
+python benchmarks/driver.py resume LEFT RIGHT       CPU time of a plain run, one with --work, and resumed ones
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import process_time
@@ -22,6 +24,7 @@ os.environ.update(dict.fromkeys(["SAMEWISE_THREADS", "POLARS_MAX_THREADS", "OPEN
 
 from samewise import align, read_graph
 from samewise.search.blocks import current_workers
+from samewise.vulns import match
 
 INTERRUPTED_ROUND = 3
 
@@ -51,20 +54,28 @@ def size(value: Any) -> int:
     return len(pickle.dumps(value, 5, buffer_callback=buffers.append)) + sum(part.raw().nbytes for part in buffers)
 
 
-def share(left: str, right: str) -> None:
+def share(left: str, right: str) -> int:
+    graphs = read_graph(left), read_graph(right)
+    align(*graphs)
+    return sum(map(len, graphs))
+
+
+def reports(path: str, catalog: str) -> int:
+    return match(path, catalog).links["left"].n_unique()
+
+
+def tallied(job: Callable[..., int], *arguments: str) -> None:
     current_workers.set(tally := Tally())
     start = process_time()
-    graphs = read_graph(left), read_graph(right)
-    reading = process_time() - start
-    align(*graphs)
-    total, entities = process_time() - start, sum(map(len, graphs))
-    rows = {"all": total, "reading": reading, "driver": total - tally.seconds.total(), **tally.seconds}
+    entities = job(*arguments)
+    total = process_time() - start
+    rows = {"all": total, "driver": total - tally.seconds.total(), **tally.seconds}
     for name, seconds in rows.items():
-        print(f"{name:16}{seconds:8.1f} s{seconds / total:6.0%}{seconds / entities * 1e6:8.1f} µs an entity")
+        print(f"{name:20}{seconds:8.1f} s{seconds / total:6.0%}{seconds / entities * 1e6:8.1f} µs an entity")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    print(f"{entities:,} entities, {tally.calls} calls. For each entity:")
     for name, count in {"peak memory": peak, "sent to each node": tally.sent, "returned": tally.returned}.items():
-        print(f"{name:20}{count / entities / 1000:6.1f} kB")
+        print(f"{name:20}{count / 1e6:8.0f} MB{count / entities / 1000:13.1f} kB an entity")
+    print(f"{entities:,} entities, {tally.calls} calls")
 
 
 def resume(left: str, right: str) -> None:
@@ -87,4 +98,5 @@ def resume(left: str, right: str) -> None:
 
 
 if __name__ == "__main__":
-    {"share": share, "resume": resume}[sys.argv[1]](*sys.argv[2:])
+    jobs = {"share": partial(tallied, share), "reports": partial(tallied, reports), "resume": resume}
+    jobs[sys.argv[1]](*sys.argv[2:])
