@@ -100,12 +100,13 @@ def test_reports_are_spread_and_survive_a_killed_worker(address, reports_and_cat
     assert (functions, len(nodes)) == ({"rank_block"}, 2)
 
 
-def test_a_worker_with_other_code_is_refused(address, graphs):
+def test_a_worker_with_other_code_is_refused(address):
     with (
+        running(address, None),
         patch.object(workers, "code_version", return_value="another"),
         pytest.raises(samewise.InputError, match=r"another version of samewise.*on every node"),
     ):
-        samewise.align(*graphs, ray=address)
+        list(blocks.spread(pow, [1, 2], 2))
 
 
 def test_a_block_raises_what_it_would_raise_here(address):
