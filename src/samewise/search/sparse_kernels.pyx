@@ -7,7 +7,7 @@ A matrix comes as its starts, columns and weights. The columns of a row are dist
 import numpy as np
 
 from libc.math cimport NAN, sqrt
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
 
 cdef extern from *:
@@ -21,7 +21,9 @@ cdef extern from *:
 cdef enum:
     SIZE_CLASSES = 33
     AHEAD = 8  # how many steps before its use a row is fetched from memory
-    BATCH = 32
+    LINE = 16  # entries in a line of the processor's cache
+    MOST_LINES = 8
+    SIEVE = 8192
     HUB = 32  # times as long as the row that it meets
 
 
@@ -57,18 +59,30 @@ cdef inline int size_class(int64_t length) noexcept nogil:
     return (bits >> 23) - 127
 
 
-cdef int64_t add_up(
-    Rows queries, Rows postings, int64_t query, int64_t end, int64_t budget, float* totals, int32_t* touched,
-) noexcept nogil:
-    """Add a query's products to `totals`, rarest features first, and list the rows that they touch."""
+cdef inline void fetch_all(Rows matrix, int64_t first, int64_t length) noexcept nogil:
+    """Start loading a run of entries; of a long one only the beginning, as the processor then follows by itself."""
+    cdef int64_t line
+    for line in range(min((length + 2 * LINE - 2) // LINE, MOST_LINES)):
+        prefetch(matrix.columns + first + line * LINE)
+        prefetch(matrix.weights + first + line * LINE)
+
+
+cdef struct Reading:
+    int32_t first
+    int32_t length
+    float weight
+
+
+cdef int64_t plan(Rows queries, Rows postings, int64_t query, int64_t end, int64_t budget, Reading* chosen) noexcept nogil:
+    """List the runs of postings that a query can afford, the rarest features taking precedence."""
     cdef int64_t cost[SIZE_CLASSES]
-    cdef int64_t entry, posting, first, length, row, spare = budget, count = 0
+    cdef int64_t entry, first, length, spare = budget, count = 0
     cdef int size, limit = 0
-    cdef float weight
     for size in range(SIZE_CLASSES):
         cost[size] = 0
     for entry in range(queries.starts[query], queries.starts[query + 1]):
-        fetch(postings, queries.columns, entry, end)
+        if entry + 2 * AHEAD < end:
+            prefetch(postings.starts + queries.columns[entry + 2 * AHEAD])
         length = length_of(postings, queries.columns[entry])
         cost[size_class(length)] += length
     # Size classes below the limit are read whole, and the class at the limit while the budget lasts.
@@ -78,7 +92,7 @@ cdef int64_t add_up(
     for entry in range(queries.starts[query], queries.starts[query + 1]):
         first, length = postings.starts[queries.columns[entry]], length_of(postings, queries.columns[entry])
         size = size_class(length)
-        if size > limit:
+        if size > limit or not length:
             continue
         if size == limit:
             if length > spare:
@@ -88,53 +102,59 @@ cdef int64_t add_up(
                 first += query * 7919 % (length - spare + 1)
                 length = spare
             spare -= length
-        weight = queries.weights[entry]
-        for posting in range(first, first + length):
-            row = postings.columns[posting]
-            touched[count] = <int32_t>row
-            count += (<uint32_t*>totals)[row] == 0
-            totals[row] += weight * postings.weights[posting] + <float>1e-30
+        chosen[count] = Reading(<int32_t>first, <int32_t>length, queries.weights[entry])
+        count += 1
+        fetch_all(postings, first, length)
     return count
 
 
-cdef void keep_best(uint32_t* totals, const int32_t* touched, int64_t count, int64_t* kept, int k) noexcept nogil:
-    """Rank the touched rows by keys of their total and their place, and clear the totals."""
-    cdef int64_t hopefuls[BATCH]
-    cdef int64_t item, key, held, first = 0, last = min(count, k + 4)
-    cdef int place, found
-    for place in range(k):
-        kept[place] = 0
-    while first < count:  # sifting a batch and then inserting needs no branch that depends on a total
-        found = 0
-        for item in range(first, min(last, first + BATCH)):
-            hopefuls[found] = key = <int64_t>totals[touched[item]] << 32 | <uint32_t>~item
-            found += key > kept[k - 1]
-            totals[touched[item]] = 0
-        for item in range(found):
-            key = hopefuls[item]
-            for place in range(k):
-                held = kept[place]
-                kept[place], key = max(held, key), min(held, key)
-        first, last = min(last, first + BATCH), min(count, 2 * last)
+cdef void add_up(Rows postings, const Reading* runs, int64_t count, float* totals) noexcept nogil:
+    cdef int64_t run, posting
+    cdef float weight
+    for run in range(count):
+        weight = runs[run].weight
+        for posting in range(runs[run].first, runs[run].first + runs[run].length):
+            totals[postings.columns[posting]] += weight * postings.weights[posting] + <float>1e-30
+
+
+cdef void keep_best(
+    Rows postings, const Reading* runs, int64_t count, uint32_t* totals, int32_t* rows, uint32_t* best, int k,
+) noexcept nogil:
+    """Rank the rows by the bits of their totals, the first found first among equals, and clear the totals."""
+    cdef int64_t run, posting
+    cdef uint32_t total, least = 0
+    cdef int32_t row
+    cdef int place
+    for run in range(count):
+        for posting in range(runs[run].first, runs[run].first + runs[run].length):
+            row = postings.columns[posting]
+            total, totals[row] = totals[row], 0
+            if total > least:
+                place = k - 1
+                while place and best[place - 1] < total:
+                    rows[place], best[place] = rows[place - 1], best[place - 1]
+                    place -= 1
+                rows[place], best[place] = row, total
+                least = best[k - 1]
 
 
 def best_products(tuple asked, tuple posted, int64_t width, int k, int64_t budget, int64_t start, int64_t stop):
     cdef Rows queries = rows_of(asked), postings = rows_of(posted)
-    best, scores = np.empty((stop - start, k), np.int32), np.empty((stop - start, k), np.uint32)
+    best, scores = np.full((stop - start, k), -1, np.int32), np.zeros((stop - start, k), np.uint32)
     cdef int32_t[:, ::1] rows = best
     cdef uint32_t[:, ::1] bits = scores
     cdef float[::1] totals = np.zeros(width + 1, np.float32)
-    cdef int32_t[::1] touched = np.empty(width + 1, np.int32)
-    cdef int64_t[::1] kept = np.empty(k, np.int64)
-    cdef int64_t query, count
-    cdef int place
+    cdef int64_t query, count = 0, coming, most = np.diff(asked[0][start : stop + 1]).max(initial=1)
+    cdef int32_t[:, ::1] plans = np.empty((2, 3 * most), np.int32)
+    cdef Reading* now = <Reading*>&plans[0, 0]
+    cdef Reading* then = <Reading*>&plans[1, 0]
     with nogil:
-        for query in range(start, stop):
-            count = add_up(queries, postings, query, queries.starts[stop], budget, &totals[0], &touched[0])
-            keep_best(<uint32_t*>&totals[0], &touched[0], count, &kept[0], k)
-            for place in range(k):
-                rows[query - start, place] = touched[<uint32_t>~kept[place]] if kept[place] else -1
-                bits[query - start, place] = kept[place] >> 32
+        for query in range(start - 1, stop):  # planning a query ahead gives its postings time to arrive
+            coming = plan(queries, postings, query + 1, queries.starts[stop], budget, then) if query + 1 < stop else 0
+            if count:
+                add_up(postings, now, count, &totals[0])
+                keep_best(postings, now, count, <uint32_t*>&totals[0], &rows[query - start, 0], &bits[query - start, 0], k)
+            now, then, count = then, now, coming
     return best, scores.view(np.float32)
 
 
@@ -146,18 +166,22 @@ def dots(
     cdef Rows own = rows_of(left_matrix), theirs = rows_of(right_matrix)
     result = np.empty(stop - start, np.float32)
     cdef float[::1] products = result, spread = np.zeros(width + 1, np.float32)
-    cdef int64_t pair, entry, first = 0, last = 0, held = -1
+    # Most columns that the left row lacks are sent to place 0 by a small table, and so cost no trip to memory.
+    cdef int8_t[::1] sieve = np.zeros(SIEVE, np.int8)
+    cdef int64_t pair, entry, column, first = 0, last = 0, held = -1
     cdef float total
     with nogil:
         for pair in range(start, stop):
-            fetch(theirs, &right[0], pair, stop)
+            if pair + 2 * AHEAD < stop:
+                prefetch(theirs.starts + right[pair + 2 * AHEAD])
+                fetch_all(theirs, theirs.starts[right[pair + AHEAD]], length_of(theirs, right[pair + AHEAD]))
             if left[pair] != held:
                 for entry in range(first, last):
-                    spread[own.columns[entry]] = 0
+                    spread[own.columns[entry] + 1], sieve[own.columns[entry] & (SIEVE - 1)] = 0, 0
                 held = left[pair]
                 first, last = own.starts[held], own.starts[held + 1]
                 for entry in range(first, last):
-                    spread[own.columns[entry]] = own.weights[entry]
+                    spread[own.columns[entry] + 1], sieve[own.columns[entry] & (SIEVE - 1)] = own.weights[entry], -1
             total = 0
             if first == last:
                 pass
@@ -165,7 +189,8 @@ def dots(
                 total = NAN
             else:
                 for entry in range(theirs.starts[right[pair]], theirs.starts[right[pair] + 1]):
-                    total += spread[theirs.columns[entry]] * theirs.weights[entry]
+                    column = theirs.columns[entry]
+                    total += spread[(column + 1) & sieve[column & (SIEVE - 1)]] * theirs.weights[entry]
             products[pair - start] = total
     return result
 
