@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from samewise.channels.structure import DenseChannel
 from samewise.decide.assignment import marginals
 from samewise.decide.cardinality import Cardinality
 from samewise.search.pairs import Pairs
 from samewise.search.rivals import among_best, best_in_groups, best_rival
 from samewise.search.sparse import best_products, nearest_both_ways, product, sparse_dots, unit_rows
+from samewise.search.vectors import cross_product, direction_dots, directions, times
 
 generators = st.integers(0, 999).map(np.random.default_rng)
 
@@ -51,7 +51,27 @@ def test_dot_products(chance):
     np.testing.assert_allclose(
         sparse_dots(csr_array(left), csr_array(right), pairs.left, pairs.right), plain, rtol=1e-4
     )
-    np.testing.assert_allclose(DenseChannel(left, right).similarity(pairs), plain, rtol=1e-4)
+
+
+def test_dot_products_of_columns_that_share_a_place_in_the_sieve():
+    rows = csr_array(([1.0, 2, 4, 8], ([0, 0, 1, 1], [5, 5 + 2**16, 5, 5 + 2**17])), shape=(2, 2**18))
+    pairs = all_pairs((2, 2))
+    assert sparse_dots(rows, rows, pairs.left, pairs.right).tolist() == [5, 4, 4, 80]
+
+
+@given(generators, st.sampled_from([1, 30, 1500]))
+def test_dense_vectors(chance, count):
+    first, second = random_rows(chance, count, 20), random_rows(chance, count, 9)
+    vectors, signs = chance.normal(size=(20, 16)).astype(np.float32), chance.integers(-1, 2, (9, 16), np.int8)
+    np.testing.assert_allclose(times(csr_array(first), vectors), first @ vectors, atol=1e-4)
+    np.testing.assert_allclose(cross_product(csr_array(first), csr_array(second)), first.T @ second, rtol=1e-4)
+
+    found = directions([(csr_array(first), vectors), (csr_array(second), signs)], vectors[0], 0.5)
+    plain = first @ vectors + second @ signs - vectors[0]
+    plain /= np.sqrt((plain**2).sum(axis=1, keepdims=True) + 0.5)
+    pairs = Pairs.of(*chance.integers(count, size=(2, 200)), (count, count))
+    expected = (plain[pairs.left] * plain[pairs.right]).sum(axis=1)
+    np.testing.assert_allclose(direction_dots(found, found, pairs), expected, atol=1e-4)
 
 
 def test_dot_products_with_a_hub():

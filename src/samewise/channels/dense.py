@@ -6,27 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samewise.graph import Index
-from samewise.search import kernels
-from samewise.search.blocks import over_blocks
-from samewise.search.dense import Vectors
 from samewise.search.pairs import Floats, Pairs
-from samewise.search.sparse import SMALLEST_BLOCK
+from samewise.search.vectors import Directions, direction_dots
 
 
 @dataclass(frozen=True, eq=False)
 class DenseChannel:
-    left: Vectors  # as wide as a multiple of 8
-    right: Vectors
+    left: Directions
+    right: Directions
     neutral: float = 0  # the product that says nothing either way
 
     def similarity(self, pairs: Pairs) -> Floats:
-        shared = self.left, self.right, pairs.left, pairs.right
-        dots = over_blocks(_dots, len(pairs), *shared, smallest=SMALLEST_BLOCK)
-        return np.concatenate(dots) - np.float32(self.neutral)
-
-
-def _dots(left: Vectors, right: Vectors, lefts: Index, rights: Index, start: int, stop: int) -> Vectors:
-    dots = np.empty(stop - start, np.float32)
-    kernels.dense_dots(left, right, lefts[start:stop], rights[start:stop], dots, 0, len(dots))
-    return dots
+        return direction_dots(self.left, self.right, pairs) - np.float32(self.neutral)

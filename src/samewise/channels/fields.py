@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from samewise.channels.places import coordinate_attributes
 from samewise.channels.values import Holdings, Values
-from samewise.channels.vectors import rarity, scale_columns, unit_rows, with_weights
+from samewise.channels.vectors import rarity, unit_rows, with_weights
 from samewise.graph import Index, short_name
+from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
-from samewise.search.sparse import Matrix, matrix_of
+from samewise.search.sparse import Matrix, holders, matrix_of
 
 MOST_COLUMN_PAIRS, MOST_ATTRIBUTE_PAIRS = 40, 12
 SAMPLED_MATCHES = 5000
@@ -70,7 +71,7 @@ def pair_fields(values: Values, matches: Pairs, given: list[Field], *, tables: b
 
 def _agreement(values: Values, matches: Pairs) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """For each two attributes, the matches' mean cosine beyond that of strangers, and how many matches have both."""
-    features = unit_rows(scale_columns(values.tokens, rarity(np.bincount(values.tokens.indices), len(values))))
+    features = unit_rows(values.tokens, rarity(holders(values.tokens), len(values)))
 
     def spread(side: Holdings, entities: Index) -> tuple[NDArray[np.int64], Index, Floats, Matrix]:
         """Each (match, feature) with its attribute and weight, and the matches by the attributes that they have."""
@@ -94,7 +95,7 @@ def _agreement(values: Values, matches: Pairs) -> tuple[NDArray[np.float64], NDA
         return (a @ b.T).toarray().astype(float), (left[3].T @ right[3]).toarray().astype(float)
 
     left = spread(values.left, matches.left)
-    (shared, support), (by_chance, strangers) = totals(matches.right), totals(np.roll(matches.right, 1))
+    (shared, support), (by_chance, strangers) = each(totals, (matches.right, np.roll(matches.right, 1)))
     doubt = min(5, len(matches) / 5) + 1  # a few matches prove little, unless there are only a few
     return shared / (support + doubt) - by_chance / (strangers + doubt), support
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samewise.channels.dense import DenseChannel
 from samewise.channels.edges import Edges, pair_roles
@@ -11,9 +12,9 @@ from samewise.channels.vectors import Channel
 from samewise.columns.numbers import members
 from samewise.graph import Index
 from samewise.search.blocks import each
-from samewise.search.dense import Vectors
 from samewise.search.pairs import Floats, Pairs
 from samewise.search.sparse import Matrix, matrix_of
+from samewise.search.vectors import Directions, Term, directions, times
 
 PROJECTION_WIDTH = 96
 FAINT = 0.05  # added to each squared length, so that one distant anchor proves less than many
@@ -34,9 +35,8 @@ class StructureChannels:
         bits = np.random.default_rng(0).integers(256, size=(len(anchors), PROJECTION_WIDTH // 8), dtype=np.uint8)
         signs = np.unpackbits(bits, axis=1).view(np.int8) * 2 - 1
         signs[belief < SURE] = 0  # else the noise of the projection would choose between twins
-        directions = signs.astype(np.float32)
         sides = (self.left, near.left, anchors.left), (self.right, near.right, anchors.right)
-        left, right = each(lambda side: _two_hops(*side, directions), sides)
+        left, right = each(lambda side: _two_hops(*side, signs), sides)
         return {"neighbours": near, "two hops": DenseChannel(left, right)}
 
     def _by_relations(self, anchors: Pairs, belief: Floats) -> dict[str, Channel]:
@@ -52,10 +52,9 @@ class StructureChannels:
         return {"relations": linked(self.left.by_ties, self.right.by_ties, links, weight)}
 
 
-def _two_hops(edges: Edges, near: Matrix, anchored: Index, directions: Vectors) -> Vectors:
-    summed: Vectors = edges.neighbours @ (near @ directions)
+def _two_hops(edges: Edges, near: Matrix, anchored: Index, signs: NDArray[np.int8]) -> Directions:
     # The way there and back leads to an entity's own anchor, which must not vouch for itself.
     echoes = np.bincount(near.indices, near.data, len(anchored))
-    summed -= matrix_of(anchored, np.arange(len(anchored)), near.shape, echoes) @ directions
-    summed /= np.sqrt(np.einsum("ij,ij->i", summed, summed) + np.float32(FAINT * PROJECTION_WIDTH))[:, None]
-    return summed
+    without_echoes = matrix_of(anchored, np.arange(len(anchored)), near.shape, -echoes), signs
+    terms: list[Term] = [(edges.neighbours, times(near, signs)), without_echoes]
+    return directions(terms, np.zeros(PROJECTION_WIDTH, np.float32), FAINT * PROJECTION_WIDTH)

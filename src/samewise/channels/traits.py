@@ -9,15 +9,16 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import hstack
+from threadpoolctl import threadpool_limits
 
 from samewise.channels.dense import DenseChannel
 from samewise.channels.edges import Edges
 from samewise.channels.values import Holdings, Values
 from samewise.channels.vectors import Channel, unit_rows, with_weights
 from samewise.search.blocks import each
-from samewise.search.dense import unit
 from samewise.search.pairs import Pairs
-from samewise.search.sparse import Matrix, matrix_of
+from samewise.search.sparse import Matrix, holders, matrix_of
+from samewise.search.vectors import Directions, cross_product, directions
 
 MOST_TRAITS = 400  # of each side
 LEAST_HOLDERS = 8  # among the matches
@@ -41,7 +42,10 @@ class Traits:
         """Nothing where the matches are too few to learn from."""
         if len(matches) < LEAST_MATCHES:
             return {}
-        matches = matches.sample(SAMPLED_MATCHES)
+        with threadpool_limits(1, "blas"):  # on matrices so small, its threads only wait for each other
+            return self._correlated(matches.sample(SAMPLED_MATCHES))
+
+    def _correlated(self, matches: Pairs) -> dict[str, Channel]:
         ends = zip(self.held, (matches.left, matches.right), strict=True)
         left, right = each(lambda side: _Whitened(*side), ends)
         if not (len(left.mean) and len(right.mean)):
@@ -50,39 +54,38 @@ class Traits:
         squares, axes = (part[..., -DIRECTIONS:] for part in np.linalg.eigh(across @ across.T))
         correlations = np.sqrt(squares.clip(1e-12))
         weighted = axes * correlations**SHARPNESS, across.T @ axes * correlations ** (SHARPNESS - 1)
-        directions = each(lambda side: side[0].projected(side[1]), zip((left, right), weighted, strict=True))
-        return {"traits": DenseChannel(directions[0], directions[1], USUAL)}
+        projected = each(lambda side: side[0].projected(side[1]), zip((left, right), weighted, strict=True))
+        return {"traits": DenseChannel(projected[0], projected[1], USUAL)}
 
 
 class _Whitened:
     """One side's commonest traits, and the map under which they are uncorrelated among the matched entities."""
 
     def __init__(self, held: Matrix, matched: NDArray[np.int32]) -> None:
-        holders = np.bincount(held[matched].indices, minlength=held.shape[1])
+        counts = holders(held[matched])
         most = min(MOST_TRAITS, len(matched) // MATCHES_PER_TRAIT)
         # Traits that are as common as each other stay or go together, whatever their order.
-        cut = np.partition(holders, -most - 1)[-most - 1] if len(holders) > most else 0
-        self.everyone = unit_rows(held[:, holders >= max(LEAST_HOLDERS, cut + 1)])
-        self.matched = self.everyone[matched].astype(np.float64)
-        self.mean = self.matched.sum(axis=0) / len(matched)
+        cut = np.partition(counts, -most - 1)[-most - 1] if len(counts) > most else 0
+        self.everyone = unit_rows(held[:, counts >= max(LEAST_HOLDERS, cut + 1)])
+        self.matched = self.everyone[matched]
+        self.mean = np.bincount(self.matched.indices, self.matched.data, self.matched.shape[1]) / len(matched)
         self.whitening = np.linalg.inv(np.linalg.cholesky(_scatter(self, self) + RIDGE * np.eye(len(self.mean))))
 
-    def projected(self, axes: Dense) -> NDArray[np.float32]:
+    def projected(self, axes: Dense) -> Directions:
         onto = np.zeros((len(self.mean), DIRECTIONS))
         onto[:, : axes.shape[1]] = (self.whitening.T @ axes).round(DECIMALS)
         centre = np.einsum("t,td->d", self.mean, onto).astype(np.float32)
-        return unit(self.everyone @ onto.astype(np.float32) - centre)
+        return directions([(self.everyone, onto.astype(np.float32))], centre)
 
 
 def _scatter(first: _Whitened, second: _Whitened) -> Dense:
-    products: Dense = (first.matched.T @ second.matched).toarray()
-    return products - first.matched.shape[0] * np.outer(first.mean, second.mean)
+    return cross_product(first.matched, second.matched) - first.matched.shape[0] * np.outer(first.mean, second.mean)
 
 
 def _held(side: Holdings, words: Matrix, edges: Edges) -> Matrix:
     attributes = matrix_of(side.entity, side.attribute, (side.entity_count, len(side.attributes)))
     roles = matrix_of(edges.entity, edges.role, (edges.entity_count, edges.role_count))
     kinds = words, attributes, roles, edges.neighbours
-    common = [kind[:, np.bincount(kind.indices, minlength=kind.shape[1]) >= LEAST_HOLDERS] for kind in kinds]
+    common = [kind[:, holders(kind) >= LEAST_HOLDERS] for kind in kinds]
     held = hstack(common, format="csr")
     return with_weights(held, np.ones(held.nnz))

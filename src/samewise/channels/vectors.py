@@ -45,7 +45,7 @@ class SparseChannel:
 
 
 def rarity(holders: NDArray[Any], among: int) -> Floats:
-    weights: Floats = np.log1p(among / np.maximum(holders, 1), dtype=np.float32)
+    weights: Floats = np.log(1 + np.float32(among) / np.maximum(holders, 1, dtype=np.float32))
     return weights
 
 

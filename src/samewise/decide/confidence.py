@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samewise.decide.assignment import LARGEST_LOG_ODDS, Assignment, assign
 from samewise.decide.cardinality import Cardinality
-from samewise.decide.trust import GRID, Decoys, fit_trust
+from samewise.decide.trust import GRID, STEP, Decoys, fit_trust
+from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups, best_rival
 
@@ -22,6 +23,9 @@ TWIN = 0.96  # of the partner's score
 CROWD = 6
 CHOICES = 5  # of an entity whose partner is taken away
 STRETCH = 1.5  # the first of a crowd leads the second by more than the second leads the third
+NEVER = np.float32(1e-37)
+
+Places = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,33 +38,55 @@ class Belief:
         return self.share * self.trust
 
 
-def believe(pairs: Pairs, score: Floats, known: Mask, cardinality: Cardinality, counts: tuple[int, int]) -> Belief:
+def believe(
+    pairs: Pairs,
+    score: Floats,
+    known: Mask,
+    cardinality: Cardinality,
+    counts: tuple[int, int],
+    temperature: float = TEMPERATURE,
+) -> Belief:
     """`known` pairs are certain. `counts` are the entities to be aligned on each side."""
-    log_odds = (score - NO_PARTNER_SCORE) / TEMPERATURE
+    log_odds = (score - NO_PARTNER_SCORE) / temperature
     ends = [(pairs.left, pairs.shape[0]), (pairs.right, pairs.shape[1])]
     if cardinality is Cardinality.MANY_TO_MANY:
         best = np.minimum(*(best_in_groups(groups, score, count, 1)[1][groups, 0] for groups, count in ends))
-        log_odds = np.minimum(log_odds, (score - NEARLY_BEST * best) / TEMPERATURE)
+        log_odds = np.minimum(log_odds, (score - NEARLY_BEST * best) / temperature)
     assignment = assign(pairs, np.where(known, LARGEST_LOG_ODDS, log_odds), cardinality)
-    taken = (assignment.share > TAKEN) & ~known
-    contest = _Contest(pairs, score, log_odds, assignment, cardinality)
+    taken = np.flatnonzero((assignment.share > TAKEN) & ~known)
+    contest = _Contest(pairs, score, log_odds, assignment, cardinality, temperature)
     open_counts = (counts[0] - int(known.sum()), counts[1] - int(known.sum()))
     curve = fit_trust(contest.strength[taken], assignment.share[taken], contest.decoys(taken), open_counts)
-    share = assignment.share
-    for groups, count in cardinality.exclusive_ends(pairs):
-        # Of a crowd of equals only some are candidates, and who is left over among those says nothing.
-        crowded = (best_in_groups(groups, score, count, CROWD)[1][groups, -1] >= score) & (share > 1 / CROWD)
-        share = np.where(crowded & (best_rival(groups, score, count, 0) == score), 1 / CROWD, share)
-    return Belief(np.where(known, 1, share), np.where(known, 1, np.interp(contest.strength, GRID, curve)))
+    share = assignment.share.copy()
+    if cardinality is not Cardinality.MANY_TO_MANY:
+        for is_left in contest.ends:  # Of a crowd of equals only some are candidates; who is left over says nothing.
+            share[contest.in_crowds(is_left, share > 1 / CROWD)] = 1 / CROWD
+    trust = _on_grid(curve, contest.strength)
+    share[known], trust[known] = 1, 1
+    return Belief(share, trust)
+
+
+def _on_grid(curve: Floats, strength: Floats) -> Floats:
+    """np.interp, without its search."""
+    place = ((strength - GRID[0]) / STEP).clip(0, len(GRID) - 1)
+    below = place.astype(np.intp)
+    interpolated: Floats = curve.take(below) + (place - below) * np.diff(curve, append=0).take(below)
+    return interpolated
 
 
 class _Contest:
     """How each pair stands against its rivals. Its strength is its score plus its mean lead over them."""
 
     def __init__(
-        self, pairs: Pairs, score: Floats, log_odds: Floats, assignment: Assignment, cardinality: Cardinality
+        self,
+        pairs: Pairs,
+        score: Floats,
+        log_odds: Floats,
+        assignment: Assignment,
+        cardinality: Cardinality,
+        temperature: float,
     ) -> None:
-        self.score, self.log_odds = score, log_odds
+        self.score, self.log_odds, self.temperature = score, log_odds, temperature
         many = cardinality is Cardinality.MANY_TO_MANY
         # An entity that may have several partners has no rivals to speak of, unless that holds for both ends.
         self.ends = {
@@ -72,33 +98,50 @@ class _Contest:
             if many or not several
         }
         self.as_rival = np.where(assignment.share > TAKEN, -np.inf, score) if many else score
-        self.leads = {
-            is_left: score - best_rival(groups, self.as_rival, count, WEAKEST_RIVAL)
-            for is_left, (groups, count, _) in self.ends.items()
-        }
+        rivals = each(lambda end: best_rival(end[0], self.as_rival, end[1], 0), self.ends.values())
+        self.rivals = dict(zip(self.ends, rivals, strict=True))
+        self.leads = {is_left: score - rival.clip(WEAKEST_RIVAL) for is_left, rival in self.rivals.items()}
         # A lead over many rivals says more than a lead over few.
         self.lead_weights = [pairs.shape[is_left] + 1 for is_left in self.ends]
-        self.strength = score + np.average(list(self.leads.values()), axis=0, weights=self.lead_weights)
+        self.strength = self._strength(score, list(self.leads.values()))
 
-    def decoys(self, taken: Mask) -> list[Decoys]:
-        return [decoys for is_left in self.ends for decoys in self._widows(is_left, taken)]
+    def in_crowds(self, is_left: bool, asked: Mask) -> Places:
+        """Which of the pairs asked about are level with their best rival, and with a whole crowd."""
+        groups, count, _ = self.ends[is_left]
+        level = np.flatnonzero(asked & (self.rivals[is_left] == self.score))
+        own = np.full(count, np.inf, self.score.dtype)
+        own[groups[level]] = self.score[level]
+        as_good = np.bincount(groups[self.score >= own.take(groups)], minlength=count)
+        return level[as_good[groups[level]] >= CROWD]
 
-    def _widows(self, is_left: bool, taken: Mask) -> Iterator[Decoys]:
+    def decoys(self, taken: Places) -> list[Decoys]:
+        return [decoys for found in each(lambda is_left: self._widows(is_left, taken), self.ends) for decoys in found]
+
+    def _strength(self, score: Floats, leads: list[Floats]) -> Floats:
+        shares = np.divide(self.lead_weights, sum(self.lead_weights))
+        return sum((share * lead for share, lead in zip(shares, leads, strict=True)), score)
+
+    def _widows(self, is_left: bool, taken: Places) -> list[Decoys]:
         """Take away the partner of each entity at this end, and see which free entity it would turn to."""
         groups, count, other_free = self.ends[is_left]
-        appeal = np.where(taken, -np.inf, self.log_odds + np.log(other_free + 1e-300))
-        choices, appeals = (array[groups[taken]] for array in best_in_groups(groups, appeal, count, CHOICES))
-        hidden = np.flatnonzero(choices[:, 0] >= 0)
-        decoy, first = choices[hidden, 0], appeals[hidden, 0]
-        others = np.logaddexp.reduce(appeals[hidden, 1:], axis=1, initial=0)
-        remaining = np.where(taken, -np.inf, self.as_rival)
-        own_lead = (self.score - best_rival(groups, remaining, count, WEAKEST_RIVAL))[decoy]
+        appeal, remaining = self.log_odds + np.log(other_free.astype(np.float32) + NEVER), self.as_rival.copy()
+        appeal[taken] = remaining[taken] = -np.inf
+        choices, appeals = best_in_groups(groups, appeal, count, CHOICES)
+        hidden = np.flatnonzero(choices[groups[taken], 0] >= 0)
+        widows = groups[taken[hidden]]
+        decoy, (first, *later) = choices[widows, 0], appeals.take(widows, axis=0).T
+        highest = later[0].clip(0)
+        others = highest + np.log(sum((np.exp(choice - highest) for choice in later), np.exp(-highest)))
+        own_lead = self.score[decoy] - best_rival(groups, remaining, count, WEAKEST_RIVAL)[decoy]
         leads = [own_lead if end == is_left else lead[decoy] for end, lead in self.leads.items()]
-        strength = self.score[decoy] + np.average(leads, axis=0, weights=self.lead_weights)
-        gap = (first - others).clip(0) * TEMPERATURE
+        strength = self._strength(self.score[decoy], leads)
+        gap = (first - others).clip(0) * self.temperature
         # A twin of a real partner costs the pair its share already, and says nothing of how alike strangers get.
-        twin = self.score[decoy] >= TWIN * self.score[taken][hidden]
-        for second_best, lift in ((False, 0), (True, STRETCH * gap)):
-            share = 1 / (1 + np.exp((others - first - lift / TEMPERATURE).clip(max=50)))
-            weight = np.where((share > TAKEN) & (second_best | ~twin), share, 0)
-            yield Decoys(hidden, strength + 2 * lift, weight, is_left, second_best)
+        twin = self.score[decoy] >= TWIN * self.score[taken[hidden]]
+
+        def decoys(second_best: bool, lift: Floats | float) -> Decoys:
+            share = 1 / (1 + np.exp((others - first - lift / self.temperature).clip(max=50)))
+            used = np.flatnonzero((share > TAKEN) & (second_best | ~twin))
+            return Decoys(hidden[used], (strength + 2 * lift)[used], share[used], is_left, second_best)
+
+        return [decoys(False, 0), decoys(True, STRETCH * gap)]

@@ -6,6 +6,7 @@ import numpy as np
 
 from samewise.decide.cardinality import Cardinality
 from samewise.graph import Index
+from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups
 
@@ -25,8 +26,8 @@ def find_cardinality(pairs: Pairs, score: Floats) -> Cardinality:
     if not len(pairs):
         return Cardinality.ONE_TO_ONE
     score = score.astype(np.float32)
-    left = _repeats(pairs.left, pairs.right, score, pairs.shape)
-    right = _repeats(pairs.right, pairs.left, score, pairs.shape[::-1])
+    ends = (pairs.left, pairs.right, score, pairs.shape), (pairs.right, pairs.left, score, pairs.shape[::-1])
+    left, right = each(lambda end: _repeats(*end), ends)
     return Cardinality({(0, 0): "1:1", (1, 0): "n:1", (0, 1): "1:n", (1, 1): "n:m"}[left, right])
 
 
@@ -39,7 +40,7 @@ def _repeats(own: Index, other: Index, score: Floats, shape: tuple[int, int]) ->
     strong = (best >= STRONG * typical) & (best >= AS_GOOD * best_claim)
     # If the other side repeats too, the lead lies beyond the rivals that are about as good.
     unrelated = np.maximum(np.where(rivals < AS_GOOD * best[:, None], rivals, 0).max(1), rivals[:, -1])
-    claimed = len(np.unique(other[firsts[strong & (best - unrelated >= SOME_LEAD)]]))
+    claimed = np.count_nonzero(np.bincount(other[firsts[strong & (best - unrelated >= SOME_LEAD)]]))
 
     def twice_claimed(clear: Mask, least_share: float) -> bool:
         claims = np.bincount(other[firsts[strong & clear]])

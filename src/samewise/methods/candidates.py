@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from samewise.channels.text import TEXT_CHANNELS
 from samewise.channels.vectors import Channel, SparseChannel
 from samewise.decide.cardinality import Cardinality
-from samewise.decide.confidence import Belief, believe
+from samewise.decide.confidence import TEMPERATURE, Belief, believe
 from samewise.decide.repeats import find_cardinality
 from samewise.methods.base import Problem
 from samewise.search.blocks import each
@@ -24,6 +24,7 @@ SETTLED = 0.98  # the confidence from which a pair's entities search no further
 WEAKEST_ANCHOR = 0.1
 UNTRUSTED_ANCHOR = 0.3  # what an anchor weighs without any trust; early rounds have little else to go on
 UNTRUSTED_ANCHOR_WITHOUT_VALUES = 0.8
+TEMPERATURE_WITH_STRUCTURE = 0.13
 SCORE_DECIMALS = 4  # so that the order of a sum cannot break a tie
 
 
@@ -106,11 +107,22 @@ class Candidates:
 
     def believe(self, without: Mask | None = None) -> None:
         score = self.score if without is None else np.where(without, -1, self.score)
-        if self.problem.cardinality is None:
+        known, assumed = self.is_known, self.cardinality
+        temperature = TEMPERATURE_WITH_STRUCTURE if self.problem.has_structure else TEMPERATURE
+
+        def believe_under(cardinality: Cardinality) -> None:
+            self.belief = believe(self.pairs, score, known, cardinality, self.counts, temperature)
+
+        def check_cardinality() -> None:
             # Siblings share their neighbours just as repeats do, so only values can tell.
             by_values = [part for name, part in self.parts.items() if name in (*TEXT_CHANNELS, "fields")]
             self.cardinality = find_cardinality(self.pairs, sum(by_values, np.zeros_like(score)) * (score > -1))
-        self.belief = believe(self.pairs, score, self.is_known, self.cardinality, self.counts)
+
+        # The cardinality seldom changes, so the belief does not wait for it.
+        jobs = [lambda: believe_under(assumed), *([] if self.problem.cardinality else [check_cardinality])]
+        each(lambda job: job(), jobs)
+        if self.cardinality is not assumed:
+            believe_under(self.cardinality)
 
     def untaken_share(self) -> Floats:
         """For each pair, the chance that neither of its entities is taken where it can have one partner only."""

@@ -30,7 +30,7 @@ WEIGHTS = {
     "codes": 0.5,
     "figures": 0.3,
     "mentions": 0.3,
-    "learned spellings": 0.8,
+    "learned spellings": 1.2,
     "place": 0.8,
     "neighbours": 0.4,
     "relations": 0.9,

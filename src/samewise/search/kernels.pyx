@@ -3,8 +3,20 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
+
+cdef extern from *:
+    """
+    #ifndef __GNUC__
+    #define __builtin_prefetch(address)
+    #endif
+    """
+    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
+
+cdef enum:
+    AHEAD = 16  # how many items before its use a group is fetched from memory
 
 
 def distinct_pairs(const int64_t[::1] keys):
@@ -53,44 +65,67 @@ cdef inline int64_t rank_key(float value, int32_t item) noexcept nogil:
     return ordered(bits) * (<int64_t>1 << 32) + <uint32_t>(-2 - item)
 
 
-def best_in_groups(const int32_t[::1] groups, const float[::1] values, int64_t count, int k):
-    cdef int64_t[::1] keys = np.full(count * k, rank_key(-np.inf, -1))
+cdef inline void insert(int64_t* kept, int64_t count, int64_t key) noexcept nogil:
+    """Without a branch, which the processor would often guess wrong."""
+    cdef int64_t place, held
+    for place in range(count):
+        held = kept[place]
+        kept[place], key = max(held, key), min(held, key)
+
+
+def best_in_groups(const int32_t[::1] groups, const float[::1] values, int64_t count, int64_t k):
+    cdef int64_t[::1] keys = np.full(count * k, rank_key(-INFINITY, -1))
     best, scores = np.empty(count * k, np.int32), np.empty(count * k, np.int32)
     cdef int32_t[::1] items = best, bits = scores
-    cdef int64_t item, key, held
-    cdef int64_t* kept
-    cdef int place
+    cdef int64_t item, coming
     with nogil:
         for item in range(groups.shape[0]):
-            key, kept = rank_key(values[item], <int32_t>item), &keys[<int64_t>groups[item] * k]
-            if values[item] != values[item]:
-                continue
-            for place in range(k):  # an insertion without a branch, which the processor would often guess wrong
-                held = kept[place]
-                kept[place], key = max(held, key), min(held, key)
+            coming = groups[min(item + AHEAD, groups.shape[0] - 1)] * k
+            prefetch(&keys[coming])
+            prefetch(&keys[coming + k - 1])
+            if values[item] > -INFINITY:
+                insert(&keys[groups[item] * k], k, rank_key(values[item], <int32_t>item))
         for item in range(count * k):
             items[item], bits[item] = -2 - <int32_t>keys[item], ordered(<int32_t>(keys[item] >> 32))
     return best.reshape(count, k), scores.view(np.float32).reshape(count, k)
 
 
-def dense_dots(
-    const float[:, ::1] left_rows, const float[:, ::1] right_rows,
-    const int32_t[::1] left, const int32_t[::1] right, float[::1] dots, int64_t start, int64_t stop,
-):
-    """The width must be a multiple of 8: eight running sums let the compiler use vector registers."""
-    cdef int64_t pair, step, lane
-    cdef float sums[8]
-    cdef const float* a
-    cdef const float* b
+def among_best(const int32_t[::1] groups, const float[::1] values, const int64_t[::1] starts):
+    """Whether each item is among the best of its group, which has the places from its start to the next."""
+    cdef int64_t[::1] keys = np.full(starts[len(starts) - 1] + 1, rank_key(-INFINITY, -1))
+    result = np.zeros(len(groups) + 1, bool)  # the first takes the empty places
+    cdef uint8_t[::1] chosen = result.view(np.uint8)
+    cdef int64_t item, first
     with nogil:
-        for pair in range(start, stop):
-            a, b = &left_rows[left[pair], 0], &right_rows[right[pair], 0]
-            for lane in range(8):
-                sums[lane] = 0
-            for step in range(left_rows.shape[1] // 8):
-                for lane in range(8):
-                    sums[lane] += a[8 * step + lane] * b[8 * step + lane]
-            dots[pair] = sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7]
+        for item in range(groups.shape[0]):
+            if item + 2 * AHEAD < groups.shape[0]:
+                prefetch(&starts[groups[item + 2 * AHEAD]])
+                prefetch(&keys[starts[groups[item + AHEAD]]])
+                prefetch(&keys[starts[groups[item + AHEAD] + 1] - 1])
+            if values[item] > -INFINITY:
+                first = starts[groups[item]]
+                insert(&keys[first], starts[groups[item] + 1] - first, rank_key(values[item], <int32_t>item))
+        for item in range(keys.shape[0]):
+            chosen[-1 - <int32_t>keys[item]] = True
+    return result[1:]
+
+
+def best_rival(const int32_t[::1] groups, const float[::1] values, int64_t count, float floor):
+    cdef float[:, ::1] two_best = np.full((count, 2), floor, np.float32)
+    result = np.empty(len(groups), np.float32)
+    cdef float[::1] rivals = result
+    cdef int64_t item
+    cdef float value, first
+    cdef float* best
+    with nogil:
+        for item in range(groups.shape[0]):
+            best, value = &two_best[groups[item], 0], values[item] if values[item] > floor else floor
+            first = best[0]
+            best[0], best[1] = max(first, value), max(best[1], min(first, value))
+        for item in range(groups.shape[0]):
+            best = &two_best[groups[item], 0]
+            rivals[item] = best[<int>(values[item] == best[0])]
+    return result
 
 
 def free_shares(
@@ -103,9 +138,11 @@ def free_shares(
     cdef double claim, largest, rest
     with nogil:
         for item in range(groups.shape[0]):
+            prefetch(&claims[groups[min(item + 2 * AHEAD, groups.shape[0] - 1)], 0])
             claim, largest = odds[item] * other_end[item], claims[groups[item], 0]
             claims[groups[item], 0] = max(claim, largest)
             claims[groups[item], 1] += min(claim, largest)
         for item in range(groups.shape[0]):
+            prefetch(&claims[groups[min(item + 2 * AHEAD, groups.shape[0] - 1)], 0])
             claim, largest, rest = odds[item] * other_end[item], claims[groups[item], 0], claims[groups[item], 1]
             free[item] = 1 / (1 + rest + (largest - claim))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.columns.numbers import starts_of
 from samewise.graph import Index
 from samewise.search import kernels
 from samewise.search.blocks import each
@@ -20,24 +21,13 @@ def best_in_groups(groups: Index, values: Floats, count: int, k: int) -> tuple[I
 
 def among_best(pairs: Pairs, score: Floats, k: int | tuple[NDArray[np.integer[Any]], NDArray[np.integer[Any]]]) -> Mask:
     """Whether a pair is one of the k best of either of its entities. `k` may give each entity its own number."""
-
-    def best_of(side: int) -> Index:
-        groups, count = (pairs.left, pairs.right)[side], pairs.shape[side]
-        if not isinstance(k, tuple):
-            return best_in_groups(groups, score, count, k)[0]
-        most = int(k[side].max(initial=1))
-        return np.where(np.arange(most) < k[side][:, None], best_in_groups(groups, score, count, most)[0], -1)
-
-    chosen = np.zeros(len(pairs) + 1, bool)  # the spare place takes the -1s
-    for best in each(best_of, (0, 1)):
-        chosen[best.astype(np.intp)] = True
-    return chosen[:-1]
+    values = np.ascontiguousarray(score, np.float32)
+    places = k if isinstance(k, tuple) else (np.full(count, k) for count in pairs.shape)
+    ends = zip((pairs.left, pairs.right), places, strict=True)
+    left, right = each(lambda end: kernels.among_best(end[0], values, starts_of(end[1])), ends)
+    return left | right
 
 
 def best_rival(groups: Index, score: Floats, count: int, floor: float) -> Floats:
     """For each pair, the best score among the other pairs of its entity in `groups`, and at least `floor`."""
-    best, scores = best_in_groups(groups, score, count, 2)
-    scores = scores.clip(floor)
-    rivals = np.append(scores[:, 0].take(groups), np.float32(0))  # the spare place takes the -1s
-    rivals[best[:, 0]] = scores[:, 1]
-    return rivals[:-1]
+    return kernels.best_rival(groups, np.ascontiguousarray(score, np.float32), count, floor)

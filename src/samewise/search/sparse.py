@@ -52,7 +52,7 @@ def marks(starts: NDArray[np.int64], columns: Index, width: int) -> Matrix:
 def product(left: Matrix, right: Matrix) -> Matrix:
     """`left @ right` in one pass, and in blocks."""
     width = right.shape[1]
-    blocks = over_blocks(kernels.product, left.shape[0], _rows(left), _rows(right), width, smallest=SMALLEST_BLOCK)
+    blocks = over_blocks(kernels.product, left.shape[0], rows_of(left), rows_of(right), width, smallest=SMALLEST_BLOCK)
     return stacked(blocks, width)
 
 
@@ -67,7 +67,7 @@ def unit_rows(matrix: Matrix, factors: Floats | None = None, kept: Mask | None =
     factors = np.ones(width, np.float32) if factors is None else factors.astype(np.float32, copy=False)
     kept = np.ones(width, bool) if kept is None else kept
     numbers = np.cumsum(kept, dtype=np.int32) * kept - 1
-    blocks = over_blocks(kernels.unit_rows, count, _rows(matrix), factors, numbers, smallest=SMALLEST_BLOCK)
+    blocks = over_blocks(kernels.unit_rows, count, rows_of(matrix), factors, numbers, smallest=SMALLEST_BLOCK)
     return stacked(blocks, int(np.count_nonzero(kept)))
 
 
@@ -76,7 +76,7 @@ def best_products(queries: Matrix, postings: Matrix, k: int, budget: int) -> tup
 
     A query reads at most `budget` postings, rarest features first, so the cost is linear and a score may be partial.
     """
-    shared = _rows(queries), _rows(postings), postings.shape[1], k, budget
+    shared = rows_of(queries), rows_of(postings), postings.shape[1], k, budget
     best, scores = zip(*over_blocks(kernels.best_products, queries.shape[0], *shared, smallest=2048), strict=True)
     return np.concatenate(best), np.concatenate(scores)
 
@@ -108,11 +108,11 @@ def sparse_dots(left: Matrix, right: Matrix, left_rows: Index, right_rows: Index
 
 
 def _dots(left: Matrix, right: Matrix, left_rows: Index, right_rows: Index) -> NDArray[np.float32]:
-    shared = _rows(left), _rows(right), left.shape[1], left_rows, right_rows
+    shared = rows_of(left), rows_of(right), left.shape[1], left_rows, right_rows
     return np.concatenate(over_blocks(kernels.dots, len(left_rows), *shared, smallest=SMALLEST_BLOCK))
 
 
-def _rows(matrix: Matrix) -> Rows:
+def rows_of(matrix: Matrix) -> Rows:
     return _narrow(matrix.indptr), _narrow(matrix.indices), matrix.data.astype(np.float32, copy=False)
 
 

@@ -1,0 +1,111 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""The inner loops over short dense vectors. They run without the GIL. A sparse matrix comes as in sparse_kernels."""
+
+import numpy as np
+
+from libc.math cimport copysignf, sqrtf
+from libc.stdint cimport INT16_MAX, int8_t, int16_t, int32_t, int64_t
+
+cdef extern from *:
+    """
+    #ifndef __GNUC__
+    #define __builtin_prefetch(address)
+    #endif
+    """
+    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
+
+ctypedef fused Number:
+    int8_t
+    float
+
+cdef enum:
+    AHEAD = 6  # how many steps before its use a vector is fetched from memory
+    LINE = 64  # bytes in a line of the processor's cache
+    LANES = 8  # running sums, which let the compiler use vector registers
+
+
+cdef inline void fetch(const void* vector, int64_t size) noexcept nogil:
+    cdef int64_t line
+    for line in range((size + LINE - 1) // LINE):
+        prefetch(<const char*>vector + line * LINE)
+    prefetch(<const char*>vector + size - 1)
+
+
+def add_product(tuple matrix, const Number[:, ::1] vectors, float[:, ::1] sums, int64_t start):
+    """Add `matrix @ vectors` to `sums`, whose first row is row `start` of the product."""
+    cdef const int32_t[::1] starts = matrix[0], columns = matrix[1]
+    cdef const float[::1] weights = matrix[2]
+    cdef int64_t row, entry, place, width = vectors.shape[1]
+    cdef const Number* vector
+    cdef float* total
+    cdef float weight
+    with nogil:
+        for row in range(sums.shape[0]):
+            total = &sums[row, 0]
+            for entry in range(starts[start + row], starts[start + row + 1]):
+                fetch(&vectors[columns[min(entry + AHEAD, columns.shape[0] - 1)], 0], width * sizeof(Number))
+                vector, weight = &vectors[columns[entry], 0], weights[entry]
+                for place in range(width):
+                    total[place] += weight * vector[place]
+
+
+def shrink(const float[:, ::1] vectors, float slack, int16_t[:, ::1] fractions):
+    """Divide each row by the root of `slack` plus its squared length, and count it in parts of INT16_MAX."""
+    cdef int64_t row, place, lane, width = vectors.shape[1]
+    cdef float squares[LANES]
+    cdef float scale
+    cdef const float* vector
+    cdef int16_t* fraction
+    assert width % LANES == 0
+    with nogil:
+        for row in range(vectors.shape[0]):
+            vector, fraction, scale = &vectors[row, 0], &fractions[row, 0], slack
+            for lane in range(LANES):
+                squares[lane] = 0
+            for place in range(width // LANES):
+                for lane in range(LANES):
+                    squares[lane] += vector[LANES * place + lane] * vector[LANES * place + lane]
+            for lane in range(LANES):
+                scale += squares[lane]
+            scale = INT16_MAX / sqrtf(scale)
+            for place in range(width):
+                fraction[place] = <int16_t><int32_t>(vector[place] * scale + copysignf(0.5, vector[place]))
+
+
+def dots(
+    const int16_t[:, ::1] left_rows, const int16_t[:, ::1] right_rows,
+    const int32_t[::1] left, const int32_t[::1] right, int64_t start, int64_t stop,
+):
+    """Of rows that `shrink` has made."""
+    result = np.empty(stop - start, np.float32)
+    cdef float[::1] products = result
+    cdef int64_t pair, place, width = left_rows.shape[1]
+    cdef int32_t total
+    cdef const int16_t* a
+    cdef const int16_t* b
+    with nogil:
+        for pair in range(start, stop):
+            fetch(&right_rows[right[min(pair + 2 * AHEAD, stop - 1)], 0], 2 * width)
+            a, b, total = &left_rows[left[pair], 0], &right_rows[right[pair], 0], 0
+            for place in range(width):
+                total += a[place] * b[place]
+            products[pair - start] = total * <float>(1.0 / INT16_MAX / INT16_MAX)
+    return result
+
+
+def cross_product(tuple left, tuple right, int64_t left_width, int64_t right_width):
+    """`left.T @ right` of two sparse matrices with few columns."""
+    cdef const int32_t[::1] starts = left[0], columns = left[1], their_starts = right[0], their_columns = right[1]
+    cdef const float[::1] weights = left[2], their_weights = right[2]
+    result = np.zeros((left_width, right_width))
+    cdef double[:, ::1] sums = result
+    cdef int64_t row, entry, theirs
+    cdef double weight
+    cdef double* total
+    with nogil:
+        for row in range(starts.shape[0] - 1):
+            for entry in range(starts[row], starts[row + 1]):
+                total, weight = &sums[columns[entry], 0], weights[entry]
+                for theirs in range(their_starts[row], their_starts[row + 1]):
+                    total[their_columns[theirs]] += weight * their_weights[theirs]
+    return result
