@@ -27,3 +27,15 @@ def test_confidence_is_the_chance_of_being_right_however_many_have_a_partner(par
     assert np.abs(gaps).sum() / len(true) < 0.06
     assert true[confidence[judged] > 0.5].sum() > (partnered - HELD_OUT) / 3
     assert max(np.bincount(pairs.left, confidence).max(), np.bincount(pairs.right, confidence).max()) < 1 + 1e-9
+
+
+def test_the_numbers_of_the_entities_change_no_calibration():
+    chance = np.random.default_rng(0)
+    scores = (chance.normal(size=(40, 40)) + 3 * np.eye(40)).astype(np.float32)
+    pairs = Pairs.of(*np.indices(scores.shape).reshape(2, -1), scores.shape)
+
+    def weights(order):
+        found = Candidates(pairs, scores[order].ravel(), np.zeros(len(pairs), bool), Cardinality.ONE_TO_ONE)
+        return calibrate(found, Pairs.of(np.argsort(order)[:20], np.arange(20), pairs.shape)).weights
+
+    assert weights(chance.permutation(40)) == pytest.approx(weights(np.arange(40)), abs=1e-4)

@@ -115,9 +115,13 @@ def _without_partners(curve: Calibration, found: Candidates, held_out: Pairs) ->
 
     Half of the seeds lose their right end while the others lose their left one, as real leftovers attract each other.
     """
+    # The last digits of an entity's scores are its lot. Its number would follow its id.
+    lots = np.bincount(found.pairs.left, found.score, found.pairs.shape[0]) % 0.01
+    lefts, members = np.unique(held_out.left, return_inverse=True)
+    turns = np.argsort(np.argsort(lots[lefts], stable=True))[members]
     features, widows = [], []
     for half in (0, 1):
-        chosen = np.unique(held_out.left, return_inverse=True)[1] % 2 == half
+        chosen = turns % 2 == half
         gone = np.isin(found.pairs.right, held_out.right[chosen]) | np.isin(found.pairs.left, held_out.left[~chosen])
         rest = found[~gone]
         theirs = np.isin(rest.pairs.left, held_out.left[chosen]) & ~rest.known
