@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -29,11 +29,12 @@ class Columns:
     unpaired: list[str]
 
     @classmethod
-    def of(cls, problem: Problem) -> Columns:
+    def of(cls, problem: Problem, known: Collection[str] = ()) -> Columns:
+        """`known` are the relations of a saved model."""
         graphs, asked = (problem.left, problem.right), problem.model_options.profiling or ()
         cells = [_cells(*side, problem.values.texts) for side in zip(graphs, problem.values.sides, strict=True)]
         names = [{*side["column"].unique(), *_header(graph)} for side, graph in zip(cells, graphs, strict=True)]
-        given = {_name(field): field for field in (*problem.given_fields, *asked)}
+        given = {_name(field, known): field for field in (*problem.given_fields, *asked)}
         lefts = _relations(names[0], {name: field.left for name, field in given.items()})
         rights = _relations(names[1], {name: field.right for name, field in given.items()})
         sides = _artifacts(cells[0], lefts), _artifacts(cells[1], rights)
@@ -42,7 +43,8 @@ class Columns:
         filled = both.sort(pl.min_horizontal("record", "record_right"), "relation", descending=[True, False])
         named = set(lefts["relation"]), set(rights["relation"])
         unpaired = (set(cover[0]["relation"]) | set(cover[1]["relation"])) - set(filled["relation"])
-        return cls(sides, filled["relation"].to_list(), named[0] & named[1], list(map(_name, asked)), sorted(unpaired))
+        profiling = [_name(field, known) for field in asked]
+        return cls(sides, filled["relation"].to_list(), named[0] & named[1], profiling, sorted(unpaired))
 
     def schema(self) -> Schema:
         """Without --profiling all relations are one group."""
@@ -83,14 +85,17 @@ def _header(graph: Graph) -> list[str]:
     return [name for name in graph.table.columns if name != graph.table.id_column] if graph.table else []
 
 
-def _name(field: Field) -> str:
-    return field.name.casefold()
+def _name(field: Field, known: Collection[str]) -> str:
+    """A pair of columns may stand for a model's relation of either name."""
+    whole = field.name.casefold()
+    return next((name for name in (whole, *whole.split("=")) if name in known), whole)
 
 
 def _relations(columns: set[str], given: dict[str, tuple[str, ...]]) -> pl.DataFrame:
     """Each column with its relation, and whether it is only a part of that relation's text."""
     rows = [(column, name, len(parts) > 1) for name, parts in given.items() for column in parts]
-    rows += [(column, short_name(column).casefold(), False) for column in columns - {row[0] for row in rows}]
+    others = {column: short_name(column).casefold() for column in columns - {row[0] for row in rows}}
+    rows += [(column, name, False) for column, name in others.items() if name not in given]
     return pl.DataFrame(rows, {"column": pl.String, "relation": pl.String, "is_part": pl.Boolean}, orient="row")
 
 

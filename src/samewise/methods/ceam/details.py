@@ -34,6 +34,6 @@ def _relation_lines(graph: JointGraph, node: int, attention: Vectors, kept: Vect
     held = graph.artifacts[graph.edges.right[graph.edges.left == node]]
     values = dict(held.group_by("relation", maintain_order=True).agg(pl.col("value").str.join("; ")).iter_rows())
     return [
-        f"  {attention[at]:.3f}  {1 - kept[at]:>4.0%}  {names[at]:<{max(map(len, names))}}  {shown(values[at])}"
+        f"  {attention[at]:.3f}  {max(1 - kept[at], 0):>4.0%}  {names[at]:<{max(map(len, names))}}  {shown(values[at])}"
         for at in sorted(values, key=lambda at: -attention[at])
     ]

@@ -32,14 +32,14 @@ def align(problem: Problem, network: str) -> Scores:
     asked, device = problem.model_options, choose_device(problem.model_options.device)
     if asked.save_model:
         FORMAT.prepare(asked.save_model)
-    columns = Columns.of(problem)
     if asked.model:
         model, notes = Model.load(asked.model, network, device), [f"Used the model in {asked.model}."]
-        _check_schema(model, asked.model, columns)
         check_cells(problem, schema := model.matcher.schema)
+        _check_schema(model, asked.model, columns := Columns.of(problem, schema.relations))
         scorer = model.matcher.on(JointGraph.of(*columns.sides, problem.shape, schema, model.vectors))
         _, pairs, score = _search(problem, scorer)
     else:
+        columns = Columns.of(problem)
         check_cells(problem, schema := columns.schema())
         supervision = supervise(problem)
         problem.progress("Training fastText", 0, 1)
