@@ -35,10 +35,17 @@ def source_names(folder: Path) -> list[str]:
     return sorted(path.name.partition(".")[0] for path in folder.glob("*.test.jsonl.xz"))
 
 
-def measure(name: str, reports: list[Report], catalog: Catalog, absent: Collection[str], model: Path | None) -> None:
+def measure(
+    name: str,
+    reports: list[Report],
+    catalog: Catalog,
+    absent: Collection[str],
+    model: Path | None,
+    method: str = "default",
+) -> None:
     blind = [replace(report, cve=(), mentions=()) for report in reports]
     true = {(report.id, cve) for report in reports for cve in report.cve if cve in catalog and cve not in absent}
-    links = match(blind, catalog, exclude=absent, model=model).links
+    links = match(blind, catalog, exclude=absent, model=model, method=method).links
     links = links.with_columns(true=pl.Series([pair in true for pair in links.select("left", "right").iter_rows()]))
     firsts, matches, answerable = links.filter(rank=1), links.filter(decision="match"), len(dict(true))
     bins = firsts.group_by((pl.col("confidence") * 10).floor()).agg(gap=(pl.col("confidence") - pl.col("true")).sum())

@@ -21,11 +21,12 @@ from samewise.vulns.knowledge.gazetteer import Gazetteer
 from samewise.vulns.ranking.queries import Queries, Trust
 from samewise.vulns.ranking.ragged import Array
 from samewise.vulns.ranking.rank import Question
+from samewise.vulns.report import Report
 
 LENGTH = 20
 PERIODS = 4, 16, 64, 256, 1024  # days; a date is the periods that it lies in, so near dates share some
 CUES = "whole report", "title and names", "days apart", "constant"
-FULL_SCHEMA = Schema((*SCHEMA.relations, "text", "date"), SCHEMA.profiling, (*SCHEMA.opaque, "date"))
+FULL_SCHEMA = Schema((*SCHEMA.relations, "text", "date"), ("vendor", "product", "text"), (*SCHEMA.opaque, "date"))
 """Flaws of one product often differ in nothing but their words and dates."""
 
 
@@ -48,13 +49,18 @@ class Shortlists:
         apart = np.log1p(np.abs(days[0] - days[1]))
         shares = scores / scores.max(axis=2, keepdims=True).clip(1e-6)
         cues = np.stack([*shares, np.where((days[0] > 0) & (days[1] > 0), apart, np.log(30)), np.ones_like(apart)], -1)
+        return cls.of(reports, queries.profile.day, candidates, cues, catalog, gazetteer)
 
-        rows = np.unique(candidates[candidates >= 0])
+    @classmethod
+    def of(
+        cls, reports: list[Report], days: Array, candidates: Array, cues: Array, catalog: Catalog, gazetteer: Gazetteer
+    ) -> Shortlists:
+        index, rows = catalog.index, np.unique(candidates[candidates >= 0])
         ids = index.ids[rows].astype(str).tolist()
         records = catalog.lookup(ids)
         cves = pl.concat([cve_artifacts([records[cve] for cve in ids]), _dates(index.profile.day[rows])])
         cves = cves.with_columns(record=pl.Series(rows, dtype=pl.Int32).gather(cves["record"]))
-        return cls(candidates, cues, pl.concat([report_artifacts(reports, gazetteer), _dates(days[0][:, 0])]), cves)
+        return cls(candidates, cues, pl.concat([report_artifacts(reports, gazetteer), _dates(days)]), cves)
 
     def graph(self, chosen: Array, vectors: TextVectors) -> tuple[JointGraph, Pairs]:
         """The graphs of some reports as one. The pairs follow their candidates in reading order."""

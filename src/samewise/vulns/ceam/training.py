@@ -33,6 +33,7 @@ MOST_CVE_TEXTS = 10_000  # for fastText, beside the reports'
 HELD_OUT = 4  # one advisory in so many
 BLOCK = 64  # reports a step
 STEPS = 400
+RATE = 0.015
 
 
 def drawn(reports: Sequence[Report]) -> list[Report]:
@@ -59,7 +60,7 @@ def fit_network(
     vectors = TextVectors.train(_texts(lists))
     progress("Training fastText", 1, 1)
 
-    options = Options(method, hard_negatives=0, steps=STEPS)  # all candidates are hard
+    options = Options(method, hard_negatives=0, rate=RATE, steps=STEPS)  # all candidates are hard
     graphs = [[lists.graph(block, vectors) for block in _blocks(part)] for part in (taught, held_out)]
     lessons: list[list[Batch]] = [[], []]
     for part, own, lesson in zip((taught, held_out), graphs, lessons, strict=True):
