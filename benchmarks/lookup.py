@@ -3,7 +3,7 @@
 python benchmarks/lookup.py LEFT RIGHT GOLD [LEFT RIGHT GOLD ...] [--fit]
 
 Every third query with a partner loses it from the right side, so that each task has strangers. The properties are the
-columns that both sides call the same. --fit prints the weights that suit these tasks best, for lookup/belief.py.
+attributes that both sides call the same. --fit prints the weights that suit these tasks best, for lookup/belief.py.
 """
 
 import argparse
@@ -53,23 +53,26 @@ class Task:
     def looked_up(self, *, properties: bool) -> pl.DataFrame:
         """The first candidate of each query."""
         answers = zip(self.asked, self.service.find(self.queries(properties=properties)), strict=True)
-        rows = [(left, found[0].entity.id, found[0].match) for left, found in answers if found]
-        return pl.DataFrame(rows, ["left", "right", "match"], orient="row")
+        rows = [(left, found[0].entity.id, found[0].match, found[0].confidence) for left, found in answers if found]
+        return pl.DataFrame(rows, ["left", "right", "match", "confidence"], orient="row")
 
     def aligned(self) -> pl.DataFrame:
         links = samewise.align(self.left, self.right).links
         firsts = links.filter(pl.col("left").is_in(self.asked.implode()), rank=1)
-        return firsts.select("left", "right", match=pl.col("decision") == "match")
+        return firsts.select("left", "right", "confidence", match=pl.col("decision") == "match")
 
     def measures(self, firsts: pl.DataFrame) -> list[float]:
         right = np.array([pair in self.gold for pair in firsts.select("left", "right").rows()])
         match, stranger = firsts["match"].to_numpy(), ~firsts["left"].is_in(self.partnered).to_numpy()
         found, partnered = (match & right).sum(), len(self.partnered)
+        confidence = firsts["confidence"].fill_null(0).to_numpy()
+        gaps = np.bincount((confidence * 10).astype(int).clip(max=9), confidence - right)
         return [
             right.sum() / max(partnered, 1),
             found / max(match.sum(), 1),
             found / max(partnered, 1),
             (match & stranger).sum() / (len(self.asked) - partnered),
+            np.abs(gaps).sum() / len(right),
         ]
 
 
@@ -114,11 +117,13 @@ def main() -> None:
     tasks = [Task(*arguments.files[start : start + 3]) for start in range(0, len(arguments.files), 3)]
     if arguments.fit:
         return print(fitted_weights(tasks))
-    print("task", "asked by", "first is right", "precision", "recall", "strangers matched", sep="\t")
+    print(
+        "task", "asked by", "first is right", "precision", "recall", "strangers matched", "calibration error", sep="\t"
+    )
     for task in tasks:
         ways = {"name": task.looked_up(properties=False), "properties": task.looked_up(properties=True)}
         for way, firsts in (ways | {"align": task.aligned()}).items():
-            print(task.name, way, *(f"{value:.3f}" for value in task.measures(firsts)), sep="\t")
+            print(task.name, way, *(f"{value:.3f}" for value in task.measures(firsts)), sep="\t", flush=True)
 
 
 if __name__ == "__main__":
