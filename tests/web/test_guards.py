@@ -3,6 +3,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import httpx
+import jsonschema
 import pytest
 from fastapi import Depends, Request
 from loopback import serving
@@ -84,6 +85,9 @@ def test_bad_requests_hear_the_cause(url):
     negative, wordy = (http.get(url + "base", params={"number": number}) for number in (-1, "x"))
     assert (negative.status_code, negative.json()) == (400, {"detail": "the number is negative. Give another."})
     assert wordy.status_code == 422 and wordy.json()["detail"].startswith("query.number: ")
+    described = http.get(url + "openapi.json").json()["paths"]["/base"]["get"]["responses"]
+    assert list(described) == ["200", "4XX"]
+    jsonschema.validate(wordy.json(), described["4XX"]["content"]["application/json"]["schema"])
     assert [http.get(url + page).status_code for page in ("docs", "redoc")] == [404, 404]
 
 

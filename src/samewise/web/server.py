@@ -20,9 +20,11 @@ CAUSES_NAMED = 3
 IDLE = 120  # seconds; a connection that closes sooner than its client expects loses the request that is under way
 
 
-def new_app(title: str, description: str = "") -> FastAPI:
+def new_app(title: str) -> FastAPI:
     """An app without FastAPI's documentation pages, which load their scripts from outside."""
-    app = FastAPI(title=title, description=description, version=version("samewise"), docs_url=None, redoc_url=None)
+    schema = {"type": "object", "required": ["detail"], "properties": {"detail": {"type": "string"}}}
+    refused = {"description": "A refusal and its cause.", "content": {"application/json": {"schema": schema}}}
+    app = FastAPI(title=title, version=version("samewise"), docs_url=None, redoc_url=None, responses={"4XX": refused})
 
     @app.exception_handler(InputError)
     async def refuse_input(_: Request, error: InputError) -> Response:

@@ -44,16 +44,11 @@ class Answer(BaseModel):
     warnings: list[str]
 
 
-class Refusal(BaseModel):
-    detail: str = Field(description="The cause.")
-
-
 def cve_app(matcher: Matcher) -> FastAPI:
     app = reconciling_app(CatalogService(matcher))
 
     @app.post(
         "/match",
-        responses={"4XX": {"model": Refusal}},
         openapi_extra={
             "requestBody": {"required": True, "content": {"application/json": {"schema": _BODY, "example": _EXAMPLE}}}
         },
