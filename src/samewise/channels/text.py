@@ -8,7 +8,7 @@ import numpy as np
 
 from samewise.channels.fields import Field
 from samewise.channels.values import Holdings, Values
-from samewise.channels.vectors import Channel, SparseChannel, rarity, row_sums, scale_columns
+from samewise.channels.vectors import SparseChannel, rarity, row_sums, scale_columns
 from samewise.graph import Index
 from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
@@ -27,7 +27,7 @@ class TextChannels:
         self.values = values
         self.is_name = [np.isin(side.attributes, side.spelled_out) for side in values.sides]
 
-    def weighted(self, weights: AttributeWeights) -> dict[str, Channel]:
+    def weighted(self, weights: AttributeWeights) -> dict[str, SparseChannel]:
         if not all(map(len, weights)):
             return {}
         values = self.values

@@ -84,12 +84,12 @@ class _Rounds:
         problem = self.problem
         builders: list[Callable[[], Channels]] = []
         if done == 0:
-            builders.append(lambda: self._text.weighted(self._text.even_weights()))
+            builders.append(lambda: dict(self._text.weighted(self._text.even_weights())))
             builders.append(lambda: dict(place_channel(problem.values)))
             if not problem.has_structure:  # where there are neighbours, more weight on names only drowns them
                 builders.append(lambda: name_channels(problem.values))
         elif done == min(REWEIGHING_ROUND, self.count - 1) and self._text.has_choices and len(matches):
-            builders.append(lambda: self._text.weighted(self._text.reliabilities(matches, problem.given_fields)))
+            builders.append(lambda: dict(self._text.weighted(self._text.reliabilities(matches, problem.given_fields))))
         if problem.has_structure and len(candidates.pairs):
             builders.append(lambda: StructureChannels(*problem.edges).anchored(*candidates.anchors))
         if problem.has_structure and done in LEARNING_ROUNDS:
