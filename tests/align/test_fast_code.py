@@ -59,7 +59,7 @@ def test_dot_products_of_columns_that_share_a_place_in_the_sieve():
     assert sparse_dots(rows, rows, pairs.left, pairs.right).tolist() == [5, 4, 4, 80]
 
 
-@given(generators, st.sampled_from([1, 30, 1500]))
+@given(generators, st.sampled_from([1, 30, 2500]))
 def test_dense_vectors(chance, count):
     first, second = random_rows(chance, count, 20), random_rows(chance, count, 9)
     vectors, signs = chance.normal(size=(20, 16)).astype(np.float32), chance.integers(-1, 2, (9, 16), np.int8)

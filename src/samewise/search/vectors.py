@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samewise.search import vector_kernels as kernels
-from samewise.search.blocks import in_blocks, over_blocks
+from samewise.search.blocks import each, over_blocks
 from samewise.search.dense import Vectors
 from samewise.search.pairs import Floats, Pairs
 from samewise.search.sparse import SMALLEST_BLOCK, Matrix, rows_of
@@ -18,13 +18,14 @@ Directions = NDArray[np.int16]
 
 Term = tuple[Matrix, Vectors | NDArray[np.int8]]
 
-ROWS_AT_ONCE = 1024  # which stay in the processor's cache
+ROWS_AT_ONCE = 2048  # which stay in the processor's cache
 
 
 def times(matrix: Matrix, vectors: Vectors | NDArray[np.int8]) -> Vectors:
     """`matrix @ vectors`."""
     rows, sums = rows_of(matrix), np.zeros((matrix.shape[0], vectors.shape[1]), np.float32)
-    in_blocks(lambda start, stop: kernels.add_product(rows, vectors, sums[start:stop], start), len(sums))
+    starts = range(0, len(sums), ROWS_AT_ONCE)
+    each(lambda start: kernels.add_product(rows, vectors, sums[start : start + ROWS_AT_ONCE], start), starts)
     return sums
 
 
@@ -36,15 +37,14 @@ def directions(terms: Sequence[Term], origin: Vectors, slack: float = 1e-24) -> 
     factors = [(rows_of(matrix), vectors) for matrix, vectors in terms]
     found = np.empty((terms[0][0].shape[0], len(origin)), np.int16)
 
-    def fill(start: int, stop: int) -> None:
-        for first in range(start, stop, ROWS_AT_ONCE):
-            part = found[first : min(first + ROWS_AT_ONCE, stop)]
-            sums = np.tile(-origin, (len(part), 1))
-            for rows, vectors in factors:
-                kernels.add_product(rows, vectors, sums, first)
-            kernels.shrink(sums, slack, part)
+    def fill(start: int) -> None:
+        part = found[start : start + ROWS_AT_ONCE]
+        sums = np.tile(-origin, (len(part), 1))
+        for rows, vectors in factors:
+            kernels.add_product(rows, vectors, sums, start)
+        kernels.shrink(sums, slack, part)
 
-    in_blocks(fill, len(found))
+    each(fill, range(0, len(found), ROWS_AT_ONCE))
     return found
 
 
