@@ -25,6 +25,7 @@ CROWD = 4  # the name this far down the list shows how alike strangers' names ge
 LEAST_CROWD = 0.6  # a small source shows no crowd, but the world has one
 
 DOUBTED = 0.5  # what is left of a doubted pair's confidence
+RELATIVE = 0.1  # and of one with another name and another identifier, whatever else agrees
 CONTRADICTED = 2.5  # the log ratio by which properties may speak against a pair
 CONFIRMED = 7  # the log ratio that excuses an identifier that differs
 ALIKE = 0.5  # by edits
@@ -47,13 +48,14 @@ def confidences(pairs: Pairs, odds: Floats, features: Mapping[str, Floats]) -> F
     """Any number of queries may mean one entity, while the candidates of one query share its probability."""
     balance = features["agreeing"] - features["differing"]
     # With another date of birth, a namesake has little else in common, and a relative has another name.
-    excused = (features["agreeing"] >= CONFIRMED) & (features["edits"] >= ALIKE)
+    other_identity = features["identifiers_differing"] > 0
     doubted = (
-        (balance < -CONTRADICTED) | (features["series"] > 0) | ((features["identifiers_differing"] > 0) & ~excused)
+        (balance < -CONTRADICTED) | (features["series"] > 0) | (other_identity & (features["agreeing"] < CONFIRMED))
     )
+    kept = np.select([other_identity & (features["edits"] < ALIKE), doubted], [RELATIVE, DOUBTED], 1)
     shares = marginals(pairs, odds, Cardinality.MANY_TO_ONE)
     # The weights discount properties for what the name has said already, which among namesakes is nothing.
     claims = shares * np.exp((AMONG_NAMESAKES * features["edits"] * balance).clip(-50, 50))
     claims *= (np.bincount(pairs.left, shares) / (np.bincount(pairs.left, claims) + 1e-300))[pairs.left]
     alone = 1 / (1 + np.exp(-odds.clip(-50)))
-    return np.asarray(np.minimum(claims, alone) * np.where(doubted, DOUBTED, 1))
+    return np.asarray(np.minimum(claims, alone) * kept)
