@@ -70,7 +70,7 @@ def write_triples(folder):
 
 
 def write_advisories(root):
-    """NVD lacks the CVEs of the last five advisories."""
+    """NVD lacks the CVEs of the last five advisories, and has the wording of each advisory's first entry."""
     advisories, cves = [], []
     for row in flaws():
         cve, product = f"CVE-2031-{1000 + int(row['id'])}", row["product_name"]
@@ -82,6 +82,8 @@ def write_advisories(root):
             document = {"category": "csaf_security_advisory", "csaf_version": "2.0", "tracking": {"id": product}}
             tree = {"branches": [{"category": "vendor", "name": row["vendor"], "branches": [branch]}]}
             advisories.append({"document": document, "product_tree": tree, "vulnerabilities": []})
+        if row["cwe"] == "CWE-22":
+            text = f"Anyone can {row['intrusion_action']} through {product}, which has a {row['weakness_name']}."
         entry = {"cve": cve, "cwe": {"id": row["cwe"]}, "notes": [{"category": "summary", "text": f"{text} See {cve}"}]}
         advisories[-1]["vulnerabilities"].append(entry | {"scores": [{"cvss_v3": {"vectorString": row["cvss"]}}]})
     for name, records in (("csaf", advisories), ("nvd", cves[:50])):
@@ -207,6 +209,18 @@ def test_cert_nvd_is_built_from_advisories_and_nvd(data, tmp_path, monkeypatch):
     shown = [*protocol.data.texts, *protocol.data.left.artifacts["value"], *protocol.data.right.artifacts["value"]]
     assert "2031" not in " ".join(shown)
     assert disagreement(protocol.data, protocol.links).max() < 0.25
+    seconds = {(left, right) for left, right in listed(protocol, protocol.links) if int(right[-1]) % 2}
+    assert listed(protocol, protocol.reworded) == seconds and len(seconds) == 20
+
+
+def test_links_with_wording_of_their_own_are_also_ranked_apart(run, data, tmp_path):
+    done = run("reproduce", "ceam", "--data", data, "-o", tmp_path, "--row", "tfidf")
+    assert results(tmp_path).select("dataset", "hits1_reworded").rows() == [
+        ("cert_nvd", 1),
+        ("sample", None),
+        ("sf_nvd", None),
+    ]
+    assert done.out.count("Reworded is Hits@1") == 1
 
 
 def test_a_type_agrees_if_one_value_contains_another_but_ids_must_be_equal(data):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
@@ -15,15 +16,18 @@ from samewise.progress import Progress
 from samewise.reproduce.ceam.benchmark import Benchmark, complete
 from samewise.reproduce.ceam.paper import TABLE_3, TABLE_4
 from samewise.reproduce.ceam.protocol import Protocol, draw
+from samewise.search.pairs import Pairs
 from samewise.vulns.catalog import Catalog, Cve, index
 from samewise.vulns.ceam.artifacts import SCHEMA, cve_artifacts, report_artifacts
 from samewise.vulns.knowledge.gazetteer import Gazetteer
+from samewise.vulns.knowledge.words import words
 from samewise.vulns.readers import read_reports
 from samewise.vulns.report import Report
 
 LINKED, CVES = TABLE_4["cert"][0], TABLE_3["nvd"][0]
 UNLINKED = TABLE_3["cert"][0] - LINKED
 MOST_ENTRIES = 15  # of one advisory; some list hundreds of a bundled system's CVEs
+RUN = 4  # words
 
 Record = TypeVar("Record", Report, Cve)
 
@@ -57,8 +61,8 @@ def cert_nvd(advisories: Path, catalog: Catalog, progress: Progress) -> Protocol
 
     gazetteer = Gazetteer(catalog.names())
     drawn = []
-    for linked, count in ((True, LINKED), (False, UNLINKED)):
-        kind = [report for report in entries if (report.cve[0] in usable) == linked][: 2 * count]  # some are dropped
+    for has_partner, count in ((True, LINKED), (False, UNLINKED)):
+        kind = [one for one in entries if (one.cve[0] in usable) == has_partner][: 2 * count]  # some are dropped
         artifacts = _complete(kind, lambda reports: report_artifacts(reports, gazetteer))
         drawn.append(artifacts.join(artifacts.select("record").unique(maintain_order=True).head(count), on="record"))
     left = pl.concat(drawn)
@@ -69,9 +73,22 @@ def cert_nvd(advisories: Path, catalog: Catalog, progress: Progress) -> Protocol
     targets = sorted(usable, key=lambda cve: (cve not in partners, cve not in cited, _lot(cve)))[:CVES]
     texts = [*(report.text for report in reports), *(cves[cve].description for cve in targets)]
     data = Benchmark.of("cert_nvd", advisories, SCHEMA, left, right.filter(pl.col("record").is_in(targets)), texts)
-    links = pl.DataFrame({"left": [report.id for report in reports], "right": [report.cve[0] for report in reports]})
+    linked = [report for report in reports if report.cve[0] in usable]
+    reworded = [one for one in linked if not _copied(one.description or one.title, cves[one.cve[0]].description)]
     progress("Building CERT-NVD", 1, 1)
-    return draw(data, data.pairs(links))
+    return replace(draw(data, _links(data, linked)), reworded=_links(data, reworded))
+
+
+def _links(data: Benchmark, reports: Sequence[Report]) -> Pairs:
+    rows = [(report.id, report.cve[0]) for report in reports]
+    return data.pairs(pl.DataFrame(rows, {"left": pl.String, "right": pl.String}, orient="row"))
+
+
+def _copied(first: str, second: str) -> bool:
+    """Whether half of the shorter text's runs of words stand in the other. NVD often takes an advisory's wording."""
+    texts = words(first), words(second)
+    ours, theirs = ({text[at : at + RUN] for at in range(len(text) - RUN + 1)} for text in texts)
+    return 2 * len(ours & theirs) >= max(min(len(ours), len(theirs)), 1)
 
 
 def _complete(records: Sequence[Record], artifacts_of: Callable[[Sequence[Record]], pl.DataFrame]) -> pl.DataFrame:

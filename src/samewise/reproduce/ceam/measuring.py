@@ -15,7 +15,7 @@ from samewise.reproduce.ceam.protocol import Protocol
 from samewise.reproduce.store import Arrays
 from samewise.search.pairs import Floats, Pairs
 
-METRICS = ("precision_at_recall_95", "f1", "prauc", "hits1", "hits10", "mrr")
+METRICS = ("precision_at_recall_95", "f1", "prauc", "hits1", "hits10", "mrr", "hits1_reworded")
 RECALL = 0.95
 ROWS_AT_ONCE = 32
 
@@ -46,7 +46,9 @@ class Run:
         scores, same = self.stored["test"], self.protocol.test.same
         curve = Curve.of(scores, same)
         paper = curve.precision_at(RECALL), f1_at(scores, same, self.threshold), curve.average_precision()
-        return dict(zip(METRICS, (*paper, *astuple(RankMetrics.of(self.stored["ranks"]))), strict=True))
+        ranks, reworded = self.stored["ranks"], self.protocol.tested_reworded
+        apart = RankMetrics.of(ranks[reworded]).hits1 if reworded.any() else np.nan
+        return dict(zip(METRICS, (*paper, *astuple(RankMetrics.of(ranks)), apart), strict=True))
 
     def number(self, name: str) -> float:
         """NaN where the method has no such thing."""

@@ -34,6 +34,7 @@ class Protocol:
     train: Part
     valid: Part
     test: Part
+    reworded: Pairs | None = None  # the links whose two texts were written apart, where the data has texts
 
     def __post_init__(self) -> None:
         for name, part in self.parts.items():
@@ -48,6 +49,10 @@ class Protocol:
     @cached_property
     def links(self) -> Pairs:
         return self.train.links.union(self.valid.links, self.test.links)
+
+    @cached_property
+    def tested_reworded(self) -> Mask:
+        return self.test.links.within(self.reworded or Pairs.none(self.data.shape))
 
     def sources(self, part: Part) -> Index:
         """The part's source records: those that it links, and those among its pairs that have no link at all."""

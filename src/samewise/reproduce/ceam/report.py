@@ -21,6 +21,7 @@ PROTOCOL = (
     "own three figures are quoted. Hits@1 and Hits@10 rank each test link among all right records, and ties count "
     "against it. Figures are means ± standard deviations of runs that differ in their seed."
 )
+REWORDED = "Reworded is Hits@1 on the {:,} of {:,} test links whose two texts share under half of their word 4-grams."
 TITLES = dict(zip(METRICS[:5], ("P@R", "F1", "PRAUC", "Hits@1", "Hits@10"), strict=True))
 NAMES = METHODS | ABLATIONS
 
@@ -59,14 +60,16 @@ def _section(title: str, lines: list[str]) -> list[str]:
 
 
 def _methods(outcome: Outcome) -> list[str]:
-    paper, rows = TABLE_5.get(outcome.source, {}), []
+    paper, rows, reworded = TABLE_5.get(outcome.source, {}), [], outcome.protocol.tested_reworded
     for row, name in METHODS.items():
         if runs := outcome.rows.get(row):
             cells, rate = _cells(runs), runs[0].number("rate")
             quoted = " / ".join(map(_spelled, paper.get(row, ())))
-            rows.append((name, *cells[:3], quoted, *cells[3:], "" if isnan(rate) else f"{rate:g}"))
-    titles = [*TITLES.values(), "Runs"]
-    return table(("Method", *titles[:3], "Paper", *titles[3:], "Rate"), rows)
+            apart = [_cell(runs, "hits1_reworded")] if reworded.any() else []
+            rows.append((name, *cells[:3], quoted, *cells[3:5], *apart, cells[5], "" if isnan(rate) else f"{rate:g}"))
+    titles = [*TITLES.values(), *(["Reworded"] if reworded.any() else []), "Runs", "Rate"]
+    lines = table(("Method", *titles[:3], "Paper", *titles[3:]), rows)
+    return [*lines, "", REWORDED.format(reworded.sum(), len(reworded))] if lines and reworded.any() else lines
 
 
 def _ablations(outcomes: Sequence[Outcome]) -> list[str]:
@@ -113,11 +116,12 @@ def _recovery(outcomes: Sequence[Outcome]) -> list[str]:
 
 
 def _cells(runs: Sequence[Run]) -> list[str]:
-    def cell(metric: str) -> str:
-        deviation = spread(runs, metric)
-        return _spelled(mean(runs, metric)) + ("" if isnan(deviation) else f" ± {_spelled(deviation)}")
+    return [*(_cell(runs, metric) for metric in TITLES), str(len(runs))]
 
-    return [*map(cell, TITLES), str(len(runs))]
+
+def _cell(runs: Sequence[Run], metric: str) -> str:
+    deviation = spread(runs, metric)
+    return _spelled(mean(runs, metric)) + ("" if isnan(deviation) else f" ± {_spelled(deviation)}")
 
 
 def _spelled(value: float | None) -> str:
