@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +34,7 @@ class Protocol:
     train: Part
     valid: Part
     test: Part
+    _: KW_ONLY
     reworded: Pairs | None = None  # the links whose two texts were written apart, where the data has texts
 
     def __post_init__(self) -> None:
