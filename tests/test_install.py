@@ -34,6 +34,7 @@ def test_the_demo_runs_from_a_wheel_without_pytorch(tmp_path):
     output_of(tools / "samewise", "demo", "--save", "samples", cwd=tmp_path)
     sources = "samples/shop.csv", "samples/supplier.csv"
     output_of(tools / "samewise", "align", *sources, "-o", "links.parquet", "--report", "report.html", cwd=tmp_path)
+    assert "\tmatch\t" in output_of(tools / "samewise", "align", *sources, "--method", "paris", cwd=tmp_path)
     neural = subprocess.run(
         [tools / "samewise", "align", *sources, "--method", "attrgnn"], cwd=tmp_path, capture_output=True, text=True
     )

@@ -125,6 +125,7 @@ def test_a_value_that_thousands_share_makes_no_pairs():
 def test_nothing_in_common_is_said(run, tmp_path):
     done = run("align", *write_graphs(tmp_path, labelled=0), "--method", "paris")
     assert done.code == 0 and "PARIS found no new match" in done.err and "\tmatch\t" not in done.out
+    assert "Cardinality 1:1, assumed" in done.err
 
 
 def test_prase_adds_the_embeddings_matches_and_keeps_those_of_paris():

@@ -30,7 +30,7 @@ def summary_lines(outcome: Outcome) -> list[str]:
         lines.append(
             f"{end.title()}, {graph.name}{ids}: {matched:,} matched, {to_review:,} to review, {unmatched:,} unmatched."
         )
-    origin = "as asked" if problem.cardinality else "found in the data"
+    origin = "as asked" if problem.cardinality else "assumed" if scores.assumes_cardinality else "found in the data"
     lines.append(f"Cardinality {scores.cardinality.value}, {origin}: {REPEATS[scores.cardinality]}.")
     if matches.height:
         lines.append(f"The matching rested on {_grounds(outcome)}.")

@@ -120,6 +120,7 @@ class Scores:
     warnings: tuple[str, ...] = ()
     doubted: Pairs | None = None  # to be reviewed, whatever their confidence
     comparisons: tuple[Comparison, ...] | None = None  # the paired attributes, where the method has paired them
+    assumes_cardinality: bool = False  # unless it is given one
 
 
 Method = Callable[[Problem], Scores]

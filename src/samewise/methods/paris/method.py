@@ -46,6 +46,7 @@ def scores_of(reasoner: Reasoner, *notes: str) -> Scores:
         notes + (NO_REPEATS,) * (problem.cardinality is None),
         details=partial(_clue_lines, reasoner),
         warnings=(NOTHING_FOUND,) * (len(matches.pairs) == len(problem.known)),
+        assumes_cardinality=True,
     )
 
 
