@@ -13,7 +13,8 @@ from samewise.decide.cardinality import Cardinality
 from samewise.methods.base import Scores
 from samewise.search.pairs import Pairs
 from samewise.teaching.lesson import Lesson, chance_of
-from samewise.teaching.runs import Run, taught
+from samewise.teaching.runs import Run
+from samewise.teaching.taught import taught
 from samewise.teaching.worth import worth
 
 CHAIN = Pairs.of(np.array([0, 0, 1, 1, 2, 3]), np.array([0, 1, 1, 2, 2, 3]), (4, 4))

@@ -14,7 +14,8 @@ from samewise.methods import METHODS, load_method
 from samewise.methods.base import ModelOptions, Problem, Scores
 from samewise.progress import Progress, silent
 from samewise.readers import read_graphs
-from samewise.teaching.runs import Run, could_teach, taught
+from samewise.teaching.runs import Run
+from samewise.teaching.taught import could_teach, taught
 from samewise.verdicts import Verdicts
 
 _FROM_GRAPHS_ALONE = ("values", "edges")  # what a Problem has worked out that no verdict changes

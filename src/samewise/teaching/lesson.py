@@ -44,7 +44,11 @@ class Lesson:
             curvature = (cases.T * (chance * (1 - chance))) @ cases + np.diag(firmness)
             step = np.linalg.solve(curvature, cases.T @ (answers - chance) - firmness * weights)
             weights += step / max(1, np.abs(step).max())
-        return cls(weights, centre, spread)
+        # Laplace's estimate of the odds that the method is off at all. Chance alone must not move thousands of pairs.
+        signs = np.where(answers, -1, 1)
+        fit = (np.logaddexp(0, signs * odds) - np.logaddexp(0, signs * (odds + cases @ weights))).sum()
+        cost = (firmness @ weights**2 + np.linalg.slogdet(curvature)[1] - np.log(firmness).sum()) / 2
+        return cls(weights * chance_of(np.asarray(fit - cost)), centre, spread)
 
     def corrected(self, log_odds: Floats, features: Floats) -> Floats:
         shift = _cases(log_odds, (features - self.centre) / self.spread) @ self.weights

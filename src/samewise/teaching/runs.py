@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from samewise.decide.assignment import assign
 from samewise.methods.base import Problem, Scores
-from samewise.search.pairs import Floats, Pairs
-from samewise.teaching.lesson import FEWEST, Lesson, chance_of
+from samewise.search.pairs import Floats, Mask
+from samewise.search.rivals import best_rival
 
 LEAST, MOST = 1e-7, 1 - 1e-4  # confidences, so that their log odds are finite
 CERTAIN = 60.0  # log odds
-SHUT_OUT = -12.0  # a verdict on such a pair tells of a second partner, and nothing of the scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +42,22 @@ class Run:
         verdicts = [pairs.within(problem.known), pairs.within(problem.rejected)]
         return np.asarray(log_odds + self._freedom(np.select(verdicts, [CERTAIN, -CERTAIN], self._pull)) - self._free)
 
-    def channels(self, names: Sequence[str]) -> Floats:
-        return np.column_stack([self.scores.score, *(self.scores.channels[name] for name in names)])
+    def confirmed_by(self, problem: Problem) -> Mask:
+        """The pairs that verdicts have called the same since."""
+        return self.scores.pairs.within(problem.seeds) & ~self.scores.pairs.within(self.problem.known)
+
+    def features(self, channels: Sequence[str]) -> Floats:
+        """What a method may have weighed wrongly."""
+        return np.column_stack([self.scores.score, *(self.scores.channels[name] for name in channels), *self._contest])
+
+    @cached_property
+    def _contest(self) -> list[Floats]:
+        """A pair's lead at each end, and how much of its doubt is due to one rival."""
+        pairs, score, confidence = self.scores.pairs, self.scores.score, self._confidence
+        ends = list(zip((pairs.left, pairs.right), pairs.shape, strict=True))
+        leads = [score - best_rival(groups, score, count, float(score.min(initial=0))) for groups, count in ends]
+        rival = np.maximum(*(best_rival(groups, confidence, count, 0) for groups, count in ends))
+        return [*leads, (rival / (1 - confidence)).clip(0, 1)]
 
     @cached_property
     def _confidence(self) -> Floats:
@@ -65,33 +78,3 @@ class Run:
         """The log chance that no other pair takes a pair's entities."""
         assignment = assign(self.scores.pairs, pull, self.scores.cardinality)
         return np.asarray(np.log(assignment.left_free * assignment.right_free + 1e-300))
-
-
-def could_teach(problem: Problem) -> bool:
-    return min(len(problem.seeds), len(problem.rejected)) >= FEWEST
-
-
-def taught(problem: Problem, first: Run, latest: Run) -> Scores:
-    """The latest run's scores under the problem's verdicts, recalibrated by how the first run foresaw those."""
-    scores, log_odds = latest.scores, latest.log_odds_under(problem)
-    names = [name for name in scores.channels if name in first.scores.channels]
-    foreseen, pairs = log_odds if first is latest else first.log_odds_under(problem), first.scores.pairs
-    same = pairs.within(problem.seeds) & ~pairs.within(first.problem.known)
-    judged = (same | pairs.within(problem.rejected)) & (foreseen > SHUT_OUT)
-    if lesson := Lesson.learned(foreseen, first.channels(names), judged, same):
-        log_odds = lesson.corrected(log_odds, latest.channels(names))
-        note = f"The confidence was recalibrated on {np.count_nonzero(judged):,} verdicts."
-        scores = replace(scores, notes=(*scores.notes, note))
-    elif latest.knows_all_of(problem):
-        return scores
-    return replace(scores, confidence=_shares(scores, chance_of(log_odds), problem.known, problem.rejected))
-
-
-def _shares(scores: Scores, chance: Floats, same: Pairs, different: Pairs) -> Floats:
-    """Scaled down where the pairs of an entity that has one partner at most add up to more than 1."""
-    known = scores.pairs.within(same)
-    chance = np.where(known | scores.pairs.within(different), 0, chance)
-    totals = np.ones(len(chance))
-    for groups, _ in scores.cardinality.exclusive_ends(scores.pairs):
-        totals = np.maximum(totals, np.bincount(groups, chance)[groups])
-    return np.where(known, 1, chance / totals)

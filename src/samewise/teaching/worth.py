@@ -1,4 +1,4 @@
-"""What a verdict on a pair is expected to mend: the pair itself, its rivals, and its neighbours."""
+"""What a verdict on a pair is expected to mend: the pair itself, and its rivals."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ LIVE = 0.02  # less likely pairs neither gain nor lose much
 MOST_RIVALS = 8
 
 
-def worth(pairs: pl.DataFrame, exclusive: list[str], match_from: float) -> Floats:
-    """`pairs` has left, right and confidence. `exclusive` names the ends at which one partner shuts out the others."""
+def worth(pairs: pl.DataFrame, contested: list[str], match_from: float) -> Floats:
+    """`pairs` has left, right and confidence. `contested` names the ends whose rivals count."""
 
     def value(chance: pl.Expr) -> pl.Expr:
         return pl.when(chance > match_from).then(chance - FALSE_MATCH_COST).otherwise(0)
@@ -21,7 +21,7 @@ def worth(pairs: pl.DataFrame, exclusive: list[str], match_from: float) -> Float
     own, rival = pl.col("confidence"), pl.col("confidence_rival")
     live = pairs.select("left", "right", "confidence").with_row_index().filter(own > LIVE, own < 1)
     gains = pairs.select(own * (1 - FALSE_MATCH_COST) - value(own)).to_series().to_numpy(writable=True)
-    for end in exclusive:
+    for end in contested:
         best = live.filter(own.rank("ordinal", descending=True).over(end) <= MOST_RIVALS)
         rivals = live.join(best, on=end, suffix="_rival", maintain_order="left_right")
         # `same` ends a rival, and `different` leaves it this pair's share.

@@ -59,9 +59,9 @@ class Board:
         return rows.sort("confidence", descending=decision != "match", maintain_order=True)
 
     def appraised(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        """With confidence and decision, which are null for what is no candidate."""
+        """With confidence, decision and question, which are null for what is no candidate."""
         candidates = self.standing.pairs.filter(pl.col("left").is_in(pairs["left"].implode()))
-        candidates = candidates.select("left", "right", "confidence", "decision")
+        candidates = candidates.select("left", "right", "confidence", "decision", "question")
         return pairs.join(candidates, on=["left", "right"], how="left", maintain_order="left")
 
     def rivals(self, left: str, right: str, verdicts: Verdicts) -> pl.DataFrame:

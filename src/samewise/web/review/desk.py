@@ -75,7 +75,8 @@ class Desk:
 
     def pair(self, left: str, right: str) -> dict[str, Any]:
         board, verdicts = self.board, self.journal.verdicts()
-        pair = with_verdicts(board.appraised(self._labelled(left, right)), verdicts).row(0, named=True)
+        appraised = board.appraised(self._labelled(left, right))
+        pair = with_verdicts(appraised, verdicts).row(0, named=True) | {"question": appraised["question"][0]}
         rivals = board.rivals(left, right, verdicts).to_dicts()
         return pair | asdict(board.standing.card(left, right)) | {"rivals": rivals}
 

@@ -94,7 +94,7 @@ class Reports:
         links = found.links.drop_nulls("right")
         rejected = pl.col("evidence").str.starts_with("your verdict is different").fill_null(False)
         pairs = links.filter(~rejected)
-        pairs = pairs.with_columns(_ID_FIRST, worth=worth(pairs, [], MATCH))
+        pairs = pairs.with_columns(_ID_FIRST, worth=worth(pairs, [], MATCH), question=pl.lit(None, pl.String))
         return Standing(pairs, partial(self._card, links), lambda: found.alignment, found.warnings)
 
     def relearn(self, verdicts: Verdicts) -> bool:

@@ -11,12 +11,16 @@ from samewise.api.result import Result
 from samewise.api.task import Task
 from samewise.decide.decisions import MATCH_FROM
 from samewise.explaining.outcome import Outcome
-from samewise.teaching.runs import taught
+from samewise.teaching.seconds import Seconds
+from samewise.teaching.taught import taught
 from samewise.teaching.worth import worth
 from samewise.verdicts import Verdicts
 from samewise.web.review.neighbours import neighbours_of
 from samewise.web.review.records import side_by_side
 from samewise.web.review.subject import Card, Channel, Standing
+
+FIRST = 10.0  # more than any pair is worth by itself
+SECOND_PARTNER = "The {} record has a confirmed partner already. Is this one the same too? That bears on many others."
 
 
 class Sources:
@@ -44,12 +48,9 @@ class Sources:
             taught(task.problem, self._first, latest if latest.holds_under(task.problem) else self._first)
         )
         scores, ranked = outcome.scores, outcome.ranked
-        several = {"left": scores.cardinality.right_repeats, "right": scores.cardinality.left_repeats}
         left, right = ranked["left"].to_numpy(), ranked["right"].to_numpy()
-        pairs = self._with_labels(ranked, left, right).with_columns(
-            left=self._graphs[0].ids.gather(left),
-            right=self._graphs[1].ids.gather(right),
-            worth=worth(ranked, [end for end in several if not several[end]], MATCH_FROM),
+        pairs = self._with_labels(self._with_questions(outcome), left, right).with_columns(
+            left=self._graphs[0].ids.gather(left), right=self._graphs[1].ids.gather(right)
         )
         matches = outcome.matches.positions_in(scores.pairs)
         matches = matches[matches >= 0]
@@ -63,6 +64,26 @@ class Sources:
             return False
         self._latest = self._first if self._first.knows_all_of(task.problem) else task.run()
         return True
+
+    def _with_questions(self, outcome: Outcome) -> pl.DataFrame:
+        """One answer on second partners bears on hundreds of pairs. So those come first, and pairs that lead to them.
+
+        Otherwise rivals add nothing to a pair's worth: contested pairs teach the least about the rest.
+        """
+        asked = [each for each in Seconds.at_guessed_ends(outcome.problem, self._first) if each.are_in_question]
+        ranked = outcome.ranked.with_columns(
+            worth=worth(outcome.ranked, [seconds.end for seconds in asked], MATCH_FROM),
+            question=pl.lit(None, pl.String),
+        )
+        for seconds in asked:
+            is_asked = pl.lit(pl.Series(outcome.pairs.within(seconds.unjudged)).gather(ranked["pair"]))
+            is_asked &= pl.col("decision") == "no"
+            changes = {"decision": "review", "confidence": seconds.chance, "worth": FIRST}
+            changes["question"] = SECOND_PARTNER.format(seconds.end)
+            ranked = ranked.with_columns(
+                pl.when(is_asked).then(pl.lit(value)).otherwise(name).alias(name) for name, value in changes.items()
+            )
+        return ranked
 
     def _with_labels(self, pairs: pl.DataFrame, left: np.ndarray, right: np.ndarray) -> pl.DataFrame:
         labels = self._evidence.labels

@@ -65,7 +65,7 @@ class Card:
 class Standing:
     """The candidates under some verdicts."""
 
-    pairs: pl.DataFrame  # left, right, left_label, right_label, rank, confidence, decision and worth
+    pairs: pl.DataFrame  # left, right, left_label, right_label, rank, confidence, decision, worth and question
     card: Callable[[str, str], Card]  # of any two known ids
     alignment: Callable[[], Alignment]
     warnings: tuple[str, ...]

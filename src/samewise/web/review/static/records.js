@@ -67,6 +67,7 @@ export function records(pair, names) {
     html("code", { class: `faint ${side}-id` }, pair[side]));
   return [
     standing(pair),
+    !pair.verdict && pair.question && html("p", { class: "question review" }, pair.question),
     html("div", { class: "row heading" }, heading("left", names[0]), html("span", {}), heading("right", names[1])),
     pair.rows.map((each) => row(each, words)),
     neighbours(pair),
