@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import polars as pl
@@ -13,34 +14,19 @@ from samewise.teaching.worth import worth
 from samewise.verdicts import Verdicts
 from samewise.vulns.catalog.store import Folder
 from samewise.vulns.citations import CVE_ID
-from samewise.vulns.disagreements import CHECKS
 from samewise.vulns.matching import Matcher
 from samewise.vulns.matching.links import MATCH
 from samewise.vulns.ranking.queries import advisory_of
 from samewise.vulns.ranking.rank import RANKED, Question
 from samewise.vulns.readers import Reading
-from samewise.vulns.readers.cve import as_report
-from samewise.vulns.report import Report
-from samewise.vulns.weaknesses import names
-from samewise.web.review.subject import Card, Cell, Row, Standing
+from samewise.web.review.report_cards import report_card
+from samewise.web.review.subject import Card, Standing
 
 CANDIDATES = 5  # of each report
 LONGEST_LABEL = 100
 
 # The descriptions of siblings begin alike.
 _ID_FIRST = pl.concat_str("right", "right_label", separator=" ", ignore_nulls=True).alias("right_label")
-_FIELDS: dict[str, Callable[[Report], Sequence[str]]] = {
-    "title": lambda report: [report.title],
-    "description": lambda report: [report.description],
-    "vendor": lambda report: report.vendor,
-    "product": lambda report: report.product,
-    "versions": lambda report: report.version,
-    "weakness": lambda report: [f"{cwe} {names().get(cwe, '')}".strip() for cwe in report.cwe],
-    "cvss": lambda report: [str(rating) for rating in report.cvss],
-    "published": lambda report: [str(report.published or "")],
-    "credit": lambda report: report.credit,
-    "references": lambda report: report.references,
-}
 
 
 class RememberingMatcher(Matcher):
@@ -71,7 +57,7 @@ class Reports:
         self.names = "Reports", "CVE catalogue"
         self._match = partial(matcher.match, reading, top=CANDIDATES, precision=precision, progress=progress)
         self._catalog, self._reports = matcher.catalog, {report.id: report for report in reading.reports}
-        self._record = lru_cache(maxsize=256)(matcher.catalog.get)
+        self._report_card = lru_cache(maxsize=256)(partial(report_card, matcher))
 
     def labelled(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """A CVE need not be in the catalogue yet."""
@@ -101,20 +87,10 @@ class Reports:
         return False
 
     def _card(self, links: pl.DataFrame, left: str, right: str) -> Card:
-        report, record = self._reports[left], self._record(right.upper())
-        cve = as_report(record, "catalog") if record else Report(right)
-        rows = [row for name in _FIELDS if (row := _row(name, report, cve)).left.values or row.right.values]
+        card = self._report_card(self._reports[left], right.upper())
         evidence = links.filter(left=left, right=right)["evidence"].drop_nulls()
         remarks = [clause[:1].upper() + clause[1:] + "." for line in evidence for clause in line.split("; ")]
-        return Card(rows, remarks=remarks + ["This CVE is not in the catalogue."] * (record is None))
-
-
-def _row(name: str, report: Report, cve: Report) -> Row:
-    own, theirs = ([value for value in _FIELDS[name](side) if value] for side in (report, cve))
-    shared = {value.casefold() for value in own} & {value.casefold() for value in theirs}
-    clash = name in CHECKS and CHECKS[name](report, cve)
-    cells = (Cell.of(name, sorted(side, key=lambda value: value.casefold() not in shared)) for side in (own, theirs))
-    return Row(next(cells), next(cells), "different" if clash else "same" if shared else "")
+        return replace(card, remarks=remarks + card.remarks)
 
 
 def _label(text: str) -> str:

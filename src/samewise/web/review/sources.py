@@ -68,12 +68,13 @@ class Sources:
     def _with_questions(self, outcome: Outcome) -> pl.DataFrame:
         """One answer on second partners bears on hundreds of pairs. So those come first, and pairs that lead to them.
 
-        Otherwise rivals add nothing to a pair's worth: contested pairs teach the least about the rest.
+        Otherwise rivals add nothing to a pair's worth, as contested pairs teach the least about the rest. In a graph
+        they are mostly siblings with the same neighbours, which no person could tell apart either.
         """
         asked = [each for each in Seconds.at_guessed_ends(outcome.problem, self._first) if each.are_in_question]
+        contested = [] if outcome.problem.has_structure else [seconds.end for seconds in asked]
         ranked = outcome.ranked.with_columns(
-            worth=worth(outcome.ranked, [seconds.end for seconds in asked], MATCH_FROM),
-            question=pl.lit(None, pl.String),
+            worth=worth(outcome.ranked, contested, MATCH_FROM), question=pl.lit(None, pl.String)
         )
         for seconds in asked:
             is_asked = pl.lit(pl.Series(outcome.pairs.within(seconds.unjudged)).gather(ranked["pair"]))

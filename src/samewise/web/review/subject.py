@@ -39,7 +39,7 @@ class Row:
 class Channel:
     name: str
     adds: float
-    usual: float  # among matches
+    usual: float | None  # among matches; None where the channels are no terms of a sum
 
 
 @dataclass(frozen=True)

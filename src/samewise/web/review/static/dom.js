@@ -21,6 +21,8 @@ export const svg = (tag, attributes, ...children) =>
 
 export const count = (number) => number.toLocaleString("en");
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+// Rounded down, so that no pair seems to reach a threshold, or certainty, that it does not.
+export const confidence = (pair) => `${Math.floor(100 * (pair.confidence ?? 0) + 1e-9)}%`;
 export const keyOf = (pair) => JSON.stringify([pair.left, pair.right]);
 export const title = (pair, side) => pair[`${side}_label`] || pair[side];
 
@@ -32,4 +34,4 @@ export function shortNames(names) {
 
 // A verdict where there is one, and else the confidence in the colour of the decision.
 export const badge = (pair) =>
-  html("span", { class: `badge ${pair.verdict ?? pair.decision ?? "no"}` }, pair.verdict ?? percent(pair.confidence ?? 0));
+  html("span", { class: `badge ${pair.verdict ?? pair.decision ?? "no"}` }, pair.verdict ?? confidence(pair));

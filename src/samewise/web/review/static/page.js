@@ -184,17 +184,17 @@ document.addEventListener("keydown", (event) => {
   if (event.target.matches("input, select")) {
     if (key === "escape" || (key === "enter" && filter.contains(event.target))) {
       event.preventDefault();
-      $("main").focus();
+      $("#pair").focus({ preventScroll: true });
     }
   } else if (!(event.repeat && "sduwz".includes(key)) && press(key)) event.preventDefault();
 });
 document.addEventListener("click", ({ target }) => press(target.closest("[data-key]")?.dataset.key));
 filter.addEventListener("input", ({ target }) => filterSoon(target === filter.show ? 0 : TYPING_PAUSE));
-filter.show.addEventListener("click", () => filter.show.addEventListener("change", () => $("main").focus({ preventScroll: true }), { once: true }));
+filter.show.addEventListener("click", () => filter.show.addEventListener("change", () => $("#pair").focus({ preventScroll: true }), { once: true }));
 $("#other").addEventListener("submit", (event) => {
   event.preventDefault();
   const form = event.target;
-  if (current) act(() => show({ left: current.left, right: form.right.value.trim() }).then(() => (form.reset(), $("main").focus())));
+  if (current) act(() => show({ left: current.left, right: form.right.value.trim() }).then(() => (form.reset(), $("#pair").focus({ preventScroll: true }))));
 });
 $("#export form").addEventListener("submit", ({ target, submitter }) => {
   if (submitter.value) download(target.ending.value).catch((error) => report(error.message, "error"));
@@ -203,6 +203,7 @@ $("#export form").addEventListener("submit", ({ target, submitter }) => {
 act(async () => {
   const { left, right, ...kept } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   for (const field of filter.elements) field.value = kept[field.name] ?? field.value;
+  $("#pair").focus({ preventScroll: true }); // so that the keys scroll a long record
   poll(POLL);
   await refresh();
   await show(left ? { left, right } : overview.rows[0]).catch(() => show(overview.rows[0]));

@@ -3,6 +3,8 @@
 import { $, badge, count, fill, html, keyOf, percent, shortNames, svg, title } from "./dom.js";
 
 const LEGEND = "Bars: pairs, on a root scale. Line: expected precision from there up.";
+const ABOUT_CHANNELS = "A tick marks what the channel adds in an average match.";
+const ABOUT_PARTS = "What the log odds lose if the report is ranked without that part.";
 
 export function drawList({ rows, found }, current, open, showMore) {
   const hadFocus = $("#list").contains(document.activeElement);
@@ -12,7 +14,7 @@ export function drawList({ rows, found }, current, open, showMore) {
       { class: "entry", tabindex: -1, "aria-current": current && keyOf(pair) === keyOf(current), click: () => open(pair) },
       html("bdi", {}, title(pair, "left")), badge(pair), html("bdi", { class: "faint" }, title(pair, "right")))),
     rows.length < found && html("button", { class: "more", click: showMore }, "More"));
-  if (hadFocus) $("main").focus({ preventScroll: true });
+  if (hadFocus) $("#pair").focus({ preventScroll: true });
 }
 
 export function drawRivals(pair) {
@@ -40,14 +42,14 @@ export function drawEvidence(pair) {
     html("span", {}, name),
     html("span", { class: "track" },
       html("i", { class: adds < 0 ? "against" : "for", style: `left: ${place(Math.min(adds, 0))}; width: ${place(Math.abs(adds) + low)}` }),
-      html("b", { style: `left: ${place(usual)}`, title: `In matches: ${usual.toFixed(2)}` })),
+      usual !== null && html("b", { style: `left: ${place(usual)}`, title: `In matches: ${usual.toFixed(2)}` })),
     html("span", { class: "number" }, adds.toFixed(2).replace("-", "−")));
-  const score = channels.reduce((sum, { adds }) => sum + adds, 0);
+  const score = channels.reduce((sum, { adds }) => sum + adds, 0), isSum = channels.some(({ usual }) => usual !== null);
   $("#evidence").hidden = !channels.length && !remarks.length;
   fill($("#evidence"),
-    html("h2", {}, channels.length ? `Score ${score.toFixed(2)}` : "Evidence"),
+    html("h2", {}, isSum ? `Score ${score.toFixed(2)}` : "Evidence"),
     channels.map(bar),
-    channels.length && html("p", { class: "faint small" }, "A tick marks what the channel adds in an average match."),
+    channels.length && html("p", { class: "faint small" }, isSum ? ABOUT_CHANNELS : ABOUT_PARTS),
     remarks.map((remark) => html("p", { class: "remark" }, remark)));
 }
 

@@ -1,6 +1,6 @@
 // The two records side by side, with the words that they share and those that they do not.
 
-import { html, percent, title } from "./dom.js";
+import { confidence, html, title } from "./dom.js";
 import { neighbours } from "./neighbours.js";
 
 const WORD = /([\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]|(?:[\p{L}\p{M}\p{N}]|(?<=\d)[.,](?=\d))+)/u;
@@ -13,41 +13,42 @@ const folded = (word) => word.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCa
 const wordsOf = (cells) =>
   new Set(cells.flatMap((cell) => cell.values).flatMap((value) => value.split(WORD).filter((_, n) => n % 2).map(folded)));
 
-function marked(value, theirs, compared) {
-  const pieces = value.split(WORD), isShared = (word) => theirs.has(folded(word));
-  const words = pieces.filter((_, n) => n % 2);
-  const brief = compared && value.length <= PROSE;
-  const copied = compared && !brief && words.filter(isShared).length >= COPIED * words.length;
-  return pieces.map((piece, n) => {
+function isCopied(left, right) {
+  const [own, theirs] = [wordsOf([left]), wordsOf([right])];
+  return [...own].filter((word) => theirs.has(word)).length >= COPIED * Math.max(own.size, theirs.size);
+}
+
+function marked(value, theirs, { brief, copied }) {
+  return value.split(WORD).map((piece, n) => {
     if (n % 2 === 0) return piece;
-    if (!isShared(piece)) return brief || copied ? html("mark", { class: "own" }, piece) : piece;
-    const telling = piece.length > 4 || (piece.length > 2 && /\d/.test(piece));
+    if (!theirs.has(folded(piece))) return brief || copied ? html("mark", { class: "own" }, piece) : piece;
+    const telling = piece.length > 4 || (piece.length > 2 && /[\d\p{Lu}]/u.test(piece)) || /^\p{Script=Han}/u.test(piece);
     return brief || (telling && !copied) ? html("mark", { class: "shared" }, piece) : piece;
   });
 }
 
-function cell({ name, values, more }, theirs, compared) {
+function cell({ name, values, more }, theirs, style = {}) {
   const long = values.join("").length > 5 * PROSE;
   return html("div", { class: "cell" },
     html("div", { class: "name" }, name),
     html("div", { class: long ? "long" : null, tabindex: long ? 0 : null },
-      values.map((value) => html("p", { dir: "auto" }, marked(value, theirs, compared))),
-      !values.length && html("p", { class: "faint" }, "none"),
+      values.map((value) => html("p", { dir: "auto" }, marked(value, theirs, style))),
       more && html("p", { class: "faint" }, `and ${more} more`)));
 }
 
 function row({ left, right, kind }, words) {
-  const compared = left.values.length && right.values.length;
+  const brief = [...left.values, ...right.values].every((value) => value.length <= PROSE);
+  const style = { brief, copied: !brief && isCopied(left, right) };
   // A short value is held against its counterpart, and a long one against the whole of the other record.
   const against = (own, other, all) => (own.values.join(" ").length < 24 ? wordsOf([other]) : all);
   return html("div", { class: `row ${kind}` },
-    cell(left, against(left, right, words.right), compared),
+    cell(left, against(left, right, words.right), style),
     html("span", { class: "sign", role: kind ? "img" : null, "aria-label": kind || null, title: kind }, SIGNS[kind]),
-    cell(right, against(right, left, words.left), compared));
+    cell(right, against(right, left, words.left), style));
 }
 
 function standing(pair) {
-  const opinion = pair.decision ? `${DECISIONS[pair.decision]}, confidence ${percent(pair.confidence)}` : "No candidate";
+  const opinion = pair.decision ? `${DECISIONS[pair.decision]}, confidence ${confidence(pair)}` : "No candidate";
   return html("p", { class: "standing" },
     pair.verdict
       ? [html("span", { class: `badge ${pair.verdict}` }, `Marked ${pair.verdict}`),
@@ -74,9 +75,9 @@ export function records(pair, names) {
     ownRest.length + theirRest.length && [
       html("h3", {}, "Without a counterpart"),
       html("div", { class: "row unpaired" },
-        html("div", {}, ownRest.map((each) => cell(each, words.right, false))),
+        html("div", {}, ownRest.map((each) => cell(each, words.right))),
         html("span", {}),
-        html("div", {}, theirRest.map((each) => cell(each, words.left, false)))),
+        html("div", {}, theirRest.map((each) => cell(each, words.left)))),
     ],
   ];
 }
