@@ -145,6 +145,19 @@ def test_search_filters_rivals_and_changing_a_verdict(namesakes, desk_for, serve
     assert {row[:2] for row in saved(decisions)} == {("L77", "R77")}
 
 
+def test_a_second_partner_is_asked_for_and_a_half_written_line_reported(namesakes, desk_for, serve, visit, decisions):
+    left = namesakes[0]["id"][0]
+    decisions.write_text(f"left\tright\tverdict\n{left}\tR0\tsame\nL50\tR50\tdiff")
+    tab = visit(serve(desk_for(*namesakes, method="paris")))
+    tab.sees("#notices", "line 3: the last line is half-written")
+    tab.sees(".question", "has a confirmed partner already")
+    tab.page.set_viewport_size({"width": 1280, "height": 400})
+    tab.press("ArrowDown")
+    expect(tab.page.locator(".standing")).not_to_be_in_viewport(ratio=1)
+    tab.press("s")
+    assert saved(decisions) == [(left, "R0", "same"), (left, "R1", "same")]
+
+
 def test_text_stays_text_and_a_narrow_window_holds_everything(desk_for, serve, visit, decisions):
     frame = pl.DataFrame({"id": [f"{MARKUP}&#1"], "name": [MARKUP], MARKUP: ["x" * 300]})
     tab = visit(serve(desk_for(frame, frame)), width=340)
@@ -176,6 +189,8 @@ def test_cve_review_feeds_cve_merge(command, visit, run, decisions, tmp_path):
     tab = visit(url)
     report, cve = tab.pair
     tab.sees("#evidence", "Shares")
+    adds = dict(re.findall(r"([a-z]+)(−?[\d.]+)", "".join(tab.page.locator(".channel").all_text_contents())))
+    assert max(adds, key=lambda part: float(adds[part].replace("−", "-"))) in ("title", "description")
     tab.press("1")
     rival = tab.pair[1]
     tab.press("d")

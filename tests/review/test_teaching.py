@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import polars as pl
 import pytest
-from synthetic import people, table, write_graphs
+from synthetic import matched, people, table, write_graphs
 
 import samewise
 from samewise.decide.cardinality import Cardinality
@@ -16,6 +16,7 @@ from samewise.teaching.lesson import Lesson, chance_of
 from samewise.teaching.runs import Run
 from samewise.teaching.taught import taught
 from samewise.teaching.worth import worth
+from samewise.web.review.board import Filter
 
 CHAIN = Pairs.of(np.array([0, 0, 1, 1, 2, 3]), np.array([0, 1, 1, 2, 2, 3]), (4, 4))
 ODDS = np.array([2.0, 5, 3, 1, 4, 2])
@@ -37,7 +38,7 @@ def exact(verdicts):
 
 def problem(verdicts):
     same, different = (CHAIN[np.array([verdicts.get(n) is kind for n in range(len(CHAIN))])] for kind in (True, False))
-    return SimpleNamespace(seeds=same, known=same, rejected=different)
+    return SimpleNamespace(seeds=same, known=same, rejected=different, cardinality=Cardinality.ONE_TO_ONE)
 
 
 @pytest.mark.parametrize("verdicts", [{1: True}, {1: False}, {0: False, 4: True}])
@@ -53,6 +54,15 @@ def test_a_lesson_finds_the_feature_that_the_method_missed():
     lesson = Lesson.learned(log_odds, features, np.arange(2000) < 200, chance.random(2000) < truth)
     errors = [np.abs(chance_of(odds) - truth).mean() for odds in (log_odds, lesson.corrected(log_odds, features))]
     assert errors[1] < errors[0] / 2
+
+
+def test_verdicts_that_bear_the_method_out_move_next_to_nothing():
+    chance, shifts = np.random.default_rng(0), []
+    for _ in range(20):
+        log_odds, features = chance.normal(size=500), chance.normal(size=(500, 10))
+        lesson = Lesson.learned(log_odds, features, np.arange(500) < 100, chance.random(500) < chance_of(log_odds))
+        shifts.append(np.abs(lesson.corrected(log_odds, features) - log_odds).mean())
+    assert np.mean(shifts) < 0.15
 
 
 def test_a_list_of_corrections_or_of_confirmations_alone_teaches_nothing():
@@ -89,3 +99,39 @@ def test_verdicts_become_anchors_without_a_restart(desk_for, tmp_path):
     desk.relearn()
     matches = desk.board.standing.pairs.filter(decision="match")
     assert (matches["left"].str.replace(":a:", ":b:") == matches["right"]).sum() > 50
+
+
+def review(desk, count, is_same):
+    """Go through the queue, and give the pairs that were asked about as second partners."""
+    seconds = []
+    for _ in range(count):
+        row = desk.overview(Filter(), 1)["rows"][0]
+        pair = row["left"], row["right"]
+        seconds += [pair] * bool(desk.pair(*pair)["question"])
+        desk.judge(*pair, "same" if is_same(*pair) else "different")
+        desk.relearn()
+    return seconds
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_five_second_partners_overturn_a_guessed_cardinality(namesakes, desk_for, decisions, swapped):
+    """PARIS always guesses 1:1."""
+    sources = namesakes[::-1] if swapped else namesakes
+    desk = desk_for(*sources, method="paris")
+    assert desk.board.matches == 60
+    assert len(review(desk, 10, lambda *_: True)) == 5
+    assert desk.board.matches == 100
+    later = samewise.align(*sources, method="paris", decisions=decisions)
+    assert len(matched(later)) == 100 and later.links.equals(desk.links().links)
+    assert f"Verdicts give 5 {'right' if swapped else 'left'} entities several partners" in str(later)
+
+
+@pytest.mark.parametrize(("cardinality", "asked"), [("auto", 3), ("1:1", 0)])
+def test_second_partners_are_asked_about_no_longer_than_needed(namesakes, desk_for, cardinality, asked):
+    desk, partnered = desk_for(*namesakes, method="paris", cardinality=cardinality), set()
+
+    def is_first(left, _):
+        return left not in partnered and not partnered.add(left)
+
+    assert len(review(desk, 9, is_first)) == asked
+    assert desk.board.matches == 60 + 9 - asked

@@ -84,7 +84,7 @@ class Task:
     def solve(self) -> Outcome:
         run = self.run()
         scores = run.scores
-        if self.is_repeatable and could_teach(self.problem):
+        if self.options.decisions and self.is_repeatable and could_teach(self.problem):
             scores = taught(self.problem, self.under(None).run(), run)
         self.problem.progress("Deciding", 0, 1)
         return self.outcome(scores)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from samewise.decide.assignment import assign
 from samewise.methods.base import Problem, Scores
-from samewise.search.pairs import Floats, Mask
+from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_rival
 
 LEAST, MOST = 1e-7, 1 - 1e-4  # confidences, so that their log odds are finite
@@ -41,6 +41,21 @@ class Run:
             return np.asarray(log_odds)
         verdicts = [pairs.within(problem.known), pairs.within(problem.rejected)]
         return np.asarray(log_odds + self._freedom(np.select(verdicts, [CERTAIN, -CERTAIN], self._pull)) - self._free)
+
+    def including(self, wanted: Pairs, source: Run) -> Run:
+        """With those of another run's pairs that this one has dropped, at no confidence."""
+        own, theirs = self.scores, source.scores
+        if wanted.within(own.pairs).all():
+            return self
+        pairs = own.pairs.union(wanted)
+        here, there = pairs.positions_in(own.pairs), pairs.positions_in(theirs.pairs)
+
+        def merged(values: Floats, others: Floats | None = None) -> Floats:
+            return np.where(here >= 0, np.append(values, 0)[here], 0 if others is None else others[there])
+
+        channels = {name: merged(part, theirs.channels.get(name)) for name, part in own.channels.items()}
+        score, confidence = merged(own.score, theirs.score), merged(own.confidence)
+        return Run(self.problem, replace(own, pairs=pairs, score=score, confidence=confidence, channels=channels))
 
     def confirmed_by(self, problem: Problem) -> Mask:
         """The pairs that verdicts have called the same since."""

@@ -44,7 +44,7 @@ class Seconds:
         own, other = _ends(pairs, end)
         partnered, taken = (_of_others(groups, same) > 0 for groups in (own, other))
         likely = partnered & ~taken & (first.scores.confidence >= REVIEW_FROM)
-        right, wrong = np.count_nonzero(partnered & same), np.count_nonzero(likely & different)
+        right, wrong = int((partnered & same).sum()), int((likely & different).sum())
         twice = len(np.unique(own[partnered & same]))
         return cls(end, pairs[likely & ~same & ~different], twice, (right + 1) / (right + wrong + 2))
 

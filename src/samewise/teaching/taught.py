@@ -16,17 +16,18 @@ SHUT_OUT = -12.0  # log odds; a verdict on such a pair tells of a second partner
 
 
 def could_teach(problem: Problem) -> bool:
-    return min(len(problem.seeds), len(problem.rejected)) >= FEWEST
+    seeds = problem.seeds
+    seconds = 0 if problem.cardinality else len(seeds) - min(len(np.unique(end)) for end in (seeds.left, seeds.right))
+    return max(min(len(seeds), len(problem.rejected)), seconds) >= FEWEST
 
 
 def taught(problem: Problem, first: Run, latest: Run) -> Scores:
     """The latest run's scores under the problem's verdicts, corrected by how the first run foresaw those."""
-    if not could_teach(problem):
-        if latest.knows_all_of(problem):
-            return latest.scores
-        return _with_odds(latest.scores, latest.log_odds_under(problem), problem)
-
-    usual = [seconds for seconds in Seconds.at_guessed_ends(problem, first) if seconds.are_usual]
+    ends = Seconds.at_guessed_ends(problem, first)
+    usual = [seconds for seconds in ends if seconds.are_usual]
+    for seconds in ends:
+        if seconds.are_usual or seconds.are_in_question:
+            latest = latest.including(seconds.unjudged, first)
     loose_first, loose_latest = first, latest
     for seconds in usual:
         loose_first, loose_latest = seconds.allowed_in(loose_first), seconds.allowed_in(loose_latest)
@@ -43,10 +44,8 @@ def taught(problem: Problem, first: Run, latest: Run) -> Scores:
         log_odds = lesson.corrected(log_odds, latest.features(names))
         note = f"The confidence was recalibrated on {np.count_nonzero(judged):,} verdicts."
         scores = replace(scores, notes=(*scores.notes, note))
-    return _with_odds(scores, log_odds, problem)
-
-
-def _with_odds(scores: Scores, log_odds: Floats, problem: Problem) -> Scores:
+    elif not usual and latest.knows_all_of(problem):
+        return scores
     return replace(scores, confidence=_shares(scores, chance_of(log_odds), problem.known, problem.rejected))
 
 

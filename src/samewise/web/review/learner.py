@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
@@ -13,6 +14,7 @@ from samewise.web.review.desk import Desk
 
 HEAD_START = 0.1  # seconds, for the requests that show the next pair
 REST = 2  # times as long as the work took, which leaves the machine to its user
+TURN = 0.0002  # seconds; a request waits this long for the interpreter after each of its calls into Polars
 
 
 class _Stopped(Exception):
@@ -44,6 +46,8 @@ class Learner:
     def following(self, desk: Desk) -> Iterator[None]:
         jobs = zip(self._calls, (desk.catch_up, desk.relearn), (0, REST), strict=True)
         threads = [Thread(target=self._repeat, args=job, daemon=True) for job in jobs]
+        usual_turn = sys.getswitchinterval()
+        sys.setswitchinterval(TURN)
         for thread in threads:
             thread.start()
         self.wake()
@@ -54,6 +58,7 @@ class Learner:
             self.wake()
             for thread in threads:
                 thread.join()
+            sys.setswitchinterval(usual_turn)
 
     def _repeat(self, call: Event, work: Callable[[], None], rest: float) -> None:
         while call.wait() and not self._stopped.wait(HEAD_START):

@@ -5,7 +5,7 @@ import { drawEvidence, drawHistogram, drawList, drawProgress, drawRivals } from 
 import { records } from "./records.js";
 import * as server from "./server.js";
 
-const PAGE = 50, MOST_ROWS = 5000, FETCHED_AHEAD = 3, UNDOS = 200;
+const PAGE = 50, MOST_ROWS = 5000, FETCHED_AHEAD = 2, UNDOS = 200;
 const POLL = 2000, POLL_WHILE_LEARNING = 250, TYPING_PAUSE = 150; // milliseconds
 const EMPTY = { queue: "Nothing is left in the queue.", other: "No pair fits this search and filter." };
 
@@ -17,6 +17,10 @@ let overview, current, drawn, busy, pollTimer, typingTimer, limit = PAGE, asked 
 const wanted = () => Object.fromEntries([...new FormData(filter)].filter(([, value]) => value));
 const position = () => overview.rows.findIndex((row) => current && keyOf(row) === keyOf(current));
 const firstOpen = () => overview.rows.find((row) => !skipped.has(keyOf(row))) ?? overview.rows[0];
+const shareARecord = (one, other) => one.left === other.left || one.right === other.right;
+// The first doubt that no verdict on this pair can settle. It is shown without waiting for a new list.
+const nextAfter = (pair) =>
+  overview.rows.slice(0, overview.progress.open).find((row) => !skipped.has(keyOf(row)) && !shareARecord(row, pair));
 const report = (text, kind = "") => (fill($("#status"), text).className = kind);
 
 // One action at a time: a key pressed before the next pair is there must not judge a pair that nobody has seen.
@@ -68,8 +72,8 @@ async function show(pair) {
 }
 
 async function fetchAhead() {
-  const coming = overview.rows.slice(position() + 1).slice(0, FETCHED_AHEAD);
-  for (const pair of coming) if (!server.rememberedCard(pair)) await server.card(pair);
+  const coming = [current && nextAfter(current), ...overview.rows.slice(position() + 1).slice(0, FETCHED_AHEAD)];
+  for (const pair of coming) if (pair && !server.rememberedCard(pair)) await server.card(pair);
 }
 
 // Other tabs and the learning in the background change the list and the figures, but never which pair is shown.
@@ -79,7 +83,8 @@ function poll(delay) {
     const board = overview?.board;
     try {
       if (!busy && !document.hidden) await refresh();
-      if (overview.board !== board) await redraw().then(fetchAhead);
+      await fetchAhead();
+      if (overview.board !== board) await redraw();
       if ($("#status").className === "lost") report("");
     } catch (error) {
       if ($("#status").className !== "error") report(error.message, "lost");
@@ -103,8 +108,17 @@ async function judge(verdict) {
   sessionStorage.undos = JSON.stringify(undos.slice(-UNDOS));
   const said = verdict === "undo" ? "Withdrawn" : `Saved as ${verdict}`;
   report(`${said}: ${title(pair, "left")} and ${title(pair, "right")}`);
-  await refresh();
-  await show(verdict === "undo" ? pair : filter.show.value === "queue" ? firstOpen() : following ?? pair);
+  const inQueue = verdict !== "undo" && filter.show.value === "queue", next = inQueue && nextAfter(pair);
+  if (next) strike(pair);
+  else await refresh();
+  await show(next || (inQueue ? firstOpen() : verdict === "undo" ? pair : following ?? pair));
+  if (next) poll(0);
+}
+
+// Out of the list at hand, as the server's next list will have it. A list that was asked for before is out of date.
+function strike(pair) {
+  const rows = overview.rows.filter((row) => !shareARecord(row, pair));
+  overview = { ...overview, rows, turn: ++asked, text: null };
 }
 
 async function undo() {
