@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 import socket
 from collections.abc import Iterable, Mapping, Sequence
@@ -65,6 +66,7 @@ class Server:
     def run(self, app: FastAPI) -> None:
         """Answer until Ctrl-C or `stop`."""
         self._server.config.app = guarded(app, self.access)
+        gc.set_threshold(1000)  # a command hardly ever collects, but a server's few cycles a request would add up
         with self._socket:
             self._server.run([self._socket])
 
