@@ -94,5 +94,6 @@ def _shown_columns(source: Graph) -> list[pl.Series]:
     for name in source.table.columns:
         if name != source.table.id_column:
             own = held.get((name,), cells.clear())
-            columns.append(pl.Series(name, dtype=pl.String).clear(len(source)).scatter(own["entity"], own["value"]))
+            blank = pl.repeat(None, len(source), dtype=pl.String, eager=True)
+            columns.append(blank.scatter(own["entity"], own["value"]).alias(name))
     return columns

@@ -17,8 +17,9 @@ from samewise.channels.disagreement import _prior
 from samewise.channels.fields import Field
 from samewise.channels.places import coordinate_attributes
 from samewise.channels.values import Values
+from samewise.clustering.judge import unordered
 from samewise.clustering.lookalikes import AGREES, DIFFERS, UNKNOWN, Lookalikes, Symptoms
-from samewise.clustering.names import Names
+from samewise.clustering.names import CONTRARY, Names
 from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
 
@@ -28,6 +29,8 @@ FIRST_GUESS = 0.05  # pairs of duplicates for each record
 TEMPERING = 0.8  # the words of a name do not come together by chance alone
 MOST_BY_NAME = 4  # the log ratio that a name may have beyond singling out one record
 CORROBORATED = 3  # the log ratio of the other fields from which a name does not stand alone
+RANDOM_PAIRS = 3000
+MOSTLY, CROWDED = 0.65, 0.01  # the share of fields on which such a pair is near, and the share of such pairs
 BY_CHANCE = 0.1  # values that this share of strangers comes as close to do not agree
 
 
@@ -43,14 +46,15 @@ class PairModel:
         self._count, self._candidates, self._names = values.left.entity_count, candidates, names
         self._comparisons = each(lambda field: Comparison(values, field), _fields(values))
         self._is_name = [comparison.field.left[0] in values.left.names for comparison in self._comparisons]
+        self._leave_crowds_out()
         seen = self._see(candidates)
         belief, expected = np.zeros(len(candidates)), FIRST_GUESS * self._count + 0.5
         for _ in range(REFITS):
             self._ratios = [level_ratios(*field, belief) for field in zip(self._comparisons, seen.levels, strict=True)]
             self._prior = np.log(expected / max(self._count * (self._count - 1) / 2 - expected, 1))
             by_fields, symptoms = self._weigh(seen)
-            self.lookalikes = Lookalikes.among(symptoms, expit(by_fields))
-            belief = expit(by_fields) * self.lookalikes.genuine(symptoms)
+            self._lookalikes = Lookalikes.among(symptoms, expit(by_fields))
+            belief = expit(by_fields) * self._lookalikes.genuine(symptoms)
             expected = belief.sum() + 0.5
         self._known = self._judge(seen)
 
@@ -61,6 +65,18 @@ class PairModel:
             odds[at < 0] = self._judge(self._see(pairs[at < 0]))
         return odds
 
+    def _leave_crowds_out(self) -> None:
+        """Where one thing has a good part of the records, many random pairs are no strangers."""
+        ends = np.random.default_rng(0).integers(self._count, size=(2, RANDOM_PAIRS), dtype=np.int32)
+        seen = self._see(unordered(ends[0], ends[1], self._count))
+        present = sum(level >= EQUAL for level in seen.levels)
+        near = sum((level >= EQUAL) & (level <= NEAR) for level in seen.levels)
+        alike = (near > MOSTLY * present) & (seen.name_difference != CONTRARY)
+        if np.count_nonzero(alike) > CROWDED * len(alike):
+            for comparison, level in zip(self._comparisons, seen.levels, strict=True):
+                counts = np.bincount(level[~alike] + 1, minlength=DIFFERENT + 2)[1:] + 1
+                comparison.stranger_rates = counts / counts.sum()
+
     def _see(self, pairs: Pairs) -> _Seen:
         levels = each(lambda comparison: comparison.levels(pairs.left, pairs.right), self._comparisons)
         difference = self._names.difference(pairs)
@@ -68,7 +84,7 @@ class PairModel:
 
     def _judge(self, seen: _Seen) -> Floats:
         by_fields, symptoms = self._weigh(seen)
-        genuine = self.lookalikes.genuine(symptoms)
+        genuine = self._lookalikes.genuine(symptoms)
         return np.where(genuine < 1, logit(expit(by_fields) * genuine), by_fields)
 
     def _weigh(self, seen: _Seen) -> tuple[Floats, Symptoms]:
