@@ -9,11 +9,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 from scipy.special import expit, logit
 
 from samewise.channels.comparing import DIFFERENT, EQUAL, NEAR, Comparison, Levels
-from samewise.channels.disagreement import _prior
+from samewise.channels.disagreement import level_ratios
 from samewise.channels.fields import Field
 from samewise.channels.places import coordinate_attributes
 from samewise.channels.values import Values
@@ -103,16 +102,6 @@ class PairModel:
         by_name = np.where(names_near, np.maximum(by_name, by_words), by_name)
         support = by_others < CORROBORATED, by_others - best_other < CORROBORATED
         return self._prior + by_name + by_others, Symptoms(seen.name_difference, agreements, *support)
-
-
-def level_ratios(comparison: Comparison, level: Levels, belief: Floats) -> Floats:
-    """The log ratio of duplicates to strangers at each level, and last a 0 for a missing value."""
-    counts, by_chance = (
-        np.bincount(level + 1, belief, DIFFERENT + 2)[1:] + _prior(comparison),
-        comparison.stranger_rates,
-    )
-    ratios = isotonic_regression(counts / counts.sum() / by_chance, weights=by_chance, increasing=False).x
-    return np.append(np.log(ratios), 0)
 
 
 def _agreement(comparison: Comparison) -> Levels:
