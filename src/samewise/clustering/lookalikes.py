@@ -19,6 +19,7 @@ SLIPS = 0.35  # duplicates with contrary names, at most, for each one without
 EXCESS = 2.5  # times as often as independent slips explain
 HIDDEN = 0.5  # look-alikes whose names do not show it, for each one whose names do
 KEPT_UP = 0.03  # a field that agrees less often than this, such as a time stamp, does not describe the thing
+UNSUPPORTED = 0.3  # contrary names that no other field speaks for are for a person to judge
 LEAST = 0.01
 
 
@@ -69,7 +70,7 @@ class Lookalikes:
             if plain[AGREES] >= KEPT_UP * plain[DIFFERS]:
                 describing.append(field)
             expected = (plain + 1) * (odd[AGREES] + 1) / (plain[AGREES] + 1)
-            if (excess := odd > EXCESS * (expected + 0.5)).any():
+            if (excess := odd > EXCESS * (expected + 0.5))[DIFFERS]:
                 telltales[field] = np.where(excess, expected / odd.clip(1), 1)
                 unexplained = np.where(contrary, unexplained * telltales[field][agreement], unexplained)
         allowed = SLIPS * (seeming[~contrary].sum() + 1)
@@ -88,7 +89,7 @@ class Lookalikes:
 
     def genuine(self, symptoms: Symptoms) -> Floats:
         """For each pair, the chance that it is no look-alike."""
-        contrary = np.where(symptoms.by_name_alone, LEAST, self.contrary)
+        contrary = self.contrary * np.where(symptoms.by_name_alone, UNSUPPORTED, 1)
         for field, shares in self.telltales.items():
             contrary *= shares[symptoms.agreements[field]]
         flawed, shaky = symptoms.doubtful(self.describing, self.clearing)

@@ -10,12 +10,15 @@ from rapidfuzz.process import cpdist
 from samewise.channels.comparing import Levels
 from samewise.channels.values import Values
 from samewise.channels.vectors import row_sums, scale_columns, with_weights
+from samewise.columns.numbers import runs
+from samewise.columns.texts import listed
 from samewise.search.pairs import Floats, Mask, Pairs
-from samewise.search.sparse import sparse_dots
+from samewise.search.sparse import holders, product, sparse_dots
 
 SAME, RESPELLED, SHORTENED, CONTRARY = range(4)
 ONE_WORD = 0.65  # the edit similarity from which two spellings are of one word
 MOST_WORDS = 30
+MOST_WORD_PAIRS = 12  # among the words that two names do not share; with more, they are contrary
 NUMERAL = r"\d|^(?:i{2,3}|iv|vi{1,3}|ix|xi{1,3})$"
 
 
@@ -24,17 +27,14 @@ class Names:
 
     def __init__(self, values: Values) -> None:
         side = values.left
-        is_name = np.isin(side.attributes, side.names)
-        chosen = is_name[side.attribute]
-        held = pl.DataFrame({"entity": side.entity[chosen], "text": values.plain.gather(side.value[chosen])})
-        named = held.group_by("entity").agg(pl.col("text").str.join(" "))
-        texts = pl.repeat("", side.entity_count, eager=True).scatter(named["entity"], named["text"])
-        self._words = texts.str.extract_all(r"\S+").list.head(MOST_WORDS)
+        held = side.under(side.names)
+        texts = listed(values.plain.gather(side.value[held]), side.entity[held], side.entity_count, MOST_WORDS, " ")
+        self._words = texts.fill_null("").str.extract_all(r"\S+").list.head(MOST_WORDS)
+        self._unspaced = self._words.list.join("")
 
-        counts = side.matrix(is_name * 1.0, len(values)) @ values.words
+        counts = product(side.matrix(side.is_among(side.names) * 1.0, len(values)), values.words)
         self._held = with_weights(counts, np.ones(counts.nnz))
-        holders = np.bincount(counts.indices, minlength=counts.shape[1])
-        self._information = scale_columns(self._held, np.log(side.entity_count / holders.clip(1)))
+        self._information = scale_columns(self._held, np.log(side.entity_count / holders(counts).clip(1)))
 
     def shared_information(self, pairs: Pairs, difference: Levels) -> Floats:
         """Minus the log of the chance that a stranger's name has all the words that these two share or respell."""
@@ -44,27 +44,43 @@ class Names:
 
     def difference(self, pairs: Pairs) -> Levels:
         """By the words that only one of the two has: none, slips and abbreviations, some on one side, or on both."""
-        a, b = pl.col("a"), pl.col("b")
-        words = pl.DataFrame({"a": self._words.gather(pairs.left), "b": self._words.gather(pairs.right)})
-        rest = words.select(a.list.set_difference(b), b.list.set_difference(a))
-        respelled = _one_word(rest.select(pl.all().list.join("")))
-        respelled |= _one_word(rest.select(pl.all().list.sort().list.join("")))
-        # A number with one sign changed is another number, but not one that is spaced in another way.
-        numerals = rest.select(pl.all().list.filter(pl.element().str.contains(NUMERAL)).list.join(""))
-        whole = words.select(whole_a=a.list.join(""), whole_b=b.list.join(""))
-        respaced = pl.col("whole_b").str.contains(a, literal=True) & pl.col("whole_a").str.contains(b, literal=True)
-        renumbered = numerals.hstack(whole).select((a != "") & (b != "") & ~respaced).to_series().to_numpy()
-        sides = (rest.select(pl.all().list.len()).to_numpy() > 0).sum(1)
-        same = (sides == 0) | (whole["whole_a"] == whole["whole_b"]).to_numpy()
-        kinds = np.select([same, sides == 1, respelled & ~renumbered], [SAME, SHORTENED, RESPELLED], CONTRARY)
+        first, second = self._words.gather(pairs.left), self._words.gather(pairs.right)
+        own, theirs = first.list.set_difference(second), second.list.set_difference(first)
+        wholes = self._unspaced.gather(pairs.left), self._unspaced.gather(pairs.right)
+        # A lost or added blank changes several words at once. It is the only slip that a number may have.
+        respaced = _one_word(own.list.join(""), theirs.list.join("")) & ~_renumbered(own, theirs, *wholes)
+        sides = _sides_with_other_words(own, theirs)
+        same = (own.list.len() + theirs.list.len() == 0) | (wholes[0] == wholes[1])
+        kinds = np.select(
+            [same.to_numpy(), respaced | (sides == 0), sides == 1], [SAME, RESPELLED, SHORTENED], CONTRARY
+        )
         return kinds.astype(np.int8)
 
 
-def _one_word(texts: pl.DataFrame) -> Mask:
+def _sides_with_other_words(own: pl.Series, theirs: pl.Series) -> Levels:
+    """How many of the two lists of words have one that is no other spelling of a word in the other list."""
+    counts = [words.list.len().to_numpy().astype(np.int32) for words in (own, theirs)]
+    sizes = counts[0] * counts[1]
+    row, step = runs(np.zeros_like(sizes), np.where(sizes <= MOST_WORD_PAIRS, sizes, 0))
+    places = np.divmod(step, counts[1][row])
+    a, b = (words.gather(row).list.get(pl.Series(place)) for words, place in zip((own, theirs), places, strict=True))
+    alike = _one_word(a, b) & ~(a.str.contains(NUMERAL) & b.str.contains(NUMERAL)).to_numpy()
+    respelled = (Pairs.of(row[alike], place[alike], (len(own), MOST_WORDS)).starts for place in places)
+    sides: Levels = np.sum([np.diff(starts) < count for starts, count in zip(respelled, counts, strict=True)], axis=0)
+    return sides
+
+
+def _renumbered(own: pl.Series, theirs: pl.Series, own_whole: pl.Series, their_whole: pl.Series) -> Mask:
+    a, b = (words.list.filter(pl.element().str.contains(NUMERAL)).list.join("") for words in (own, theirs))
+    elsewhere = their_whole.str.contains(a, literal=True) & own_whole.str.contains(b, literal=True)
+    return ((a != "") & (b != "") & ~elsewhere).to_numpy()
+
+
+def _one_word(first: pl.Series, second: pl.Series) -> Mask:
     """Whether one text is a slip or an abbreviation of the other."""
-    a, b = (column.to_list() for column in texts)
-    shorter = texts.select(pl.min_horizontal(pl.all().str.len_bytes())).to_series().to_numpy()
-    same_start = (texts["a"].str.head(1) == texts["b"].str.head(1)).to_numpy()
+    a, b = first.to_list(), second.to_list()
+    shorter = np.minimum(first.str.len_chars().to_numpy(), second.str.len_chars().to_numpy())
+    same_start = (first.str.head(1) == second.str.head(1)).to_numpy()
     abbreviated = same_start & (cpdist(a, b, scorer=LCSseq.similarity) == shorter)
     alike: Mask = abbreviated | (cpdist(a, b, scorer=OSA.normalized_similarity) >= ONE_WORD)
     return alike

@@ -9,7 +9,7 @@ import numpy as np
 from samewise.channels.places import place_channel
 from samewise.channels.text import TextChannels
 from samewise.channels.values import Values
-from samewise.methods.default import WEIGHTS
+from samewise.methods.rounds import WEIGHTS
 from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
 from samewise.search.rivals import among_best

@@ -52,7 +52,7 @@ class PairModel:
             self._ratios = [level_ratios(*field, belief) for field in zip(self._comparisons, seen.levels, strict=True)]
             self._prior = np.log(expected / max(self._count * (self._count - 1) / 2 - expected, 1))
             by_fields, symptoms = self._weigh(seen)
-            self._lookalikes = Lookalikes.among(symptoms, expit(by_fields))
+            self._lookalikes = Lookalikes.among(symptoms, _once_a_record(candidates, expit(by_fields)))
             belief = expit(by_fields) * self._lookalikes.genuine(symptoms)
             expected = belief.sum() + 0.5
         self._known = self._judge(seen)
@@ -102,6 +102,12 @@ class PairModel:
         by_name = np.where(names_near, np.maximum(by_name, by_words), by_name)
         support = by_others < CORROBORATED, by_others - best_other < CORROBORATED
         return self._prior + by_name + by_others, Symptoms(seen.name_difference, agreements, *support)
+
+
+def _once_a_record(pairs: Pairs, seeming: Floats) -> Floats:
+    """One odd record in a large cluster makes many odd pairs, which must not pass for a pattern."""
+    partners = np.bincount(np.append(pairs.left, pairs.right), np.tile(seeming, 2), pairs.shape[0]).clip(1)
+    return np.asarray(seeming / np.maximum(partners[pairs.left], partners[pairs.right]))
 
 
 def _agreement(comparison: Comparison) -> Levels:
