@@ -1,5 +1,6 @@
 import random
 
+import pandas as pd
 import polars as pl
 import pytest
 from synthetic import people, table, with_slip, word
@@ -106,7 +107,40 @@ def test_two_tables_put_together_are_aligned():
     ]
     result = samewise.dedupe(pl.concat([pl.DataFrame(shop), pl.DataFrame(depot)], how="diagonal"))
     assert groups(result) == {frozenset({f"S{n}", f"D{n}"}) for n in range(30, 120)}
-    assert "written in 2 ways" in str(result)
+    assert "written in two ways" in str(result)
+
+
+def test_a_table_that_lists_its_things_twice_in_other_words_beside_another():
+    stock = list(enumerate(products(150)))
+    shop = [{"id": f"S{n}", "name": f"{brand} {line} - {code}".title()} for n, (brand, line, code) in stock]
+    depot = [
+        {"id": f"{prefix}{n}", "article": f"{code} {line} (by {brand}), {packing}"}
+        for prefix, packing, count in (("D", "boxed", 150), ("E", "loose", 60))
+        for n, (brand, line, code) in stock[:count]
+    ]
+    result = samewise.dedupe(pl.concat([pl.DataFrame(shop), pl.DataFrame(depot)], how="diagonal"))
+    assert groups(result) == {frozenset(f"{prefix}{n}" for prefix in "SDE"[: 2 + (n < 60)]) for n in range(150)}
+
+
+def test_a_short_list_as_people_type_it():
+    rows = [
+        ("a", "Acme Corporation", "12 Main Street", "Springfield"),
+        ("b", "ACME Corp.", "12 Main St", "Springfield"),
+        ("c", "Stark Industries", "10880 Malibu Point", "Malibu"),
+        ("d", "Stark Industries Ltd", "10880 Malibu Pt", "Malibu"),
+        ("e", "Initech LLC", "4120 Freidrich Lane", "Austin"),
+        ("f", "Hooli Inc", "1 Hooli Way", "Palo Alto"),
+        ("g", "Pied Piper Inc", "5230 Newell Road", "Palo Alto"),
+    ]
+    frame = pl.DataFrame(rows, ["id", "company", "address", "city"], orient="row")
+    assert groups(samewise.dedupe(frame)) == {frozenset("ab"), frozenset("cd")}
+
+
+def test_one_record_with_another_surname_is_no_pattern_of_look_alikes():
+    frame, expected = with_duplicates(30, 6, "BCDE")
+    married = PEOPLE[0] | {"surname": PEOPLE[300]["surname"], "postcode": None}
+    result = samewise.dedupe(and_rows(frame, married=married))
+    assert groups(result) == {group | {"married"} if "A0" in group else group for group in expected}
 
 
 def test_thousands_of_copies_are_one_cluster():
@@ -117,8 +151,9 @@ def test_thousands_of_copies_are_one_cluster():
     assert result.records["confidence"].min() > 0.9
 
 
-def test_a_crowd_of_variants_is_one_cluster():
-    frame, expected = with_duplicates(300, 20)
+@pytest.mark.parametrize(("others", "repeated"), [(300, 20), (3, 0)])
+def test_a_crowd_of_variants_is_one_cluster(others, repeated):
+    frame, expected = with_duplicates(others, repeated, "BC" if repeated else "")
     chance = random.Random(0)
     crowd = {f"X{n}": with_slip(PEOPLE[350], chance) for n in range(60)}
     assert groups(samewise.dedupe(and_rows(frame, **crowd))) == expected | {frozenset(crowd)}
@@ -145,6 +180,11 @@ def test_empty_and_nearly_empty_rows_stay_alone():
 def test_tiny_tables(columns, clusters):
     frame = pl.DataFrame({"id": list("abc"[: len(clusters)]), **columns})
     assert "".join(samewise.dedupe(frame).records.sort("id")["cluster"]) == clusters
+
+
+def test_a_pandas_frame_gives_the_same_as_a_polars_frame():
+    frame = with_duplicates(30, 10)[0]
+    assert samewise.dedupe(pd.DataFrame(frame.to_dict(as_series=False))).records.equals(samewise.dedupe(frame).records)
 
 
 def test_a_graph(tmp_path):
@@ -187,7 +227,7 @@ def test_verdicts_show_in_confidence_review_and_warnings(tmp_path):
     assert by_id(result, "confidence")["A40"] == 1
     assert by_id(result, "confidence")["A2"] > 0.9
     assert {name: other for name, other in by_id(result, "review").items() if other} == {"A1": "B1", "B1": "A1"}
-    assert "1 of 4 verdicts name a record that is not in the source" in str(result)
+    assert "1 of 4 verdicts name an entity that is not in the source" in str(result)
 
 
 def test_verdicts_that_contradict_each_other_are_refused(tmp_path):

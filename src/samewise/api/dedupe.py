@@ -8,15 +8,19 @@ from typing import Any
 import polars as pl
 
 from samewise.api.options import listed
+from samewise.api.prior import prior_knowledge
 from samewise.channels.labels import labels_of
-from samewise.clustering import Found, find_clusters
+from samewise.clustering import Found, Settled, find_clusters
+from samewise.clustering.linkage import connected
 from samewise.clustering.records import flattened
-from samewise.clustering.verdicts import Settled
+from samewise.decide.cardinality import Cardinality
+from samewise.errors import InputError
 from samewise.files import FilePath, refuse_overwriting
 from samewise.graph import Graph
 from samewise.progress import Progress, silent
 from samewise.readers import check_names, read_graph, without
 from samewise.readers.table import column_names
+from samewise.verdicts import read_verdicts
 from samewise.writers import write_table
 
 
@@ -24,7 +28,7 @@ class Clusters:
     """The clusters of one run. `records` and `duplicates` are Polars frames, and `str()` gives the closing summary."""
 
     def __init__(self, source: Graph, found: Found, warnings: tuple[str, ...]) -> None:
-        self._source, self._origins, self._warnings = source, found.origins, warnings
+        self._source, self._has_two_origins, self._warnings = source, found.has_two_origins, warnings
         columns = [*found.records, *_shown_columns(source)]
         names = column_names(column.name for column in columns)
         self.records = pl.DataFrame(dict(zip(names, columns, strict=True))).sort("cluster", "id")
@@ -53,8 +57,8 @@ class Clusters:
             lines.append("No duplicates were found.")
         if to_review := records["review"].count():
             lines.append(f"To review: {to_review:,} records, which may belong to the cluster in the column 'review'.")
-        if self._origins > 1:
-            lines.append(f"The records are written in {self._origins} ways, which were aligned as sources are.")
+        if self._has_two_origins:
+            lines.append("The records are written in two ways, and were aligned as two sources are.")
         return "\n".join([*lines, *(f"Warning: {warning}" for warning in self._warnings)])
 
     def __repr__(self) -> str:
@@ -79,9 +83,23 @@ def dedupe(
     whole = read_graph(source, side="source", id_column=source_id, encoding=encoding)
     check_names([whole], listed(ignore), "--ignore")
     graph = flattened(without(whole, listed(ignore)))
-    settled = Settled.of(graph, decisions)
+    settled, warnings = _settled(graph, decisions)
     progress("Reading", 1, 1)
-    return Clusters(whole, find_clusters(graph, settled, progress), settled.warnings)
+    return Clusters(whole, find_clusters(graph, settled, progress), warnings)
+
+
+def _settled(graph: Graph, decisions: FilePath | None) -> tuple[Settled, tuple[str, ...]]:
+    verdicts = None if decisions is None else read_verdicts(decisions, unordered=True)
+    prior = prior_knowledge((graph, graph), None, verdicts, Cardinality.MANY_TO_MANY)
+    clusters = connected(prior.same)
+    clashes = prior.different[clusters[prior.different.left] == clusters[prior.different.right]]
+    if verdicts and len(clashes):
+        left, right = graph.ids[int(clashes.left[0])], graph.ids[int(clashes.right[0])]
+        cause = f"{left!r} and {right!r} are called different, but other verdicts make them the same"
+        place = f"line {verdicts.pairs.filter(left=left, right=right)['line'].item()}"
+        raise InputError(cause, "Add an `undo` for the wrong verdict.", file=verdicts.file, place=place)
+    unsure = prior.unsure[clusters[prior.unsure.left] != clusters[prior.unsure.right]]
+    return Settled(clusters, prior.different, unsure), prior.warnings
 
 
 def _shown_columns(source: Graph) -> list[pl.Series]:

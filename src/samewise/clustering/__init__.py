@@ -9,16 +9,25 @@ import polars as pl
 
 from samewise.clustering.judging import judge_source
 from samewise.clustering.linkage import agglomerate, standing
-from samewise.clustering.verdicts import Settled
 from samewise.decide.decisions import DECIMALS, REVIEW_FROM
-from samewise.graph import Graph
+from samewise.graph import Graph, Index
 from samewise.progress import Progress
+from samewise.search.pairs import Pairs
 
 
 @dataclass(frozen=True, eq=False)
 class Found:
     records: pl.DataFrame  # id, cluster, confidence, cluster_size, review; in the order of the graph's ids
-    origins: int
+    has_two_origins: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    """What verdicts say."""
+
+    clusters: Index  # that `same` makes
+    different: Pairs
+    unsure: Pairs  # between those clusters; kept apart too
 
 
 def find_clusters(graph: Graph, settled: Settled, progress: Progress) -> Found:
@@ -44,4 +53,4 @@ def find_clusters(graph: Graph, settled: Settled, progress: Progress) -> Found:
         }
     )
     progress("Clustering", 1, 1)
-    return Found(records, judge.origins)
+    return Found(records, judge.has_two_origins)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import logit
 
@@ -16,23 +14,26 @@ from samewise.methods.base import Problem
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups
 
-
-class Origin:
-    def __init__(self, graph: Graph, chosen: Mask, apart: Pairs, judge_part: Callable[[Graph, Pairs], Judge]) -> None:
-        self.members, self.numbers = np.flatnonzero(chosen).astype(np.int32), numbers_among(chosen)
-        part = part_of(graph, chosen)
-        apart = renumbered(apart[chosen[apart.left] & chosen[apart.right]], self.numbers, len(part))
-        self.judge = judge_part(part, apart)
-        clusters = agglomerate(np.arange(len(part), dtype=np.int32), self.judge, apart)
-        # The fullest record of each cluster stands in for it, lest duplicates compete for one partner.
-        self.stand_ins = self.members[best_in_groups(clusters, value_counts(part) * 1.0, len(part), 1)[0][clusters, 0]]
+SHARED_HABITS = 3  # off the log odds within an origin, whose records agree more readily than those across
 
 
-def judge_across(graph: Graph, origins: tuple[Origin, Origin], apart: Pairs) -> Judge:
+def judge_across(graph: Graph, is_left: Mask, judges: tuple[Judge, Judge], apart: Pairs) -> Judge:
+    """Each of `judges` numbers the records of its own origin."""
     count = len(graph)
-    is_left, stand_in = origins[0].numbers >= 0, np.empty(count, np.int32)
-    for origin in origins:
-        stand_in[origin.members] = origin.stand_ins
+    members = [np.flatnonzero(side).astype(np.int32) for side in (is_left, ~is_left)]
+    numbers = np.maximum(numbers_among(is_left), numbers_among(~is_left))
+
+    def weigh_within(pairs: Pairs) -> Floats:
+        found = np.full(len(pairs), -CERTAIN)
+        for side, judge in zip((is_left, ~is_left), judges, strict=True):
+            within = side[pairs.left] & side[pairs.right]
+            found[within] = judge.log_odds(numbers[pairs.left[within]], numbers[pairs.right[within]])
+        return found - SHARED_HABITS
+
+    links = Pairs.union(*(renumbered(judge.links, own, count) for judge, own in zip(judges, members, strict=True)))
+    clusters = agglomerate(np.arange(count, dtype=np.int32), Judge(links, weigh_within), apart)
+    # The fullest record of each cluster stands in for it, lest duplicates compete for one partner.
+    stand_in = best_in_groups(clusters, value_counts(graph) * 1.0, count, 1)[0][clusters, 0]
     stands = stand_in == np.arange(count)
     crossing = renumbered(apart[is_left[apart.left] != is_left[apart.right]], stand_in, count)
     aligned, odds = _aligned(graph, is_left & stands, ~is_left & stands, crossing)
@@ -40,17 +41,13 @@ def judge_across(graph: Graph, origins: tuple[Origin, Origin], apart: Pairs) -> 
 
     def weigh(pairs: Pairs) -> Floats:
         a, b = stand_in[pairs.left], stand_in[pairs.right]
-        found = np.append(odds, -CERTAIN)[Pairs(np.minimum(a, b), np.maximum(a, b), pairs.shape).positions_in(aligned)]
-        for origin in origins:
-            first, second = origin.numbers[pairs.left], origin.numbers[pairs.right]
-            within = (first >= 0) & (second >= 0)
-            found[within] = origin.judge.log_odds(first[within], second[within])
+        across = np.append(odds, -CERTAIN)[aligned.find(np.minimum(a, b), np.maximum(a, b))]
+        found = np.maximum(across, weigh_within(pairs))
         # Where `align` finds that a side repeats its things, the records with one partner are one thing.
         shared = np.minimum(partner_odds[pairs.left], partner_odds[pairs.right])
         return np.where((partner[pairs.left] == partner[pairs.right]) & (shared > 0), np.maximum(found, shared), found)
 
-    links = (renumbered(origin.judge.links, origin.members, count) for origin in origins)
-    return Judge(aligned[odds > WEAKEST_LINK].union(*links), weigh, sum(origin.judge.origins for origin in origins))
+    return Judge(links.union(aligned[odds > WEAKEST_LINK]), weigh, has_two_origins=True)
 
 
 def _aligned(graph: Graph, left: Mask, right: Mask, apart: Pairs) -> tuple[Pairs, Floats]:

@@ -18,7 +18,7 @@ WEAKEST_LINK = -3.0
 class Judge:
     links: Pairs  # those worth a thought
     weigh: Callable[[Pairs], Floats]  # the log odds of any pairs, links or not, with the lower number on the left
-    origins: int = 1
+    has_two_origins: bool = False
 
     def log_odds(self, first: Index, second: Index) -> Floats:
         """That the two records are one thing, for pairs in any order and with repeats."""

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import numpy as np
 
 from samewise.channels.types import TypeChannel
 from samewise.channels.values import Values
-from samewise.clustering.across import Origin, judge_across
+from samewise.clustering.across import judge_across
 from samewise.clustering.judge import CERTAIN, WEAKEST_LINK, Judge, renumbered, unordered
 from samewise.clustering.names import Names
 from samewise.clustering.nearest import Nearest
@@ -18,7 +16,6 @@ from samewise.clustering.records import first_copies, numbers_among, part_of, va
 from samewise.graph import Graph
 from samewise.search.pairs import Floats, Pairs
 
-SPLITS = 2  # so that a source may have four origins
 FILLED = 0.5  # of a usual row's values; the copies of an emptier row may agree by chance
 
 
@@ -27,7 +24,7 @@ def judge_source(graph: Graph, apart: Pairs) -> Judge:
     everyone, first = np.arange(len(graph), dtype=np.int32), first_copies(graph)
     is_first = first == everyone
     distinct, number = part_of(graph, is_first), numbers_among(is_first)[first]
-    inner = _judge_distinct(distinct, renumbered(apart, number, len(distinct)), SPLITS)
+    inner = _judge_distinct(distinct, renumbered(apart, number, len(distinct)))
     held = value_counts(graph)
     is_whole_row = (held >= max(1, FILLED * np.median(held[is_first]))) & (graph.table is not None)
 
@@ -39,21 +36,31 @@ def judge_source(graph: Graph, apart: Pairs) -> Judge:
     order = np.argsort(first, kind="stable").astype(np.int32)
     before = np.where(is_first[order], order, np.roll(order, 1))
     copies = unordered(np.append(first, before), np.append(everyone, order), len(graph))
-    return Judge(renumbered(inner.links, everyone[is_first], len(graph)).union(copies), weigh, inner.origins)
+    links = renumbered(inner.links, everyone[is_first], len(graph)).union(copies)
+    return Judge(links, weigh, inner.has_two_origins)
 
 
-def _judge_distinct(graph: Graph, apart: Pairs, splits: int) -> Judge:
-    if graph.attributes.is_empty():
-        return Judge(Pairs.none(apart.shape), lambda pairs: np.full(len(pairs), -CERTAIN))
-    described = with_neighbours_as_values(graph)
-    values = Values.of(described, described)
-    nearest, names = Nearest.within(values), Names(values)
-    if not splits or (is_left := two_origins(described, nearest, names)) is None:
-        return _judge_one_origin(graph, PairModel(values, names, nearest.pairs), nearest.pairs)
-    left, right = (
-        Origin(graph, side, apart, partial(_judge_distinct, splits=splits - 1)) for side in (is_left, ~is_left)
-    )
-    return judge_across(graph, (left, right), apart)
+def _judge_distinct(graph: Graph, apart: Pairs) -> Judge:
+    whole = _Source(graph)
+    if (is_left := two_origins(whole.described, whole.nearest, whole.names)) is None:
+        return whole.judge()
+    del whole
+    left, right = (_Source(part_of(graph, side)).judge() for side in (is_left, ~is_left))
+    return judge_across(graph, is_left, (left, right), apart)
+
+
+class _Source:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.described = graph, with_neighbours_as_values(graph)
+        self.values = Values.of(self.described, self.described)
+        self.nearest, self.names = Nearest.within(self.values), Names(self.values)
+
+    def judge(self) -> Judge:
+        """With all records taken to be of one origin."""
+        candidates = self.nearest.pairs
+        if not len(candidates):
+            return Judge(candidates, lambda pairs: np.full(len(pairs), -CERTAIN))
+        return _judge_one_origin(self.graph, PairModel(self.values, self.names, candidates), candidates)
 
 
 def _judge_one_origin(graph: Graph, model: PairModel, candidates: Pairs) -> Judge:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from samewise.clustering.judge import Judge, renumbered
@@ -15,6 +16,8 @@ from samewise.graph import Index
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups
 from samewise.search.sparse import matrix_of
+
+Numbers = NDArray[np.intp]
 
 SPOKESMEN = 4  # the members that stand for a larger cluster
 LOUDEST_FOR = 4.0  # log odds against count in full, so that one sure pair cannot outvote a doubt
@@ -36,20 +39,38 @@ def connected(pairs: Pairs) -> Index:
 
 
 def agglomerate(clusters: Index, judge: Judge, apart: Pairs) -> Index:
-    """Join linked clusters that are each other's best choice, round by round, but never the two ends of an `apart`."""
+    """Round by round, each cluster puts its strongest link to the vote. The two ends of an `apart` are never joined."""
     links, count = judge.links, len(clusters)
-    while len(links := renumbered(links, clusters, count)):
-        spokesmen = _spokesmen(clusters)
-        link, odds = _votes(spokesmen[links.left], spokesmen[links.right], judge)
-        wanted = _means(link, odds.clip(max=LOUDEST_FOR)) > 0
-        allowed = wanted & ~links.within(renumbered(apart, clusters, count))
-        if not allowed.any():
-            break
-        joined = links[allowed][_best_at_both_ends(links[allowed], _means(link, odds)[allowed])]
-        renamed = np.arange(count, dtype=np.int32)
-        renamed[joined.right] = joined.left
-        clusters, links = renamed[clusters], links[allowed].union(_fellow_suitors(links[wanted]))
+    # Were ties broken by number, a row of equal links would shorten by one a round.
+    order = np.lexsort((np.random.default_rng(0).random(len(links)), -judge.weigh(links).round(1)))
+    ends = np.array([links.left[order], links.right[order]])
+    while (ends := ends[:, clusters[ends[0]] != clusters[ends[1]]]).size:
+        left, right = np.sort(clusters[ends], axis=0)
+        choosers, first = np.unique(np.column_stack([left, right]), return_index=True)
+        chosen = Pairs.of(left[first // 2], right[first // 2], links.shape)
+        choice = np.full(count, -1)
+        choice[choosers] = chosen.find(left[first // 2], right[first // 2])
+
+        spokesmen, parted = _spokesmen(clusters), renumbered(apart, clusters, count)
+        link, odds = _votes(spokesmen[chosen.left], spokesmen[chosen.right], judge)
+        wanted = (_means(link, odds.clip(max=LOUDEST_FOR)) > 0) & ~chosen.within(parted)
+        ends = ends[:, chosen[~wanted].find(left, right) < 0]
+        clusters = _joined(chosen, wanted, choice, np.bincount(clusters, minlength=count), parted)[clusters]
     return clusters
+
+
+def _joined(chosen: Pairs, wanted: Mask, choice: Numbers, sizes: Numbers, apart: Pairs) -> Index:
+    """Two clusters that chose each other join. A large one also takes in all the small ones that chose it, at once."""
+    mutual = wanted & (choice[chosen.left] == choice[chosen.right])
+    right_is_larger = sizes[chosen.right] > sizes[chosen.left]
+    small, large = np.where(right_is_larger, [chosen.left, chosen.right], [chosen.right, chosen.left])
+    taken_in = (
+        wanted & (choice[small] == np.arange(len(chosen))) & (sizes[large] >= np.maximum(SPOKESMEN, 2 * sizes[small]))
+    )
+    taken_in &= ~np.isin(large, small[taken_in | mutual])
+    together = connected(chosen[mutual | taken_in])
+    clashes = apart[together[apart.left] == together[apart.right]]
+    return connected(chosen[mutual | (taken_in & ~np.isin(small, [clashes.left, clashes.right]))])
 
 
 def standing(clusters: Index, judge: Judge, apart: Pairs) -> Standing:
@@ -90,19 +111,3 @@ def _votes(first: Index, second: Index, judge: Judge) -> tuple[Index, Floats]:
 
 def _means(groups: Index, values: Floats) -> Floats:
     return np.bincount(groups, values) / np.bincount(groups)
-
-
-def _best_at_both_ends(links: Pairs, affinity: Floats) -> Mask:
-    # Were ties broken by number, a row of equal links would shorten by one a round.
-    rank = np.empty(len(links), np.intp)
-    rank[np.lexsort((np.random.default_rng(0).random(len(links)), affinity.round(1)))] = np.arange(len(links))
-    best = np.zeros(links.shape[0], np.intp)
-    np.maximum.at(best, np.append(links.left, links.right), np.tile(rank, 2))
-    return np.asarray((best[links.left] == rank) & (best[links.right] == rank))
-
-
-def _fellow_suitors(links: Pairs) -> Pairs:
-    """Clusters that want the same one are introduced to each other, so that a crowd needs only a few rounds."""
-    both_ways = _with_clusters(links, np.arange(links.shape[0], dtype=np.int32))
-    fellows = both_ways.left[1:] == both_ways.left[:-1]
-    return Pairs.of(both_ways.right[:-1][fellows], both_ways.right[1:][fellows], links.shape)

@@ -30,34 +30,29 @@ class Symptoms:
     name_difference: Levels
     agreements: list[Levels]  # on each other field: DIFFERS, UNKNOWN or AGREES
     by_name_alone: Mask
-    by_two_fields: Mask  # or fewer: the name and one other
 
     @property
     def contrary(self) -> Mask:
         return np.asarray(self.name_difference == CONTRARY)
 
-    def doubtful(self, describing: list[int], clearing: list[int]) -> tuple[Mask, Mask]:
-        """Of the pairs without contrary names: the flawed, which differ by more than a slip, and the shaky among them.
-
-        A pair that agrees on all of `clearing` is neither.
-        """
+    def flawed(self, describing: list[int], clearing: list[int]) -> Mask:
+        """The pairs without contrary names that differ by more than a slip, unless they agree on all of `clearing`."""
         suspect, differs = ~self.contrary, np.zeros(len(self.name_difference), bool)
         if clearing:
             suspect &= np.any([self.agreements[field] != AGREES for field in clearing], axis=0)
         for field in describing:
             differs |= self.agreements[field] == DIFFERS
         renamed = (self.name_difference == SHORTENED) | ((self.name_difference == RESPELLED) & self.by_name_alone)
-        return suspect & (differs | renamed), suspect & differs & self.by_two_fields
+        return suspect & (differs | renamed)
 
 
 @dataclass(frozen=True, eq=False)
 class Lookalikes:
-    """The share of real duplicates among the seeming ones of each kind. Where several apply, they multiply."""
+    """The share of real duplicates among the seeming ones of each kind."""
 
     contrary: float
     telltales: dict[int, Floats]  # fields that differ along with the names, with a share for each state of agreement
     flawed: float
-    shaky: float
     describing: list[int]  # the fields whose difference is a flaw
     clearing: list[int]  # the telltales, if they give all look-alikes away
 
@@ -75,22 +70,14 @@ class Lookalikes:
                 unexplained = np.where(contrary, unexplained * telltales[field][agreement], unexplained)
         allowed = SLIPS * (seeming[~contrary].sum() + 1)
         clearing = list(telltales) if unexplained[contrary].sum() <= allowed else []
-        flawed, shaky = symptoms.doubtful(describing, clearing)
         hidden = HIDDEN * max(seeming[contrary].sum() - allowed, 0)
-        solid = seeming[~contrary & ~shaky].sum() + 1
-        return cls(
-            allowed / max(unexplained[contrary].sum(), allowed),
-            telltales,
-            max(1 - hidden / (seeming[flawed].sum() + 1), LEAST),
-            solid / max(seeming[shaky].sum(), solid),
-            describing,
-            clearing,
-        )
+        flawed = max(1 - hidden / (seeming[symptoms.flawed(describing, clearing)].sum() + 1), LEAST)
+        return cls(allowed / max(unexplained[contrary].sum(), allowed), telltales, flawed, describing, clearing)
 
     def genuine(self, symptoms: Symptoms) -> Floats:
         """For each pair, the chance that it is no look-alike."""
         contrary = self.contrary * np.where(symptoms.by_name_alone, UNSUPPORTED, 1)
         for field, shares in self.telltales.items():
             contrary *= shares[symptoms.agreements[field]]
-        flawed, shaky = symptoms.doubtful(self.describing, self.clearing)
-        return np.select([symptoms.contrary, shaky, flawed], [contrary, self.shaky * self.flawed, self.flawed], 1.0)
+        flawed = symptoms.flawed(self.describing, self.clearing)
+        return np.select([symptoms.contrary, flawed], [contrary, self.flawed], 1.0)

@@ -9,6 +9,8 @@ import numpy as np
 from samewise.channels.places import place_channel
 from samewise.channels.text import TextChannels
 from samewise.channels.values import Values
+from samewise.channels.vectors import SparseChannel
+from samewise.clustering.judge import unordered
 from samewise.methods.rounds import WEIGHTS
 from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
@@ -31,8 +33,10 @@ class Nearest:
         none = Pairs.none((values.left.entity_count,) * 2)
         if not channels:
             return cls(none, np.zeros(0), np.zeros(0))
-        found = none.union(*each(lambda channel: channel.nearest(NEAREST), channels.values()))
-        found = found[found.left < found.right]
+        everyone = np.ones(none.shape[0], bool)
+        searched = [channel for channel in channels.values() if isinstance(channel, SparseChannel)]
+        found = none.union(*each(lambda channel: channel.nearest(NEAREST, (everyone, ~everyone)), searched))
+        found = unordered(found.left, found.right, len(everyone))
         cosines = {name: channel.similarity(found) for name, channel in channels.items()}
         score = np.sum([WEIGHTS[name] * cosine for name, cosine in cosines.items()], axis=0)
         kept = among_best(found, score, KEPT)

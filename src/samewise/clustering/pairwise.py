@@ -70,8 +70,8 @@ class PairModel:
         seen = self._see(unordered(ends[0], ends[1], self._count))
         present = sum(level >= EQUAL for level in seen.levels)
         near = sum((level >= EQUAL) & (level <= NEAR) for level in seen.levels)
-        alike = (near > MOSTLY * present) & (seen.name_difference != CONTRARY)
-        if np.count_nonzero(alike) > CROWDED * len(alike):
+        alike = np.asarray(near > MOSTLY * present)
+        if np.count_nonzero(alike & (seen.name_difference != CONTRARY)) > CROWDED * len(alike):
             for comparison, level in zip(self._comparisons, seen.levels, strict=True):
                 counts = np.bincount(level[~alike] + 1, minlength=DIFFERENT + 2)[1:] + 1
                 comparison.stranger_rates = counts / counts.sum()
@@ -87,7 +87,7 @@ class PairModel:
         return np.where(genuine < 1, logit(expit(by_fields) * genuine), by_fields)
 
     def _weigh(self, seen: _Seen) -> tuple[Floats, Symptoms]:
-        by_name, by_others, best_other = np.zeros((3, len(seen.name_difference)))
+        by_name, by_others = np.zeros((2, len(seen.name_difference)))
         names_near, agreements = np.zeros(len(by_name), bool), []
         for at, level in enumerate(seen.levels):
             if self._is_name[at]:
@@ -95,13 +95,12 @@ class PairModel:
                 names_near |= (level >= EQUAL) & (level <= NEAR)
             else:
                 by_others += self._ratios[at][level]
-                best_other = np.maximum(best_other, self._ratios[at][level])
                 agreements.append(_agreement(self._comparisons[at])[level])
         # A sample of strangers is too small to show how rare a long name is.
         by_words = np.minimum(TEMPERING * seen.name_information, np.log(self._count) + MOST_BY_NAME)
         by_name = np.where(names_near, np.maximum(by_name, by_words), by_name)
-        support = by_others < CORROBORATED, by_others - best_other < CORROBORATED
-        return self._prior + by_name + by_others, Symptoms(seen.name_difference, agreements, *support)
+        symptoms = Symptoms(seen.name_difference, agreements, by_name_alone=by_others < CORROBORATED)
+        return self._prior + by_name + by_others, symptoms
 
 
 def _once_a_record(pairs: Pairs, seeming: Floats) -> Floats:
