@@ -201,6 +201,19 @@ def test_a_graph(tmp_path):
     assert result.records.columns[-1] == "label"
 
 
+def test_two_graphs_with_their_own_vocabularies_in_one_file(tmp_path):
+    lines = []
+    for side, slips in ("a", False), ("b", True):
+        for n, row in enumerate(table(PEOPLE, range(80), side, slips).to_dicts()):
+            person, home = f"<urn:{side}:{n}>", f"<urn:{side}:home:{n}>"
+            lines.append(f"{person} <urn:{side}:home> {home} .")
+            for entity, names in (person, ("given", "surname", "born")), (home, ("street", "town", "postcode")):
+                lines += [f'{entity} <urn:{side}:{name}> "{row[name]}" .' for name in names]
+    (path := tmp_path / "both.nt").write_text("\n".join(lines))
+    expected = {frozenset(f"urn:{side}:{kind}{n}" for side in "ab") for kind in ("", "home:") for n in range(80)}
+    assert groups(samewise.dedupe(path)) == expected
+
+
 @pytest.mark.parametrize(
     ("verdicts", "together", "apart"),
     [

@@ -46,7 +46,8 @@ class Clusters:
     def __str__(self) -> str:
         records, duplicates, table = self.records, self.duplicates, self._source.table
         ids = f" (ids from {repr(table.id_column) if table.id_column else 'the content'})" if table else ""
-        lines = [f"{self._source.name}{ids}: {records.height:,} records of {records['cluster'].n_unique():,} things."]
+        things = records["cluster"].n_unique()
+        lines = [f"{self._source.name}{ids}: {_counted(records.height, 'record')} of {_counted(things, 'thing')}."]
         if duplicates.height:
             lines.append(
                 f"Clusters of duplicates: {duplicates['cluster'].n_unique():,}, the largest of "
@@ -56,7 +57,9 @@ class Clusters:
         else:
             lines.append("No duplicates were found.")
         if to_review := records["review"].count():
-            lines.append(f"To review: {to_review:,} records, which may belong to the cluster in the column 'review'.")
+            lines.append(
+                f"To review: {_counted(to_review, 'record')}, which may belong to the cluster in the column 'review'."
+            )
         if self._has_two_origins:
             lines.append("The records are written in two ways, and were aligned as two sources are.")
         return "\n".join([*lines, *(f"Warning: {warning}" for warning in self._warnings)])
@@ -100,6 +103,10 @@ def _settled(graph: Graph, decisions: FilePath | None) -> tuple[Settled, tuple[s
         raise InputError(cause, "Add an `undo` for the wrong verdict.", file=verdicts.file, place=place)
     unsure = prior.unsure[clusters[prior.unsure.left] != clusters[prior.unsure.right]]
     return Settled(clusters, prior.different, unsure), prior.warnings
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _shown_columns(source: Graph) -> list[pl.Series]:

@@ -32,11 +32,13 @@ def judge_source(graph: Graph, apart: Pairs) -> Judge:
         a, b = number[pairs.left], number[pairs.right]
         return np.where((a == b) & is_whole_row[pairs.left], CERTAIN, inner.log_odds(a, b))
 
-    # A copy is linked to the first and to the one before it, as a verdict may part it from either.
+    # A verdict may part a copy from any other. So each has two links, and the first and the last have the rest.
     order = np.argsort(first, kind="stable").astype(np.int32)
     before = np.where(is_first[order], order, np.roll(order, 1))
     copies = unordered(np.append(first, before), np.append(everyone, order), len(graph))
-    links = renumbered(inner.links, everyone[is_first], len(graph)).union(copies)
+    last = np.zeros(len(distinct), np.int32)
+    np.maximum.at(last, number, everyone)
+    links = copies.union(*(renumbered(inner.links, ends, len(graph)) for ends in (everyone[is_first], last)))
     return Judge(links, weigh, inner.has_two_origins)
 
 

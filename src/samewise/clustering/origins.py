@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 from scipy.linalg import eigh
 
+from samewise.channels.vectors import scale_rows
+from samewise.clustering.linkage import connected
 from samewise.clustering.names import CONTRARY, Names
 from samewise.clustering.nearest import Nearest
 from samewise.graph import Graph, Index
@@ -40,15 +42,17 @@ def two_origins(graph: Graph, nearest: Nearest, names: Names) -> Mask | None:
     # Husbands and wives, or a product's two sizes, fall into two kinds too, but are written alike.
     if np.mean((names.difference(twins) == CONTRARY) & (nearest.equal_values[sampled] > WRITTEN_ALIKE)) > 0.5:
         return None
-    habits = _habits(graph)
-    if not habits.shape[1]:
+    unit = _units(graph)
+    habits = scale_rows(matrix_of(unit, np.arange(len(graph)), (unit.max() + 1, len(graph))), 1 / np.bincount(unit))
+    habits, twins = habits @ _habits(graph), Pairs(unit[twins.left], unit[twins.right], twins.shape)
+    if not habits.shape[1] or np.mean(twins.left != twins.right) < ABOUT_HALF:
         return None
     halves = [twins[np.arange(start, len(twins), 2)] for start in (0, 1)]
     trials = (_parted(unseen, _upper(_leaning(habits, seen))) for seen, unseen in (halves, halves[::-1]))
     if (parted := np.concatenate(list(trials)).mean()) < ABOUT_HALF:
         return None
     leaning = _leaning(habits, twins)
-    upper = _upper(leaning)
+    leaning, upper = leaning[unit], _upper(leaning)[unit]
     within = sum(leaning[part].var() * part.mean() for part in (upper, ~upper) if part.any())
     many = len(every_twin) >= MANY * np.bincount(upper, minlength=2).min()
     return upper == upper[0] if within < (1 - SEPARATE) * leaning.var() and (many or parted >= MOST) else None
@@ -60,6 +64,12 @@ def _twins(nearest: Nearest) -> Index:
     rivals = best_rival(np.append(pairs.left, pairs.right), np.tile(likeness, 2), pairs.shape[0], 0)
     clear = likeness > np.maximum(TWIN_LIKENESS, rivals.reshape(2, -1).max(0) + TWIN_LEAD)
     return np.flatnonzero(clear).astype(np.int32)
+
+
+def _units(graph: Graph) -> Index:
+    """Entities that relations connect are of one origin, and their habits count together."""
+    heads, tails = (graph.relations[end].to_numpy() for end in ("head", "tail"))
+    return np.unique(connected(Pairs.of(heads, tails, (len(graph),) * 2)), return_inverse=True)[1].astype(np.int32)
 
 
 def _habits(graph: Graph) -> Matrix:

@@ -18,7 +18,7 @@ from samewise.channels.places import coordinate_attributes
 from samewise.channels.values import Values
 from samewise.clustering.judge import unordered
 from samewise.clustering.lookalikes import AGREES, DIFFERS, UNKNOWN, Lookalikes, Symptoms
-from samewise.clustering.names import CONTRARY, Names
+from samewise.clustering.names import CONTRARY, RESPELLED, Names
 from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
 
@@ -88,7 +88,7 @@ class PairModel:
 
     def _weigh(self, seen: _Seen) -> tuple[Floats, Symptoms]:
         by_name, by_others = np.zeros((2, len(seen.name_difference)))
-        names_near, agreements = np.zeros(len(by_name), bool), []
+        names_near, agreements = (seen.name_difference == RESPELLED), []
         for at, level in enumerate(seen.levels):
             if self._is_name[at]:
                 by_name += self._ratios[at][level]
