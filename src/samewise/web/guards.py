@@ -119,12 +119,12 @@ def _is_own_origin(headers: Headers) -> bool:
 
 
 async def _limited_body(request: Request) -> bytes:
-    too_large = HTTPException(413, f"The body is larger than {LARGEST_BODY:,} bytes. Send less at a time.")
+    too_large = f"The body is larger than {LARGEST_BODY:,} bytes. Send less at a time."
     if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
-        raise too_large
+        raise HTTPException(413, too_large)
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > LARGEST_BODY:
-            raise too_large
+            raise HTTPException(413, too_large)
     return bytes(body)

@@ -66,7 +66,7 @@ class Server:
     def run(self, app: FastAPI) -> None:
         """Answer until Ctrl-C or `stop`."""
         self._server.config.app = guarded(app, self.access)
-        gc.set_threshold(1000)  # a command hardly ever collects, but a server's few cycles a request would add up
+        gc.set_threshold(1000)  # a command hardly ever collects, but an error's traceback may hold a request's body
         with self._socket:
             self._server.run([self._socket])
 
