@@ -123,7 +123,7 @@ def test_a_model_of_format_1_still_gives_its_answers(catalogs):
         (lambda stored: stored["schema"]["relations"].__setitem__(4, "colour"), "needs colour; it does not know vers"),
         (lambda stored: stored["schema"]["relations"].reverse(), "that `cve train` did not write"),
         (lambda stored: stored.update(blend=[]), "that `cve train` did not write"),
-        (lambda stored: stored.update(blend=[float("nan")] * 5), "holds the number nan"),
+        (lambda stored: stored.update(blend=[float("nan")] * 7), "holds the number nan"),
     ],
 )
 def test_a_newer_format_or_another_schema_is_refused_by_name(catalogs, tmp_path, change, message):

@@ -25,7 +25,8 @@ from samewise.vulns.report import Report
 
 LENGTH = 20
 PERIODS = 4, 16, 64, 256, 1024  # days; a date is the periods that it lies in, so near dates share some
-CUES = "whole report", "title and names", "days apart", "constant"
+USUAL_DAYS = 29  # apart, where a date is missing
+CUES = "whole report", "title and names", "days apart", "strength", "report's length", "constant"
 FULL_SCHEMA = Schema((*SCHEMA.relations, "text", "date"), ("vendor", "product", "text"), (*SCHEMA.opaque, "date"))
 """Flaws of one product often differ in nothing but their words and dates."""
 
@@ -45,10 +46,7 @@ class Shortlists:
         reports, index = [question.report for question in questions], catalog.index
         queries = Queries.of(reports, index, Trust.even())
         candidates, scores = _best(questions, queries, catalog, allowed)
-        days = queries.profile.day[:, None], index.profile.day[candidates]
-        apart = np.log1p(np.abs(days[0] - days[1]))
-        shares = scores / scores.max(axis=2, keepdims=True).clip(1e-6)
-        cues = np.stack([*shares, np.where((days[0] > 0) & (days[1] > 0), apart, np.log(30)), np.ones_like(apart)], -1)
+        cues = _cues(queries, index.profile.day[candidates], scores)
         return cls.of(reports, queries.profile.day, candidates, cues, catalog, gazetteer)
 
     @classmethod
@@ -87,6 +85,14 @@ def _best(questions: Sequence[Question], queries: Queries, catalog: Catalog, all
         rows[np.isin(rows, catalog.index.rows_of(question.barred))] = -1
     places = np.arange(len(found))[:, None], np.argsort(found < 0, stable=True)[:, :LENGTH]
     return found[places], scores[:, *places] * (found[places] >= 0)
+
+
+def _cues(queries: Queries, days: Array, scores: Array) -> Array:
+    """The best candidate has a full share however poor it is; its strength against the report's length tells that."""
+    shares, own = scores / scores.max(axis=2, keepdims=True).clip(1e-6), queries.profile.day[:, None]
+    apart = np.where((own > 0) & (days > 0), np.abs(own - days), USUAL_DAYS)
+    length = np.bincount(queries.terms.places.rows, queries.idf, len(queries))[:, None]
+    return np.stack(np.broadcast_arrays(*shares, *map(np.log1p, (apart, scores[0], length)), np.ones(1)), axis=-1)
 
 
 def _dates(days: Array) -> pl.DataFrame:
