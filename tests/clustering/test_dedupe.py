@@ -259,7 +259,7 @@ def test_the_command(run, tmp_path):
         "007\t007\t1.0000\t2\t\tAda Lovelace\tnorth\t'=1+1",
         "8\t007\t1.0000\t2\t\tADA LOVELACE\tnorth\tx",
     ]
-    assert "3 records of 2 things" in done.err
+    assert "Records: 3. Distinct things: 2." in done.err
     assert run("dedupe", source, "-o", tmp_path / "out.parquet").code == 0
     assert pl.read_parquet(tmp_path / "out.parquet").height == 3
     for options, message in [

@@ -47,7 +47,7 @@ class Clusters:
         records, duplicates, table = self.records, self.duplicates, self._source.table
         ids = f" (ids from {repr(table.id_column) if table.id_column else 'the content'})" if table else ""
         things = records["cluster"].n_unique()
-        lines = [f"{self._source.name}{ids}: {_counted(records.height, 'record')} of {_counted(things, 'thing')}."]
+        lines = [f"{self._source.name}{ids}. Records: {records.height:,}. Distinct things: {things:,}."]
         if duplicates.height:
             lines.append(
                 f"Clusters of duplicates: {duplicates['cluster'].n_unique():,}, the largest of "
@@ -57,9 +57,7 @@ class Clusters:
         else:
             lines.append("No duplicates were found.")
         if to_review := records["review"].count():
-            lines.append(
-                f"To review: {_counted(to_review, 'record')}, which may belong to the cluster in the column 'review'."
-            )
+            lines.append(f"Records that may belong to the cluster in the column 'review': {to_review:,}.")
         if self._has_two_origins:
             lines.append("The records are written in two ways, and were aligned as two sources are.")
         return "\n".join([*lines, *(f"Warning: {warning}" for warning in self._warnings)])
@@ -103,10 +101,6 @@ def _settled(graph: Graph, decisions: FilePath | None) -> tuple[Settled, tuple[s
         raise InputError(cause, "Add an `undo` for the wrong verdict.", file=verdicts.file, place=place)
     unsure = prior.unsure[clusters[prior.unsure.left] != clusters[prior.unsure.right]]
     return Settled(clusters, prior.different, unsure), prior.warnings
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _shown_columns(source: Graph) -> list[pl.Series]:

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 from scipy.linalg import eigh
 
-from samewise.channels.vectors import scale_rows
 from samewise.clustering.linkage import connected
 from samewise.clustering.names import CONTRARY, Names
 from samewise.clustering.nearest import Nearest
+from samewise.columns.texts import ranked
 from samewise.graph import Graph, Index
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_rival
@@ -33,26 +33,27 @@ SEPARATE = 0.82  # the share of the spread in habits that lies between the two o
 
 
 def two_origins(graph: Graph, nearest: Nearest, names: Names) -> Mask | None:
-    """Which records are from the first record's origin; None unless they fall into two kinds that part the twins."""
+    """Which records are from one of the origins; None unless they fall into two kinds that part the twins."""
     every_twin = _twins(nearest)
     sampled = every_twin[:: len(every_twin) // MOST_TWINS + 1]
     twins = nearest.pairs[sampled]
+    in_main = _in_main_vocabulary(graph)
+    if np.count_nonzero(_parted(twins, in_main)) > ABOUT_HALF * len(twins):
+        return in_main
     if len(twins) < FEWEST_TWINS:
         return None
     # Husbands and wives, or a product's two sizes, fall into two kinds too, but are written alike.
     if np.mean((names.difference(twins) == CONTRARY) & (nearest.equal_values[sampled] > WRITTEN_ALIKE)) > 0.5:
         return None
-    unit = _units(graph)
-    habits = scale_rows(matrix_of(unit, np.arange(len(graph)), (unit.max() + 1, len(graph))), 1 / np.bincount(unit))
-    habits, twins = habits @ _habits(graph), Pairs(unit[twins.left], unit[twins.right], twins.shape)
-    if not habits.shape[1] or np.mean(twins.left != twins.right) < ABOUT_HALF:
+    habits = _habits(graph)
+    if not habits.shape[1]:
         return None
     halves = [twins[np.arange(start, len(twins), 2)] for start in (0, 1)]
     trials = (_parted(unseen, _upper(_leaning(habits, seen))) for seen, unseen in (halves, halves[::-1]))
     if (parted := np.concatenate(list(trials)).mean()) < ABOUT_HALF:
         return None
     leaning = _leaning(habits, twins)
-    leaning, upper = leaning[unit], _upper(leaning)[unit]
+    upper = _upper(leaning)
     within = sum(leaning[part].var() * part.mean() for part in (upper, ~upper) if part.any())
     many = len(every_twin) >= MANY * np.bincount(upper, minlength=2).min()
     return upper == upper[0] if within < (1 - SEPARATE) * leaning.var() and (many or parted >= MOST) else None
@@ -66,10 +67,13 @@ def _twins(nearest: Nearest) -> Index:
     return np.flatnonzero(clear).astype(np.int32)
 
 
-def _units(graph: Graph) -> Index:
-    """Entities that relations connect are of one origin, and their habits count together."""
-    heads, tails = (graph.relations[end].to_numpy() for end in ("head", "tail"))
-    return np.unique(connected(Pairs.of(heads, tails, (len(graph),) * 2)), return_inverse=True)[1].astype(np.int32)
+def _in_main_vocabulary(graph: Graph) -> Mask:
+    """The largest group of entities that relations and shared attributes connect."""
+    names, (attribute,) = ranked(graph.attributes["attribute"])
+    one = np.append(graph.relations["head"], graph.attributes["entity"])
+    other = np.append(graph.relations["tail"], len(graph) + attribute)
+    groups = connected(Pairs.of(one, other, (len(graph) + len(names),) * 2))[: len(graph)]
+    return np.asarray(groups == np.bincount(groups).argmax())
 
 
 def _habits(graph: Graph) -> Matrix:
