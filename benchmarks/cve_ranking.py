@@ -3,6 +3,7 @@
     python benchmarks/cve_ranking.py sources CATALOG LINKING    train without each source, and test on it
     python benchmarks/cve_ranking.py small CATALOG LINKING      catalogues that hold the CVEs of 100 of 200 reports
     python benchmarks/cve_ranking.py titles CATALOG CVE5        the titles of CVE JSON 5 records as reports
+    python benchmarks/cve_ranking.py errors CATALOG LINKING     the wrong first candidates, by their cause
 
 LINKING is a folder with SOURCE.{train,test}.jsonl.xz, their answers in SOURCE.{train,test}.gold.tsv, and the CVEs
 to leave out of the catalogue in withheld.txt.
@@ -11,6 +12,7 @@ to leave out of the catalogue in withheld.txt.
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +22,7 @@ import polars as pl
 
 from samewise.vulns import Catalog, Report, match, read_reports, train
 from samewise.vulns.catalog import read_cves, update_catalog
+from samewise.vulns.ranking.queries import Queries, Trust
 
 PER_SOURCE = 2000  # training reports at most, so that no source outweighs the rest
 
@@ -82,6 +85,33 @@ def titles(catalog: Catalog, records: Path) -> None:
     measure("titles", reports, catalog, {cve.id for cve in titled[::5]}, None)
 
 
+def errors(catalog: Catalog, folder: Path) -> None:
+    """An error is undecidable if the wrong CVE has every term that the report shares with any right one, and was
+    published no further from the report's day."""
+    withheld, index = set((folder / "withheld.txt").read_text().split()), catalog.index
+    for source in source_names(folder):
+        reports = [one for one in answered(folder, source, "test") if not withheld.issuperset(one.cve)]
+        links = match(folder / f"{source}.test.jsonl.xz", catalog, exclude=withheld, top=1).links.filter(rank=1)
+        firsts = {left: rest for left, *rest in links.select("left", "right", "decision").iter_rows()}
+        counts = Counter(answerable=len(reports))
+        for report in reports:
+            first, decision = firsts[report.id]
+            if first in report.cve:
+                counts["right but no match"] += decision != "match"
+                continue
+            rows = index.rows_of([first or "", *(cve for cve in report.cve if cve not in withheld)])
+            asked = Queries.of([report], index, Trust.even())
+            wrong, *rights = (set(index.terms[row]) & set(asked.numbers.values) for row in rows)
+            apart = abs(index.profile.day[rows] - asked.profile.day[0]) * bool(report.published)
+            counts["wrong"] += 1
+            counts["undecidable"] += all(right <= wrong for right in rights) and bool(apart[0] <= apart[1:].min())
+            products = [set(index.profile.products[row].tobytes().split(b", ")) - {b""} for row in rows]
+            counts["of the right product"] += any(products[0] & other for other in products[1:])
+            counts["wrong and a match"] += decision == "match"
+        print(source, dict(counts), flush=True)
+
+
 if __name__ == "__main__":
     job, catalog_folder, data = sys.argv[1:]
-    {"sources": sources, "small": small, "titles": titles}[job](Catalog.open(catalog_folder), Path(data))
+    jobs = {"sources": sources, "small": small, "titles": titles, "errors": errors}
+    jobs[job](Catalog.open(catalog_folder), Path(data))

@@ -1,4 +1,5 @@
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from samewise.vulns import index, match, train
 
 CVES, REPORTS = linked_world(190)
 FORMAT_1 = Path(__file__).with_name("ranker-format-1.json")
+FORMAT_2 = FORMAT_1.with_name("ranker-format-2.json")
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +56,24 @@ def test_fitting_learns_what_holds_for_a_users_reports(tmp_path):
         assert {cve[4:8] for cve in match(blind(reports[90:]), catalog, top=1, model=model).links["right"]} == {year}
 
 
+def test_a_fresh_ranker_learns_which_words_mean_the_same(tmp_path):
+    # Nothing but the last words tells a product's two flaws apart, and no report shares those with its CVE.
+    cves, reports, chance = [], [], random.Random(0)
+    for product in sorted({one["title"].split()[0] for one in linked_world(280)[1]}):
+        for ours, theirs in chance.sample([("lockup", "wedge"), ("snoops", "spies")], 2):
+            cves.append(api(f"CVE-2031-{20000 + len(cves)}", f"A flaw in {product} that {theirs}."))
+            reports.append({"id": f"r{len(cves)}", "title": f"{product} {ours}", "cve": cves[-1]["cve"]["id"]})
+    catalog = index(write_lines(tmp_path / "cves.jsonl", cves), tmp_path).catalog
+    train(reports[:500], catalog, fresh=True).write(tmp_path / "model.json")
+    found = match(blind(reports[500:]), catalog, top=1, model=tmp_path / "model.json").links
+    assert dict(found.select("left", "right").iter_rows()) == {one["id"]: one["cve"] for one in reports[500:]}
+
+
+def test_reports_of_cves_that_the_catalogue_lacks_teach_nothing(catalog):
+    lacking = [one | {"cve": f"CVE-2032-{1000 + at}"} for at, one in enumerate(REPORTS[21:60])]
+    assert train(REPORTS[:21] + lacking, catalog).reports == 21
+
+
 def test_held_out_cves_keep_their_whole_advisory_out(catalog):
     reports = [one | {"advisory": f"A{at // 3}"} for at, one in enumerate(REPORTS[:24])]
     with pytest.raises(InputError, match=r"only 18 of the reports .* needs 20"):
@@ -66,23 +86,27 @@ def test_links_the_wrong_way_round_are_refused(catalog, tmp_path):
         train(REPORTS, catalog, links=tmp_path / "links.tsv")
 
 
-def test_a_ranker_of_format_1_still_gives_its_answer(catalog):
-    # Its one tree scores 3 where the CVE has nearly all of the title, and -30 elsewhere: 1 / (1 + e^-3).
-    first = match(blind(REPORTS[:1]), catalog, model=FORMAT_1).links.row(0)
+@pytest.mark.parametrize("model", [FORMAT_1, FORMAT_2])
+def test_a_stored_ranker_still_gives_its_answer(catalog, model):
+    # The one tree scores 3 for the right CVE and -30 elsewhere: 1 / (1 + e^-3). In format 1 it asks for nearly all
+    # of the title. In 2 it asks for 2.9, and gets 1 from the screening and (2 * 3 + 1 * 2) / 4 from "SQL injection".
+    first = match(blind(REPORTS[:1]), catalog, model=model).links.row(0)
     assert first[1:5] == (REPORTS[0]["cve"], 1, 0.9526, "match")
 
 
 @pytest.mark.parametrize(
     "change, message",
     [
-        (lambda model: model.update(format=2), "newer samewise"),
+        (lambda model: model.update(format=3), "newer samewise"),
         (lambda model: model.pop("trust"), "is not a ranker"),
+        (lambda model: model["associations"].update(width=3), "is not a ranker"),
+        (lambda model: model["associations"]["cves"].update(vectors=[[1, None]]), "is not a ranker"),
         (lambda model: model["ranking"].update(splits=[[5]]), "is not a ranker"),
         (lambda model: model["ranking"].update(leaves=[[1, 2, 3]]), "is not a ranker"),
         (lambda model: model["ranking"].update(features=["luck"]), "unknown feature 'luck'"),
     ],
 )
 def test_a_broken_ranker_is_refused(catalog, tmp_path, change, message):
-    change(model := json.loads(FORMAT_1.read_text()))
+    change(model := json.loads(FORMAT_2.read_text()))
     with pytest.raises(InputError, match=message):
         match(blind(REPORTS[:1]), catalog, model=write_lines(tmp_path / "model.json", [model]))

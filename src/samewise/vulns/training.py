@@ -67,7 +67,7 @@ def train(
     catalog, held, reading = Catalog.open(catalog), listed_cves(hold_out), read_reports(reports)
     known = _linked([links] if isinstance(links, str | PathLike) else links)
     linked = _with_answers(reading.reports, known, catalog, held)
-    usable = sum(any(cve in catalog for cve in report.cve) for report in linked)
+    usable = sum(bool(report.cve) for report in linked)
     if usable < (fewest := FEWEST_AFRESH if fresh else FEWEST_REPORTS):
         cause = f"only {usable} of the reports have a known CVE that is in the catalogue, and training needs {fewest}"
         raise InputError(cause, "Give more reports that cite their CVE, or a file of links from report ids to CVEs.")
@@ -117,4 +117,6 @@ def _with_answers(reports: list[Report], known: dict[str, list[str]], catalog: C
         if cves or (report.id in known and not given):
             linked.append(replace(report, cve=tuple(cves)))
     spoiled = {advisory_of(report) for report in linked if not held.isdisjoint(report.cve)}
+    # Reports of CVEs that the catalogue lacks would teach that reports like them seldom have an answer.
+    linked = [report for report in linked if not report.cve or any(cve in catalog for cve in report.cve)]
     return [report for report in linked if advisory_of(report) not in spoiled]

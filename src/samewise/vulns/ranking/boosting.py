@@ -9,7 +9,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from samewise.vulns.ranking.beliefs import beliefs
+from samewise.vulns.ranking.beliefs import ABSENT, beliefs
 from samewise.vulns.ranking.forest import Forest, stacked
 from samewise.vulns.ranking.ragged import Array
 
@@ -33,7 +33,8 @@ def choosing_loss(scores: Array, right: Array) -> tuple[Array, Array, Array]:
 def judging_loss(scores: Array, right: Array) -> tuple[Array, Array, Array]:
     """Of saying yes or no to each candidate."""
     chance = 1 / (1 + np.exp(-scores))
-    return np.logaddexp(0, np.where(right, -scores, scores)).sum(axis=1), chance - right, chance * (1 - chance)
+    loss = -np.log(np.maximum(np.where(right, chance, 1 - chance), 1e-15)).sum(axis=1)
+    return loss, chance - right, chance * (1 - chance)
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Examples:
     features: Mapping[str, Array]
     start: Array  # the scores that the trees add to
     right: Array
+    taught: Array | None = None  # the pairs that the trees are grown on, if not all
 
 
 def grow(examples: Examples, recipe: Recipe, folds: Array | None = None) -> tuple[Forest, Array]:
@@ -59,35 +61,46 @@ def grow(examples: Examples, recipe: Recipe, folds: Array | None = None) -> tupl
     With folds, each report is scored by trees that never saw its fold, and those scores choose the number of trees.
     """
     names, shape = list(examples.features), examples.start.shape
-    matrix = stacked(examples.features, names, shape)
+    taught = np.ones(shape, bool) if examples.taught is None else examples.taught
+    matrix = np.empty((len(names), taught.sum()), np.float32)
+    for row, values in zip(matrix, examples.features.values(), strict=True):
+        row[:] = np.broadcast_to(values, shape)[taught]
     data = lightgbm.Dataset(matrix.T, params=_BINNING | _REPEATABLE).construct()
-    everyone = np.arange(shape[0])
+    everyone = np.ones(shape[0], bool)
     if folds is None:
-        forest = _boost(data, examples, recipe, everyone, recipe.trees)
+        forest = _boost(data, examples, recipe, taught, everyone, recipe.trees)
         return forest, examples.start + forest.predict(examples.features, shape)
     steps = np.zeros((1 + recipe.trees // _STEP, *shape), np.float32)
     for fold in np.unique(folds):
         held = folds == fold
-        forest = _boost(data, examples, recipe, everyone[~held], recipe.trees)
-        features = dict(zip(names, matrix.reshape(len(names), *shape)[:, held], strict=True))
+        forest = _boost(data, examples, recipe, taught, ~held, recipe.trees)
+        matrix = stacked(
+            {name: values[held] for name, values in examples.features.items()}, names, steps[0, held].shape
+        )
         for step in range(1, len(steps)):
-            steps[step, held] = forest[(step - 1) * _STEP : step * _STEP].predict(features, (held.sum(), shape[1]))
+            steps[step, held] = forest[(step - 1) * _STEP : step * _STEP].sums(matrix).reshape(-1, shape[1])
     scores = examples.start + np.cumsum(steps, axis=0)
     best = int(np.argmin([recipe.loss(step, examples.right)[0].sum() for step in scores]))
-    return _boost(data, examples, recipe, everyone, best * _STEP), scores[best]
+    return _boost(data, examples, recipe, taught, everyone, best * _STEP), scores[best]
 
 
-def _boost(data: lightgbm.Dataset, examples: Examples, recipe: Recipe, reports: Array, trees: int) -> Forest:
-    start, right = examples.start[reports], examples.right[reports]
+def _boost(
+    data: lightgbm.Dataset, examples: Examples, recipe: Recipe, taught: Array, reports: Array, trees: int
+) -> Forest:
+    """`data` has a row for each of the `taught` pairs. The other pairs count as empty places."""
+    used = taught & reports[:, None]
+    rows = used.any(axis=1)
+    places, right = np.flatnonzero(used[rows]), (examples.right & used)[rows]
+    start, scores = examples.start[used], np.full(right.shape, 2 * ABSENT)
 
-    def objective(scores: Array, _: lightgbm.Dataset) -> tuple[Array, Array]:
-        _loss, gradient, curvature = recipe.loss(start + scores.reshape(start.shape), right)
+    def objective(added: Array, _: lightgbm.Dataset) -> tuple[Array, Array]:
+        scores.put(places, start + added)
+        gradient, curvature = (values.take(places) for values in recipe.loss(scores, right)[1:])
         # A sure mistake has almost no curvature, and would be too light for a leaf of its own.
-        curvature = np.maximum(curvature, np.abs(gradient) / 4) + 1e-9
-        return gradient.ravel(), curvature.ravel()
+        return gradient, np.maximum(curvature, np.abs(gradient) / 4) + 1e-9
 
-    if len(reports) < len(examples.start):
-        data = data.subset((reports[:, None] * start.shape[1] + np.arange(start.shape[1])).ravel().tolist())
+    if not reports.all():
+        data = data.subset(np.flatnonzero(used[taught]).tolist())
     settings = {"objective": "none", "max_depth": recipe.depth, "num_leaves": 2**recipe.depth, **recipe.settings}
     booster = lightgbm.Booster(settings | _BINNING | _REPEATABLE, data)
     for _ in range(trees):

@@ -9,13 +9,14 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from samewise.vulns.ranking import kernels
+from samewise.vulns.ranking import kernels, splitting
 from samewise.vulns.ranking.beliefs import beliefs, from_other_entries, joint_beliefs, lead, logit
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.overlap import COMPARISONS, Overlap
 from samewise.vulns.ranking.queries import Queries
-from samewise.vulns.ranking.ragged import Array
+from samewise.vulns.ranking.ragged import Array, Ragged
 from samewise.vulns.ranking.terms import Field, term_keys
+from samewise.vulns.ranking.wording import word_order
 
 Features = dict[str, Array]
 
@@ -23,6 +24,11 @@ UNKNOWN = -1.0  # where a side does not say; every known value is larger
 _COVERED_BOTH_WAYS = [name for name, sides in COMPARISONS.items() if sides.cve in list(Field)]
 _SCREENING_LEADS = "search", "search_head", "title", "text", "product", "cve_text_back", "cve_product_back", "kind"
 _DETAILED = "everything", "title", "text", "product", "identifier", "kind", "version", "weakness", "link"
+_FOR_CONFIDENCE = (
+    *("report_several flaws", "like_leader", "days_from_leader", "twins", "entries", "title_cover", "text_asked"),
+    *("batch_belief", "same_day", "kind_cover", "kind_asked", "named", "advisory_ids", "advisory_day", "letters"),
+)
+_BATCH_ROWS = 30  # of the index, between CVEs that got their ids together
 _MARKED_KINDS = (
     *("several flaws", "unspecified flaw", "local attacker", "remote attacker"),
     *("denial of service", "code execution", "information disclosure"),
@@ -48,10 +54,26 @@ def ranking_features(
     queries = overlap.queries
     features = {name: values for name, values in screening.items() if not name.endswith("_of_best")}
     features |= _telling_terms(overlap, belief) | _phrases(queries, index, candidates) | {"screening": scores}
-    features |= {f"{name}_lead": lead(_padded(values, candidates)) for name, values in features.items()}
+    features |= word_order(queries, index, candidates) | _version_details(queries, index, candidates)
+    features |= _standing(queries, index, candidates) | _among_the_likely(index, candidates, belief)
+    named = np.max([features[name] for name in ("product_cover", "cve_product_back", "cve_name_back")], axis=0)
+    features["named"], features["named_version_agrees"] = named, named * np.maximum(features["version_agrees"], 0)
+    features |= _leads(features, candidates)
     features |= _sizes(overlap, index, candidates) | _effects(index, candidates) | _rivals(index, candidates)
     features |= {"screening_belief": belief, "screening_total": belief.sum(axis=1, keepdims=True)}
     return features | _advisory(queries.advisory, candidates, index.profile.day[candidates], scores)
+
+
+def association_features(ranking: Features, association: Array) -> Features:
+    belief, scores = ranking["screening_belief"], ranking["screening"] + association
+    usual = (association * belief).sum(axis=1, keepdims=True) / belief.sum(axis=1, keepdims=True)
+    return {
+        "association": association,
+        "association_above_usual": association - usual,
+        "associated": scores,
+        "associated_lead": lead(scores),
+        "associated_belief": beliefs(scores),
+    }
 
 
 def confidence_features(ranking: Features, scores: Array, candidates: Array, advisory: Array) -> Features:
@@ -65,8 +87,7 @@ def confidence_features(ranking: Features, scores: Array, candidates: Array, adv
         "joint_gain": logit(joint_beliefs(scores, candidates, advisory)) - logit(belief),
         "taken": from_other_entries(belief, candidates, advisory),
     }
-    kept = "report_several flaws", "like_leader", "days_from_leader", "twins", "entries", "title_cover", "text_asked"
-    return features | {name: ranking[name] for name in kept}
+    return features | {name: ranking[name] for name in _FOR_CONFIDENCE}
 
 
 def _covers(overlap: Overlap, index: Index, candidates: Array) -> Features:
@@ -88,14 +109,18 @@ def _covers(overlap: Overlap, index: Index, candidates: Array) -> Features:
 
 def _dates(queries: Queries, index: Index, candidates: Array) -> Features:
     mine, theirs = queries.profile.day[:, None], index.profile.day[candidates]
-    digits = index.ids[candidates].view(np.uint8).reshape(*candidates.shape, -1)[..., 4:8] - 48
-    id_year = digits @ np.array([1000, 100, 10, 1], np.float32) - 1970
     known = (mine != 0) & (theirs != 0)
     return {
         "days_later": np.where(known, theirs - mine, -1e5),
         "nearness": np.where(known, 10 - np.log1p(np.abs(theirs - mine)), UNKNOWN),
-        "id_years_later": np.where(mine != 0, id_year - mine / 365.25, -99),
+        "id_years_later": np.where(mine != 0, _id_years(index, candidates) - mine / 365.25, -99),
     }
+
+
+def _id_years(index: Index, candidates: Array) -> Array:
+    digits = index.ids[candidates].view(np.uint8).reshape(*candidates.shape, -1)[..., 4:8] - 48
+    years: Array = digits @ np.array([1000, 100, 10, 1], np.float32) - 1970
+    return years
 
 
 def _versions(queries: Queries, index: Index, candidates: Array) -> Features:
@@ -110,6 +135,52 @@ def _versions(queries: Queries, index: Index, candidates: Array) -> Features:
         "version_higher": np.sign(above) + 1,
     }
     return {name: np.where(np.isnan(covered), UNKNOWN, values) for name, values in features.items()}
+
+
+def _version_details(queries: Queries, index: Index, candidates: Array) -> Features:
+    """A CVE's prose often names the very version that the report does, where its list of versions does not."""
+    mine, nothing = queries.profile.versions, Ragged(np.zeros(candidates.size + 1, np.int64), np.zeros(0, np.uint8))
+    texts = index.profile.text.take(np.maximum(candidates.ravel(), 0))
+    prose = Ragged(*splitting.version_ranges(nothing, nothing, texts))
+    in_order = np.arange(candidates.size, dtype=np.int32).reshape(candidates.shape)
+    covered, nearest, above, _, equal, held, agrees = kernels.version_gaps(mine, prose, in_order)
+    features = {
+        "prose_version_covered": covered,
+        "prose_version_nearness": 17 - np.log10(1 + nearest),
+        "prose_version_highest_nearness": 17 - np.log10(1 + np.abs(above)),
+        "prose_version_higher": np.sign(above) + 1,
+        "prose_version_equal": equal,
+        "prose_version_held": held,
+    }
+    *_, equal, held, listed = kernels.version_gaps(mine, index.profile.versions, candidates)
+    features |= {"version_equal": equal, "version_held": held, "version_agrees": np.fmax(agrees, listed)}
+    return {name: np.nan_to_num(values, nan=UNKNOWN) for name, values in features.items()}
+
+
+def _standing(queries: Queries, index: Index, candidates: Array) -> Features:
+    """How much has been written about a CVE, and when the ids beside its own came out, if it came out late itself."""
+    beside = np.clip(candidates[..., None] + np.arange(-8, 9, 2), 0, len(index) - 1)
+    day = index.profile.day[candidates]
+    mine, theirs = queries.profile.day[:, None], np.sort(index.profile.day[beside], axis=2)[..., 3]
+    return {
+        "cve_link_size": index.mass[candidates, list(Field).index(Field.LINK)],
+        "cve_products_size": index.profile.products.lengths(candidates),
+        "cve_delay": np.where(day != 0, day / 365.25 - _id_years(index, candidates), -99),
+        "id_nearness": np.where((mine != 0) & (theirs != 0), 10 - np.log1p(np.abs(theirs - mine)), UNKNOWN),
+    }
+
+
+def _among_the_likely(index: Index, candidates: Array, belief: Array) -> Features:
+    """When a candidate came out, compared with its rivals. Flaws that one report covers mostly come out as a batch."""
+    day, shares = index.profile.day[candidates], (belief / belief.sum(axis=1, keepdims=True))[:, None]
+    later = day[:, :, None] - day[:, None]
+    batch = (np.abs(later) <= 1) & (np.abs(candidates[:, :, None] - candidates[:, None]) <= _BATCH_ROWS)
+    return {
+        "batch_belief": (batch * belief[:, None]).sum(axis=2),
+        "days_from_rivals": (np.log1p(np.abs(later) / 30) * shares).sum(axis=2),
+        "earlier_rivals": ((later > 1) * shares).sum(axis=2),
+        "later_rivals": ((later < -1) * shares).sum(axis=2),
+    }
 
 
 def _ratings(queries: Queries, index: Index, candidates: Array) -> Features:
@@ -209,11 +280,13 @@ def _advisory(advisory: Array, candidates: Array, day: Array, scores: Array) -> 
     return features | {"entries": entries}
 
 
-def _padded(values: Array, candidates: Array) -> Array:
+def _leads(features: Features, candidates: Array) -> Features:
     """An empty place counts as a rival that shares nothing, so that a lone candidate leads only by what it has."""
-    if (candidates >= 0).all():
-        return values
-    return np.where(candidates < 0, np.minimum(values[:, :1], 0), values)
+    values = np.array(list(features.values()), np.float32)
+    if (candidates < 0).any():
+        values = np.where(candidates < 0, np.minimum(values[..., :1], 0), values)
+    leads = lead(values.reshape(-1, candidates.shape[1])).reshape(values.shape)
+    return dict(zip((f"{name}_lead" for name in features), leads, strict=True))
 
 
 def _share(part: Array, whole: Array) -> Array:

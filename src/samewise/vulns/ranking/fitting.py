@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.progress import Progress, silent
+from samewise.vulns.ranking.associating import fit_associations
+from samewise.vulns.ranking.associations import Associations
 from samewise.vulns.ranking.beliefs import ABSENT
 from samewise.vulns.ranking.boosting import Examples, Recipe, choosing_loss, grow, judging_loss
-from samewise.vulns.ranking.features import Features, confidence_features
+from samewise.vulns.ranking.features import Features, association_features, confidence_features
 from samewise.vulns.ranking.forest import Forest
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.lessons import Lesson
@@ -22,10 +24,14 @@ from samewise.vulns.ranking.terms import Field
 
 _SCREENING_LESSONS = 32
 _TRUST_REPORTS = 15  # must use a term before it gets a factor of its own
+_ALL_TAUGHT = 50_000  # pairs; of more, only the likeliest are taught, since the rest is never in doubt
+_LIKELY_SHARE = 0.25
 _TREES = {"min_data_in_leaf": 20, "min_sum_hessian_in_leaf": 2, "lambda_l2": 10, "max_delta_step": 3}
 _SAMPLED = {"data_sample_strategy": "goss", "top_rate": 0.2, "other_rate": 0.1}
 SCREENING = Recipe(choosing_loss, 80, 5, {"learning_rate": 0.25, "feature_fraction": 0.5, **_TREES, **_SAMPLED})
-RANKING = Recipe(choosing_loss, 400, 6, {"learning_rate": 0.1, "feature_fraction": 0.15, **_TREES, **_SAMPLED})
+RANKING = Recipe(
+    choosing_loss, 600, 6, {"learning_rate": 0.12, "feature_fraction": 0.12, "extra_trees": True, **_TREES}
+)
 CONFIDENCE = Recipe(judging_loss, 140, 4, {"learning_rate": 0.08, **_TREES, "min_sum_hessian_in_leaf": 10})
 
 
@@ -56,7 +62,9 @@ class Shortlists:
         """A forest that goes on from `base`, and the held-out scores."""
         known = base.predict(features, self.right.shape) if base else 0
         start = np.where(self.candidates < 0, 2 * ABSENT, start + known)
-        forest, scores = grow(Examples(features, start, self.right), recipe, self.folds)
+        belief = self.features["screening_belief"]
+        taught = belief >= np.quantile(belief, max(0, 1 - max(_LIKELY_SHARE, _ALL_TAUGHT / belief.size)))
+        forest, scores = grow(Examples(features, start, self.right, taught), recipe, self.folds)
         return base.plus(forest) if base else forest, np.maximum(scores, ABSENT)
 
 
@@ -70,11 +78,23 @@ def fit(
     screening = base.screening if base else fit_screening(lessons, index)
     lists = Shortlists.of(lessons, index, screening, progress)
     progress("Growing trees", 1, 3)
-    ranking, scores = lists.extend(base.ranking if base else None, RANKING, lists.features, np.zeros(1))
+    associations, association = _associate(lessons, index, lists, base)
+    features = lists.features | association_features(lists.features, association)
+    ranking, scores = lists.extend(base.ranking if base else None, RANKING, features, np.zeros(1))
     progress("Growing trees", 2, 3)
     features = confidence_features(lists.features, scores, lists.candidates, lists.advisory)
     confidence, log_odds = lists.extend(base.confidence if base else None, CONFIDENCE, features, features["belief"])
-    return Ranker(trust, screening, ranking, confidence), 1 / (1 + np.exp(-log_odds)), lists.right
+    return Ranker(trust, associations, screening, ranking, confidence), 1 / (1 + np.exp(-log_odds)), lists.right
+
+
+def _associate(
+    lessons: Sequence[Lesson], index: Index, lists: Shortlists, base: Ranker | None
+) -> tuple[Associations, Array]:
+    if not base:
+        return fit_associations(lessons, index, lists.candidates, lists.features["screening"], lists.right)
+    parts = np.split(lists.candidates, np.cumsum([len(lesson.queries) for lesson in lessons[:-1]], dtype=int))
+    scores = [base.associations.scores(one.queries, index, part) for one, part in zip(lessons, parts, strict=True)]
+    return base.associations, np.concatenate(scores)
 
 
 def fit_trust(lessons: Sequence[Lesson], index: Index) -> Trust:

@@ -38,8 +38,11 @@ class Forest:
         return Forest(self.features, self.splits[trees], self.thresholds[trees], self.leaves[trees])
 
     def predict(self, features: Mapping[str, Array], shape: tuple[int, ...]) -> Array:
-        matrix = stacked(features, self.features, shape)
-        return kernels.predict(matrix, self.splits, self.thresholds, self.leaves).reshape(shape)
+        return self.sums(stacked(features, self.features, shape)).reshape(shape)
+
+    def sums(self, matrix: Array) -> Array:
+        """The prediction for each column of features that are already `stacked`."""
+        return kernels.predict(matrix, self.splits, self.thresholds, self.leaves)
 
     def plus(self, other: Forest) -> Forest:
         """The forest whose prediction is the sum of these two, which are equally deep."""

@@ -54,6 +54,8 @@ class Queries:
     known: Array  # the places of those terms that the index has
     numbers: Ragged  # their numbers in the index
     profile: Profile
+    titles: Ragged
+    descriptions: Ragged
     advisory: Array  # equal for the entries of one advisory
 
     @classmethod
@@ -70,6 +72,8 @@ class Queries:
             known,
             Ragged.of_rows(terms.places.rows[known], numbers[places[known]], len(reports)),
             Profile.of(documents),
+            Ragged.of_texts(documents["title"]),
+            Ragged.of_texts(documents["description"]),
             _advisory_numbers(reports),
         )
 

@@ -76,7 +76,7 @@ def rank_block(ranking: Ranking, questions: list[Question]) -> pl.DataFrame:
     places = np.take_along_axis(places, best_first(np.take_along_axis(screened, places, axis=1)), axis=1)
     shortlist = pool.shortlist(index, screened, places)
     confidence, shortlisted = np.zeros(screened.shape), np.zeros(screened.shape, bool)
-    np.put_along_axis(confidence, places, ranker.judge(shortlist), axis=1)
+    np.put_along_axis(confidence, places, ranker.judge(shortlist, index), axis=1)
     np.put_along_axis(shortlisted, places, True, axis=1)
     siblings = Siblings.of(pool, index, confidence, shortlisted)
     order = np.lexsort([pool.candidates, -screened, -confidence, -siblings.confidence])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -11,15 +11,22 @@ import orjson
 
 from samewise.errors import InputError
 from samewise.files import replacing
+from samewise.vulns.ranking.associations import Associations
 from samewise.vulns.ranking.beliefs import ABSENT, beliefs
-from samewise.vulns.ranking.features import Features, confidence_features, ranking_features, screening_features
+from samewise.vulns.ranking.features import (
+    Features,
+    association_features,
+    confidence_features,
+    ranking_features,
+    screening_features,
+)
 from samewise.vulns.ranking.forest import Forest
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.overlap import Overlap
 from samewise.vulns.ranking.queries import Queries, Trust
 from samewise.vulns.ranking.ragged import Array
 
-FORMAT = 1
+FORMAT = 2  # 1 had no associations
 SHIPPED = Path(__file__).parents[1] / "data" / "ranker.json"
 SHORTLIST = 12
 _FORESTS = "screening", "ranking", "confidence"
@@ -74,6 +81,7 @@ class Ranker:
     """Weights only: numbers for hashed common words, and three forests."""
 
     trust: Trust
+    associations: Associations
     screening: Forest  # picks the shortlist from all candidates
     ranking: Forest  # scores the shortlist against "none of them"
     confidence: Forest  # corrects the log odds that follow from those scores
@@ -87,7 +95,10 @@ class Ranker:
                 raise InputError("this ranker was trained by a newer samewise", "Upgrade samewise.", file=path)
             keys, factors = np.array(stored["trust"]["keys"], np.uint64), np.array(stored["trust"]["factors"], float)
             trust = Trust(keys.reshape(len(keys)), factors.reshape(len(keys)))
-            return cls(trust, *(Forest.from_json(stored[name]) for name in _FORESTS))
+            associations = (
+                Associations.from_json(stored["associations"]) if stored["format"] > 1 else Associations.none()
+            )
+            return cls(trust, associations, *(Forest.from_json(stored[name]) for name in _FORESTS))
         except InputError:
             raise
         except OSError as error:
@@ -99,9 +110,11 @@ class Ranker:
         with replacing(path) as draft:
             draft.write_bytes(orjson.dumps({"format": FORMAT, **vars(self)}, option=orjson.OPT_SERIALIZE_NUMPY))
 
-    def judge(self, shortlist: Pool) -> Array:
+    def judge(self, shortlist: Pool, index: Index) -> Array:
         """The probability that each candidate on a shortlist is right."""
-        scores, candidates = shortlist.scores(self.ranking), shortlist.candidates
-        features = confidence_features(shortlist.features, scores, candidates, shortlist.overlap.queries.advisory)
+        queries, candidates = shortlist.overlap.queries, shortlist.candidates
+        associated = association_features(shortlist.features, self.associations.scores(queries, index, candidates))
+        scores = replace(shortlist, features=shortlist.features | associated).scores(self.ranking)
+        features = confidence_features(shortlist.features, scores, candidates, queries.advisory)
         log_odds = features["belief"] + self.confidence.predict(features, candidates.shape)
         return np.where(candidates < 0, 0, 1 / (1 + np.exp(-log_odds)))
