@@ -19,7 +19,7 @@ from scipy.sparse.csgraph import connected_components
 import samewise
 from samewise.readers import read_links
 
-HEADER = "case\trecords\ttrue pairs\tfound pairs\tprecision\trecall\tF1\tF1 across\twrongly joined\texpected\tCPU s"
+HEADER = "case,records,true pairs,found pairs,false copies,precision,recall,F1,F1 across,wrongly joined,expected,CPU s"
 
 
 def table_of(path: str) -> pl.DataFrame:
@@ -51,7 +51,10 @@ def measure(case: str, rows: pl.DataFrame) -> pl.DataFrame:
     # A record is wrongly joined if most of the others in its cluster are something else.
     joined = records.filter(pl.col("cluster_size") > 1)
     wrong = joined.filter(2 * (pl.len().over("cluster", "thing") - 1) < pl.col("cluster_size") - 1).height
-    figures = [f"{part / whole:.3f}" if whole else "-" for part, whole in shares]
+    # Identical rows that the answer calls different things: no method could tell.
+    cells = rows.drop("id", secrets).columns
+    copies = pair_count(rows, *cells) - pair_count(rows, "thing", *cells)
+    figures = [copies] + [f"{part / whole:.3f}" if whole else "-" for part, whole in shares]
     expected = (1 - joined["confidence"]).sum()
     print(case, rows.height, true, found, *figures, wrong, f"{expected:.0f}", f"{seconds:.1f}", sep="\t", flush=True)
     return records
@@ -131,5 +134,5 @@ def growth(path: str, kind: str, count: str) -> None:
 
 
 if __name__ == "__main__":
-    print(HEADER)
+    print(*HEADER.split(","), sep="\t")
     {"febrl": febrl, "stacked": stacked, "growth": growth}[sys.argv[1]](*sys.argv[2:])
