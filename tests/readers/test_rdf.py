@@ -90,6 +90,14 @@ def test_blocks_may_end_anywhere(save, monkeypatch, refusal):
     assert "line 13: is not valid N-Triples" in refusal(save("b.nt", "".join(lines) + '<urn:a> <urn:p> "cut o'))
 
 
+@pytest.mark.parametrize("ending", [b'" .\n', b""])
+def test_a_late_byte_that_is_no_utf8_is_found(ending, save, monkeypatch, refusal):
+    lines = "".join(f'<urn:{n}> <urn:p> "{"ü" * n}" .\n' for n in range(12))
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 100)
+    path = save("a.nt", lines.encode() + b'<urn:a> <urn:p> "\xc3' + ending)
+    assert "line 13: the text is not valid utf-8" in refusal(path)
+
+
 def test_nested_blank_nodes_are_hidden_and_labelled_ones_keep_their_label(save):
     label = "f" * 32
     graph = read(save("a.ttl", PREFIX + f'_:n01 e:home [ e:city "Rome" ] ; e:is _:n01 . _:{label} e:name "x" .'))

@@ -28,16 +28,20 @@ def assign(pairs: Pairs, log_odds: Floats, cardinality: Cardinality) -> Assignme
     where the other side repeats its things.
     """
     odds = np.exp(np.minimum(log_odds, LARGEST_LOG_ODDS, dtype=np.float64))
-    left_free, right_free = np.ones(len(pairs)), np.ones(len(pairs))
-    for _ in range(PASSES if cardinality is Cardinality.ONE_TO_ONE else 1):
-        if not cardinality.right_repeats:
-            kernels.free_shares(pairs.left, odds, right_free, pairs.shape[0], left_free)
-        if not cardinality.left_repeats:
-            kernels.free_shares(pairs.right, odds, left_free, pairs.shape[1], right_free)
+    if cardinality is Cardinality.ONE_TO_ONE:
+        left_free, right_free = kernels.free_at_both_ends(pairs.starts, pairs.right, odds, pairs.shape[1], PASSES)
+    else:
+        ends = zip(
+            (pairs.left, pairs.right), pairs.shape, (cardinality.right_repeats, cardinality.left_repeats), strict=True
+        )
+        left_free, right_free = (
+            np.ones(len(pairs)) if several else kernels.free_shares(groups, odds, count)
+            for groups, count, several in ends
+        )
     odds *= left_free * right_free
     share = odds / (1 + odds)
     if cardinality is Cardinality.ONE_TO_ONE:  # on cycles the passes may stop with a sum just above 1
-        share /= np.maximum(1, np.bincount(pairs.left, share)[pairs.left])
+        share /= np.maximum(1, np.bincount(pairs.left, share)).take(pairs.left)
     return Assignment(share, left_free, right_free)
 
 

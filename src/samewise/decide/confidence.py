@@ -68,9 +68,11 @@ def believe(
 
 def _on_grid(curve: Floats, strength: Floats) -> Floats:
     """np.interp, without its search."""
-    place = ((strength - GRID[0]) / STEP).clip(0, len(GRID) - 1)
+    place = ((strength - float(GRID[0])) / STEP).clip(0, len(GRID) - 1)
     below = place.astype(np.intp)
-    interpolated: Floats = curve.take(below) + (place - below) * np.diff(curve, append=0).take(below)
+    interpolated: Floats = np.diff(curve, append=0).take(below)
+    interpolated *= place - np.floor(place)
+    interpolated += curve.take(below)
     return interpolated
 
 
@@ -118,7 +120,7 @@ class _Contest:
         return [decoys for found in each(lambda is_left: self._widows(is_left, taken), self.ends) for decoys in found]
 
     def _strength(self, score: Floats, leads: list[Floats]) -> Floats:
-        shares = np.divide(self.lead_weights, sum(self.lead_weights))
+        shares = [weight / sum(self.lead_weights) for weight in self.lead_weights]
         return sum((share * lead for share, lead in zip(shares, leads, strict=True)), score)
 
     def _widows(self, is_left: bool, taken: Places) -> list[Decoys]:

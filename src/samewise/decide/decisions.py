@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
+from samewise.columns.numbers import places_in_runs
 from samewise.decide.cardinality import Cardinality
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_rival
@@ -41,19 +42,22 @@ def decide(
     least = MATCH_FROM if precision is None else lowest_accepted(shown[unrivalled | known], precision)
     match = known | (unrivalled & (shown >= least))
 
-    frame = pl.DataFrame(
-        {"left": pairs.left, "right": pairs.right, "confidence": shown, "exact": exact, "score": score}
-    )
-    frame = frame.with_row_index("pair").with_columns(match=match, doubted=doubted & ~shut_out)
+    review, possible = doubted & ~shut_out, np.flatnonzero(shown)
     # Candidates that the data cannot tell apart share a probability, and deserve a look by its sum.
+    frame = pl.DataFrame({"left": pairs.left, "right": pairs.right, "confidence": shown})
     together = pl.max_horizontal(pl.col("confidence").sum().over(end, "confidence") for end in ("left", "right"))
-    review = pl.col("doubted") | (together >= REVIEW_FROM)
-    decision = pl.when("match").then(pl.lit("match")).when(review).then(pl.lit("review")).otherwise(pl.lit("no"))
-    return (
-        frame.with_columns(decision=decision)
-        .sort("left", "exact", "score", "right", descending=[False, True, True, False])
-        .with_columns(rank=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("left"))
-        .select("pair", "left", "right", "rank", "confidence", "decision")
+    review[possible] |= frame[possible].select(together >= REVIEW_FROM).to_series().to_numpy()
+
+    keys = pl.DataFrame({"left": pairs.left, "exact": exact, "score": score, "right": pairs.right})
+    order = keys.select(pl.arg_sort_by(keys.columns, descending=[False, True, True, False])).to_series()
+    decision = np.where(match, np.uint32(2), review).take(order.to_numpy())
+    return frame[order].select(
+        order.alias("pair"),
+        "left",
+        "right",
+        rank=pl.Series(places_in_runs(pairs.left) + 1, dtype=pl.Int32),
+        confidence="confidence",
+        decision=pl.Series(["no", "review", "match"]).gather(decision),
     )
 
 

@@ -15,6 +15,7 @@ from typing import IO, Any
 
 import charset_normalizer
 import numpy as np
+import polars as pl
 
 from samewise.errors import InputError
 from samewise.files import FilePath
@@ -85,9 +86,8 @@ def line_blocks(path: FilePath, encoding: str | None = None) -> Iterator[tuple[i
         if decoder is None:
             whole_characters = block if len(block) < BLOCK_BYTES else block[: block.rfind(b"\n")]
             decoder = _decoder(whole_characters, path, encoding)
-        decoded = _decoded(decoder, block, path, line, final=len(block) < BLOCK_BYTES)
-        block = block if isinstance(decoder, utf_8.IncrementalDecoder) else decoded.encode()
-        del decoded
+        if not isinstance(decoder, utf_8.IncrementalDecoder):
+            block = _decoded(decoder, block, path, line, final=len(block) < BLOCK_BYTES).encode()
         end = (block.rfind(b"\n") if b"\n" in block else block.rfind(b"\r")) + 1
         text, rest = (rest + memoryview(block)[:end], block[end:]) if end else (b"", rest + block)
         if len(rest) > MAX_LINE_CHARACTERS and len(rest.decode(errors="ignore")) > MAX_LINE_CHARACTERS:
@@ -96,10 +96,10 @@ def line_blocks(path: FilePath, encoding: str | None = None) -> Iterator[tuple[i
         if text:
             text = text.removeprefix(codecs.BOM_UTF8) if line == 1 else text
             text = text if text.endswith(b"\n") else text.replace(b"\r", b"\n")
-            yield line, text
+            yield line, _checked(text, path, line)
             line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
     if rest:
-        yield line, rest.removeprefix(codecs.BOM_UTF8) + b"\n"
+        yield line, _checked(rest.removeprefix(codecs.BOM_UTF8) + b"\n", path, line)
 
 
 def empty_file(name: FilePath) -> InputError:
@@ -141,6 +141,15 @@ def _decoder(sample: bytes, path: FilePath, encoding: str | None) -> codecs.Incr
     except (LookupError, UnicodeError) as error:
         remedy = "Give --encoding a name such as utf-8, cp1252 or shift_jis."
         raise InputError(f"there is no encoding {encoding!r}", remedy, file=path) from error
+
+
+def _checked(text: bytes, path: FilePath, line: int) -> bytes:
+    """Polars lets other threads run while it checks UTF-8. Python then finds the place of a fault."""
+    try:
+        pl.Series([text], dtype=pl.Binary).cast(pl.String)
+    except pl.exceptions.ComputeError:
+        _decoded(utf_8.IncrementalDecoder(), text, path, line, final=True)
+    return text
 
 
 def _decoded(decoder: codecs.IncrementalDecoder, raw: bytes, path: FilePath, line: int = 1, *, final: bool) -> str:

@@ -128,21 +128,60 @@ def best_rival(const int32_t[::1] groups, const float[::1] values, int64_t count
     return result
 
 
-def free_shares(
-    const int32_t[::1] groups, const double[::1] odds, const double[::1] other_end, int64_t count, double[::1] free,
-):
+cdef struct Claims:
+    # An entity's largest claim is kept out of the sum: subtracting it again would wipe out the small ones.
+    double largest
+    double rest
+
+
+cdef inline void add_claim(Claims* claims, double claim) noexcept nogil:
+    claims.largest, claims.rest = max(claim, claims.largest), claims.rest + min(claim, claims.largest)
+
+
+cdef inline double free_of(const Claims* claims, double own) noexcept nogil:
+    """The chance that none of the other claims takes the entity."""
+    return 1 / (1 + claims.rest + (claims.largest - own))
+
+
+def free_shares(const int32_t[::1] groups, const double[::1] odds, int64_t count):
     """For each pair, the chance that its entity in `groups` is not taken by one of its other pairs."""
-    # A group's largest claim is kept out of its sum: subtracting it again would wipe out the small ones.
-    cdef double[:, ::1] claims = np.zeros((count, 2))
+    cdef double[:, ::1] room = np.zeros((count + 1, 2))
+    cdef Claims* claims = <Claims*>&room[0, 0]
+    result = np.empty(len(groups))
+    cdef double[::1] free = result
     cdef int64_t item
-    cdef double claim, largest, rest
     with nogil:
         for item in range(groups.shape[0]):
-            prefetch(&claims[groups[min(item + 2 * AHEAD, groups.shape[0] - 1)], 0])
-            claim, largest = odds[item] * other_end[item], claims[groups[item], 0]
-            claims[groups[item], 0] = max(claim, largest)
-            claims[groups[item], 1] += min(claim, largest)
+            add_claim(claims + groups[item], odds[item])
         for item in range(groups.shape[0]):
-            prefetch(&claims[groups[min(item + 2 * AHEAD, groups.shape[0] - 1)], 0])
-            claim, largest, rest = odds[item] * other_end[item], claims[groups[item], 0], claims[groups[item], 1]
-            free[item] = 1 / (1 + rest + (largest - claim))
+            free[item] = free_of(claims + groups[item], odds[item])
+    return result
+
+
+def free_at_both_ends(
+    const int64_t[::1] starts, const int32_t[::1] right, const double[::1] odds, int64_t count, int passes,
+):
+    """The same where each claim shrinks by the chance that its other end is free. One sweep serves both ends."""
+    cdef double[:, ::1] room = np.zeros((2 * count + 2, 2))  # a right entity's claims in this pass and in the last
+    cdef Claims* claims = <Claims*>&room[0, 0]
+    results = np.zeros(len(right)), np.empty(len(right))
+    cdef double[::1] left_free = results[0], right_free = results[1]
+    cdef int64_t row, item, entity, now = 0, last = right.shape[0] - 1
+    cdef Claims own
+    with nogil:
+        for _ in range(passes):
+            now = 1 - now
+            for entity in range(count):
+                claims[2 * entity + now] = Claims(0, 0)
+            for row in range(starts.shape[0] - 1):
+                own = Claims(0, 0)
+                for item in range(starts[row], starts[row + 1]):
+                    prefetch(claims + 2 * <int64_t>right[min(item + 2 * AHEAD, last)])
+                    right_free[item] = free_of(claims + 2 * <int64_t>right[item] + 1 - now, odds[item] * left_free[item])
+                    add_claim(&own, odds[item] * right_free[item])
+                for item in range(starts[row], starts[row + 1]):
+                    left_free[item] = free_of(&own, odds[item] * right_free[item])
+                    add_claim(claims + 2 * <int64_t>right[item] + now, odds[item] * left_free[item])
+        for item in range(right.shape[0]):
+            right_free[item] = free_of(claims + 2 * <int64_t>right[item] + now, odds[item] * left_free[item])
+    return results

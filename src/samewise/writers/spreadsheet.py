@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
 _STARTS = "-=+@\t\r"
+_MAY_CHANGE = np.array([chr(byte) in f"'{_STARTS}" for byte in range(256)])
 _SIGNED_NUMBER = r"[+-](?:[0-9]+(?:[.,][0-9]+)*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
@@ -40,15 +42,16 @@ def _is_formula(text: pl.Expr, behind: str) -> pl.Expr:
 
 
 def _change_table(frame: pl.DataFrame, change: Callable[[pl.Expr], pl.Expr]) -> pl.DataFrame:
-    touched = [number for number, column in enumerate(frame) if _may_change(column)]
-    header = pl.DataFrame({"name": frame.columns}, schema={"name": pl.String}).select(change(pl.col("name")))
-    changed = frame.with_columns(change(pl.nth(number)) for number in touched)
-    return changed.rename(dict(zip(frame.columns, header["name"], strict=True)))
+    header = _changed(pl.Series(frame.columns, dtype=pl.String), change)
+    return pl.DataFrame({name: _changed(column, change) for column, name in zip(frame, header, strict=True)})
 
 
-def _may_change(column: pl.Series) -> bool:
-    """Most columns hold nothing to change, and a look at first bytes costs far less than a pattern and a copy."""
+def _changed(column: pl.Series, change: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
+    """Few cells hold anything to change, and a look at first bytes costs far less than a pattern and a copy."""
     if column.dtype != pl.String:
-        return False
-    first_bytes = column.cast(pl.Binary).bin.get(0, null_on_oob=True).unique()
-    return not set(f"'{_STARTS}".encode()).isdisjoint(first_bytes)
+        return column
+    first_bytes = column.cast(pl.Binary).bin.get(0, null_on_oob=True).fill_null(0).to_numpy()
+    rows = np.flatnonzero(_MAY_CHANGE[first_bytes])
+    if not len(rows):
+        return column
+    return column.clone().scatter(rows, column.gather(rows).to_frame("text").select(change(pl.col("text"))).to_series())
