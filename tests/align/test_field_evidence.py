@@ -6,7 +6,7 @@ from synthetic import two_tables
 from samewise.api.options import Options
 from samewise.api.task import Task
 from samewise.channels.comparing import DIFFERENT
-from samewise.channels.disagreement import level_ratios
+from samewise.channels.disagreement import level_ratios, lookalikes
 
 
 @pytest.mark.parametrize("usual_level", range(DIFFERENT + 1))
@@ -16,3 +16,11 @@ def test_worse_agreement_never_says_more_for_a_pair(usual_level):
         *ratios, missing = level_ratios(comparison, np.full(500, usual_level, np.int8), np.ones(500))
         assert ratios == sorted(ratios, reverse=True)
         assert ratios[-1] <= missing == 0 <= ratios[0]
+
+
+@pytest.mark.parametrize(("names", "telltales"), [([0], [(0, 1)]), ([0, 1], [])], ids=["name and date", "two names"])
+def test_a_graphs_name_that_differs_in_all_its_forms_makes_no_lookalike(names, telltales):
+    """Of 300 matches, 50 differ on both fields, and so do 50 beaten rivals."""
+    level = np.repeat(np.array([0, DIFFERENT], np.int8), [250, 100])
+    beaten = np.arange(350) >= 300
+    assert lookalikes([level, level], np.ones(350), 1.0 - beaten, beaten, names, in_tables=False)[1] == telltales

@@ -92,17 +92,21 @@ def stranger_likeness(comparisons: Sequence[Comparison], levels: Sequence[Levels
 
 
 def lookalikes(
-    levels: Sequence[Levels], score: Floats, belief: Floats, beaten: Mask, names: Collection[int] = ()
+    levels: Sequence[Levels], score: Floats, belief: Floats, beaten: Mask, names: Collection[int], *, in_tables: bool
 ) -> tuple[Floats, list[tuple[int, int]]]:
     """The chance that each pair is no look-alike, and the two fields that give each kind of look-alike away.
 
     Relatives at one address differ in given name and birth date at once, far more often than two slips coincide. People
     who moved also differ in several fields at once, but only look-alikes turn up as `beaten` rivals of better matches.
-    Where one of the fields at the places `names` is among the two, a glaring excess needs no such witness.
+
+    `names` are the places of the fields that name an entity. A table's are the parts of one name, and a glaring excess
+    in one of them needs no such witness. A graph's are forms of one name, which a translation changes all at once.
     """
     chance, telltales = np.ones(len(score)), []
     believed = np.flatnonzero(belief > 0.5)
     for (a, first), (b, second) in combinations(enumerate(level[believed] for level in levels), 2):
+        if a in names and b in names and not in_tables:
+            continue
         present = (first >= 0) & (second >= 0)
         neither, only_b, only_a, both = np.bincount(2 * (first[present] > NEAR) + (second[present] > NEAR), minlength=4)
         expected = (only_a + 1) * (only_b + 1) / (neither + 1)
@@ -111,7 +115,7 @@ def lookalikes(
         suspects = (levels[a] > NEAR) & (levels[b] > NEAR)
         as_strong = score >= np.median(score[believed][suspects[believed]])
         witnessed = np.count_nonzero(suspects & beaten & as_strong) >= SEEN_AMONG_RIVALS * both / 2
-        if witnessed or ((a in names or b in names) and both >= GLARING_EXCESS * (expected + 0.5)):
+        if witnessed or (in_tables and (a in names or b in names) and both >= GLARING_EXCESS * (expected + 0.5)):
             chance[suspects] = np.minimum(chance[suspects], expected / both)
             for differing, missing, alone in ((a, b, only_a), (b, a, only_b)):
                 unproven = (levels[differing] > NEAR) & (levels[missing] == MISSING)

@@ -83,8 +83,7 @@ class Weighing:
             confidence = np.maximum(by_prior, IMPLAUSIBLE * confidence)
         for _ in range(REFITS if self.comparisons else 0):
             confidence = self._confidence(self._refit(confidence))
-        beaten = candidates.belief.share < BEATEN
-        genuine, telltales = lookalikes(self.levels, candidates.score, confidence, beaten, self._name_fields())
+        genuine, telltales = self._lookalikes(confidence)
         suspect = (genuine < 1) & ~self.known
         if not telltales:
             # In a few rows it was mostly the prior that overruled these, so they deserve a look.
@@ -108,11 +107,12 @@ class Weighing:
         warning = LITTLE_OVERLAP.format(np.count_nonzero(doubted))
         return Weighed(confidence, weighed.doubted | doubted, (*weighed.warnings, warning))
 
-    def _name_fields(self) -> list[int]:
-        """Those that hold a table's names or a part of them. A graph's labels may be in two languages."""
-        problem = self.candidates.problem
-        names = set() if problem.has_structure else set(problem.values.left.names)
-        return [place for place, each in enumerate(self.comparisons) if names.intersection(each.field.left)]
+    def _lookalikes(self, confidence: Floats) -> tuple[Floats, list[tuple[int, int]]]:
+        candidates, problem = self.candidates, self.candidates.problem
+        naming = set(problem.values.left.names)
+        names = [place for place, each in enumerate(self.comparisons) if naming.intersection(each.field.left)]
+        beaten = candidates.belief.share < BEATEN
+        return lookalikes(self.levels, candidates.score, confidence, beaten, names, in_tables=not problem.has_structure)
 
     def _refit(self, belief: Floats, without: Mask | None = None) -> FieldEvidence:
         evidence = FieldEvidence.learned(self.comparisons, self.levels, belief)
