@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from samewise.columns.numbers import places_in_runs, runs
+from samewise.vulns.ranking.index import places_in
 from samewise.vulns.ranking.overlap import PROSE, WORDS, Overlap
 from samewise.vulns.ranking.ragged import Array
 from samewise.vulns.ranking.ranker import Pool
@@ -87,7 +88,7 @@ def _missing(overlap: Overlap, pairs: Array, meaningful: Array) -> tuple[Array, 
     kept = (telling & meaningful)[asked.values]
     pairs, places = pairs[asked.rows[kept]], asked.values[kept]
     found = (overlap.pairs.astype(np.int64) * len(fields) + overlap.places)[telling[overlap.places]]
-    absent = ~np.isin(pairs * len(fields) + places, found)
+    absent = places_in(found, pairs * len(fields) + places) < 0
     return pairs[absent], places[absent]
 
 

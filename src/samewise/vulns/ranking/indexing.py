@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import os
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -28,14 +28,11 @@ _PROSE = int(Field.TITLE | Field.TEXT)
 def write_index(records: Iterable[pl.DataFrame], folder: Path) -> None:
     """Index the catalogue's rows, which come in at least one frame and in the order of their ids."""
     folder.mkdir()
-    columns: dict[str, list[Array | Ragged]] = defaultdict(list)
     slices: list[Terms] = []
-    for terms, others in ahead(_analyse, records, waiting=4):
+    for terms, others in ahead(_analyse, records, waiting=3):
         slices.append(terms)
         for name, values in others.items():
-            columns[name].append(values)
-    while columns:
-        _save(folder, *columns.popitem())
+            _save(folder, name, [values])
     _write_terms(slices, folder)
 
 
@@ -114,15 +111,22 @@ def _weigh(idf: Array, usual: float, slice_and_lengths: tuple[Terms, Array]) -> 
 
 
 def _save(folder: Path, name: str, parts: Iterable[Array | Ragged]) -> None:
-    """Write arrays, or ragged ones, end to end without joining them in memory."""
-    parts = list(parts)
-    if lengths := [np.diff(part.starts) for part in parts if isinstance(part, Ragged)]:
-        np.save(folder / f"{name}.starts.npy", Ragged.of_lengths(np.concatenate(lengths), np.empty(0)).starts)
-    arrays = [part.values if isinstance(part, Ragged) else part for part in parts]
-    shape = sum(map(len, arrays)), *arrays[0].shape[1:]
-    with (folder / f"{name}.npy").open("wb") as file:
-        np.lib.format.write_array_header_1_0(
-            file, {"descr": arrays[0].dtype.str, "fortran_order": False, "shape": shape}
-        )
-        for array in arrays:
-            file.write(np.ascontiguousarray(array).data)
+    """Add arrays, or ragged ones, to the end of a stored one, so that they need not be held or joined in memory."""
+    for part in parts:
+        if isinstance(part, Ragged):
+            before = _append(folder / f"{name}.npy", part.values)
+            starts = folder / f"{name}.starts.npy"
+            _append(starts, before + part.starts[starts.exists() :])
+        else:
+            _append(folder / f"{name}.npy", part)
+
+
+def _append(path: Path, array: Array) -> int:
+    """Gives the length before. NumPy's header leaves room for a growing length, so it can be written again."""
+    before = len(np.load(path, mmap_mode="r")) if path.exists() else 0
+    header = {"descr": array.dtype.str, "fortran_order": False, "shape": (before + len(array), *array.shape[1:])}
+    with path.open("r+b" if path.exists() else "wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        file.seek(0, os.SEEK_END)
+        file.write(np.ascontiguousarray(array).data)
+    return before

@@ -5,7 +5,7 @@ import numpy as np
 
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 cdef enum:
     SIEVE = 16384  # slots of the filter that spares most searches for a term
@@ -37,6 +37,17 @@ def hash_texts(const int64_t[::1] starts, const uint8_t[::1] text):
                 key = (key ^ text[at]) * FNV_PRIME
             out[row] = key
     return keys
+
+
+def joined_rows(const uint8_t[::1] data, const int64_t[::1] starts, const int64_t[::1] sizes):
+    """Some stretches of bytes, end to end."""
+    cdef uint8_t[::1] out = np.empty(np.sum(sizes), np.uint8)
+    cdef int64_t row, filled = 0
+    with nogil:
+        for row in range(starts.shape[0]):
+            memcpy(&out[filled], &data[starts[row]], sizes[row])
+            filled += sizes[row]
+    return np.asarray(out)
 
 
 def distinct(const uint64_t[:] keys):
@@ -224,16 +235,13 @@ def sum_by_comparison(const int32_t[::1] pairs, const uint32_t[::1] comparisons,
     """Add each weight to its pair's total in every comparison whose bit is set."""
     totals = np.zeros((size, pair_count), np.float32)
     cdef float[:, ::1] out = totals
-    cdef uint8_t lowest[37]  # powers of two differ modulo 37
     cdef int64_t at
     cdef uint32_t bits
     with nogil:
-        for at in range(32):
-            lowest[(<uint64_t>1 << at) % 37] = at
         for at in range(pairs.shape[0]):
             bits = comparisons[at]
             while bits:
-                out[lowest[(bits & (~bits + 1)) % 37], pairs[at]] += weights[at]
+                out[lowest_bit(bits), pairs[at]] += weights[at]
                 bits &= bits - 1
     return totals
 
@@ -343,12 +351,22 @@ def version_gaps(left, right, const int32_t[:, ::1] candidates):
     return gaps
 
 
+cdef inline int lowest_bit(uint64_t bits) noexcept nogil:
+    """Its place, which stands in the exponent of the power of two as a double."""
+    cdef double power = <double><int64_t>(bits & (~bits + 1))
+    memcpy(&bits, &power, 8)
+    return (bits >> 52 & 2047) - 1023
+
+
 cdef inline float weigh(uint64_t places, const float* weights) noexcept nogil:
     cdef float total = 0
     while places:
-        total += weights[0] * (places & 1)
-        places, weights = places >> 1, weights + 1
+        total, places = total + weights[lowest_bit(places)], places & (places - 1)
     return total
+
+
+cdef inline int gram_slot(uint64_t letters) noexcept nogil:
+    return <uint32_t>letters * MIX >> 54
 
 
 cdef inline int spells_out(uint64_t brief, const uint64_t* words, int64_t count) noexcept nogil:
@@ -378,7 +396,9 @@ def word_order(left, right, int width):
     measures = np.zeros((right_starts.shape[0] - 1, 14), np.float32)
     cdef float[:, ::1] out = measures
     cdef uint64_t[::1] places = np.empty(np.diff(right.starts).max(initial=0) + WINDOW, np.uint64)
-    cdef uint64_t found, pairs, triples, near, window, early, alike, one = 1
+    # Which of the report's words may have a key, an initial, four letters at their start, and four anywhere.
+    cdef uint64_t[:, ::1] having = np.empty((4, 1024), np.uint64)
+    cdef uint64_t maybe, letters, found, pairs, triples, near, window, early, alike, one = 1
     cdef const float* weights
     cdef float run, best_run, best_window, unexplained, rarest_unexplained, rarest_missing, rarest_found
     cdef int64_t pair, first, start, size, length, at, other, step, opening, rarest_at
@@ -387,9 +407,20 @@ def word_order(left, right, int width):
             first, start = left_starts[pair // width], right_starts[pair]
             size, length = left_starts[pair // width + 1] - first, right_starts[pair + 1] - start
             weights = &my_weights[first]
+            if pair % width == 0:
+                memset(&having[0, 0], 0, 8 * 4 * 1024)
+                for at in range(size):
+                    letters = my_letters[first + at]
+                    having[0, mine[first + at] & 1023] |= one << at
+                    having[1, letters & 255] |= one << at
+                    having[2, gram_slot(letters)] |= one << at
+                    for step in range(8, 40, 8):
+                        having[3, gram_slot(letters >> step)] |= one << at
             memset(&places[0], 0, 8 * (length + WINDOW))
             for other in range(length):
-                for at in range(size):
+                maybe = having[0, theirs[start + other] & 1023]
+                while maybe:
+                    at, maybe = lowest_bit(maybe), maybe & (maybe - 1)
                     places[other] |= <uint64_t>(mine[first + at] == theirs[start + other]) << at
             found = pairs = triples = near = early = alike = 0
             best_run = best_window = unexplained = rarest_unexplained = rarest_missing = rarest_found = 0
@@ -409,25 +440,30 @@ def word_order(left, right, int width):
                 triples |= places[other] & places[other + 1] >> 1 & places[other + 2] >> 2
                 window = places[other + 1] | places[other + 2] | places[other + 3]
                 near |= (places[other] & window >> 1) | (places[other] >> 1 & window)
-                for at in range(size):
-                    if places[other] >> at & 1:
-                        run, step = 0, 0
-                        while at + step < size and places[other + step] >> (at + step) & 1:
-                            run, step = run + weights[at + step], step + 1
-                        best_run = max(best_run, run if step > 1 else 0)
-                        if weights[at] > rarest_found:
-                            rarest_found, rarest_at = weights[at], other
-            for at in range(size):
-                if found >> at & 1:
-                    continue
-                for other in range(length):
-                    if akin(my_letters[first + at], their_letters[start + other]) and not places[other]:
+                maybe = places[other]
+                while maybe:
+                    at, maybe, run, step = lowest_bit(maybe), maybe & (maybe - 1), 0, 0
+                    while at + step < size and places[other + step] >> (at + step) & 1:
+                        run, step = run + weights[at + step], step + 1
+                    best_run = max(best_run, run if step > 1 else 0)
+                    if weights[at] > rarest_found:
+                        rarest_found, rarest_at = weights[at], other
+            for other in range(length):
+                letters = their_letters[start + other]
+                maybe = having[1, letters & 255] | having[3, gram_slot(letters)]
+                for step in range(8, 40, 8):
+                    maybe |= having[2, gram_slot(letters >> step)]
+                maybe &= ~found
+                while maybe:
+                    at, maybe = lowest_bit(maybe), maybe & (maybe - 1)
+                    if akin(my_letters[first + at], letters) and not places[other]:
                         alike |= one << at
                     elif spells_out(my_letters[first + at], &their_letters[start + other], length - other):
                         alike |= one << at
-                    elif step := spells_out(their_letters[start + other], &my_letters[first + at], size - at):
+                    elif step := spells_out(letters, &my_letters[first + at], size - at):
                         alike |= ((one << step) - 1) << at
-                if not alike >> at & 1:
+            for at in range(size):
+                if not (found | alike) >> at & 1:
                     rarest_missing = max(rarest_missing, weights[at])
             out[pair, 0], out[pair, 1] = weigh(found, weights), weigh(found | alike, weights)
             out[pair, 2] = weigh(pairs, weights) + weigh(pairs << 1, weights)

@@ -130,12 +130,12 @@ def _advisory_numbers(reports: Sequence[Report]) -> Array:
     return np.array(found)
 
 
-def blocks(reports: Sequence[Report]) -> Iterator[list[int]]:
+def blocks(reports: Sequence[Report], size: int = BLOCK) -> Iterator[list[int]]:
     """The reports' places, in groups that fit in memory and keep each advisory whole."""
     keys = [advisory_of(report) for report in reports]
     block: list[int] = []
     for at in sorted(range(len(reports)), key=lambda at: (keys[at], reports[at].id)):
-        if len(block) >= BLOCK and (keys[at] != keys[block[-1]] or len(block) >= 4 * BLOCK):
+        if len(block) >= size and (keys[at] != keys[block[-1]] or len(block) >= 4 * BLOCK):
             yield block
             block = []
         block.append(at)

@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from samewise.vulns.ranking import kernels
+
 Array = NDArray[Any]
 
 FEW_TEXTS = 500  # Python is done with so many before Polars has begun
@@ -59,8 +61,10 @@ class Ragged:
         return Ragged.of_lengths(lengths, np.arange(lengths.sum()) + np.repeat(shifts, lengths))
 
     def take(self, rows: Array) -> Ragged:
-        places = self.places(rows)
-        return Ragged(places.starts, self.values[places.values])
+        """Of values that are single numbers."""
+        lengths, size = self.lengths(rows), self.values.itemsize
+        data = kernels.joined_rows(self.values.view(np.uint8), self.starts[rows] * size, lengths * size)
+        return Ragged.of_lengths(lengths, data.view(self.values.dtype))
 
     def texts(self, rows: Array, limit: int) -> list[str]:
         """The first bytes of some rows, as text."""

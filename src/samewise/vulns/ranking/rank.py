@@ -12,7 +12,7 @@ from samewise.progress import Progress, silent
 from samewise.scale.checkpoints import spread_resumably
 from samewise.vulns.ranking.evidence import evidence
 from samewise.vulns.ranking.index import Index
-from samewise.vulns.ranking.queries import CANDIDATES, Queries, blocks
+from samewise.vulns.ranking.queries import BLOCK, CANDIDATES, Queries, blocks
 from samewise.vulns.ranking.ragged import Array
 from samewise.vulns.ranking.ranker import SHORTLIST, Pool, Ranker, best_first
 from samewise.vulns.ranking.siblings import Siblings
@@ -29,6 +29,7 @@ RANKED = pl.Schema(
         "evidence": pl.String(),
     }
 )
+_SMALLEST_BLOCK = 100  # reports
 MAX_THREADS = 4  # each holds a block's features
 
 
@@ -52,7 +53,9 @@ class Ranking:
 
 def rank(questions: Sequence[Question], ranking: Ranking, progress: Progress = silent) -> pl.DataFrame:
     """Each report's best `top` candidates and all siblings of its best, as RANKED."""
-    parts = list(blocks([question.report for question in questions])) if ranking.allowed.any() else []
+    even = 2 * (len(questions) // (2 * BLOCK) + 1)  # blocks of one size, so that no thread waits for another
+    size = max(_SMALLEST_BLOCK, len(questions) // even + 1)
+    parts = list(blocks([question.report for question in questions], size)) if ranking.allowed.any() else []
     frames = [RANKED.to_frame()]
     todo = [[questions[at] for at in part] for part in parts]
     for frame in spread_resumably("ranking", rank_block, todo, ranking, most_threads=MAX_THREADS):

@@ -21,7 +21,7 @@ from samewise.vulns.ranking.features import (
     screening_features,
 )
 from samewise.vulns.ranking.forest import Forest
-from samewise.vulns.ranking.index import Index
+from samewise.vulns.ranking.index import Index, places_in
 from samewise.vulns.ranking.overlap import Overlap
 from samewise.vulns.ranking.queries import Queries, Trust
 from samewise.vulns.ranking.ragged import Array
@@ -69,7 +69,7 @@ class Pool:
 
 def _among(candidates: Array, cves: Array) -> Array:
     rows = np.arange(len(candidates), dtype=np.int64)[:, None] << 32
-    return np.isin(rows + candidates, (rows + cves)[cves >= 0])
+    return places_in(np.sort((rows + cves)[cves >= 0]), (rows + candidates).ravel()).reshape(candidates.shape) >= 0
 
 
 def best_first(scores: Array) -> Array:
