@@ -146,6 +146,8 @@ def test_another_schema_is_refused_by_name_until_its_columns_are_paired(run, fil
     assert "another schema: it needs vendor" in run("align", *files(NEW[0], renamed), "--model", FIXTURE).err
     arguments = *files(NEW[0], renamed.with_columns(vendor=pl.lit("a shop"))), "--pair", "vendor=maker"
     assert table(run("align", *arguments, "--model", FIXTURE).out)[:, :5].equals(expected)
+    said = run("align", *files(NEW[0].with_columns(colour=pl.lit("red")), NEW[1]), "--model", FIXTURE).err
+    assert "Not scored, as one side alone has them (see --pair): colour." in said
     with pytest.raises(InputError, match="another schema: it does not know colour"):
         samewise.align(*(side.with_columns(colour=pl.lit("red")) for side in NEW), method="ceam", model=FIXTURE)
 

@@ -58,8 +58,8 @@ class Columns:
 
     def notes(self, schema: Schema) -> list[str]:
         said = {
-            "Left out, as one side alone has them (see --pair)": self.unpaired,
-            f"Left out, as only the fullest {MOST_RELATIONS} are compared": set(self.filled) - set(schema.relations),
+            "Not scored, as one side alone has them (see --pair)": self.unpaired,
+            f"Not scored, as only the fullest {MOST_RELATIONS} are": set(self.filled) - set(schema.relations),
         }
         return [f"{why}: {_listed(names)}." for why, names in said.items() if names]
 

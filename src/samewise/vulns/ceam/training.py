@@ -66,7 +66,8 @@ def fit_network(
     for part, own, lesson in zip((taught, held_out), graphs, lessons, strict=True):
         for block, (graph, pairs) in zip(_blocks(part), own, strict=True):
             same = right[block][lists.candidates[block] >= 0]
-            lesson += batches(Wiring(graph, device), *map(graph.node_pairs, (pairs[same], pairs[~same])), options)
+            positives, negatives = graph.node_pairs(pairs[same]), graph.node_pairs(pairs[~same])
+            lesson += batches(Wiring(graph, device), positives, negatives, options)
     matcher = fit(lessons[0], lessons[1], options, progress)
 
     logits = np.concatenate([matcher.on(graph).score(pairs) for graph, pairs in graphs[1]])
