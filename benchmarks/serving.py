@@ -4,6 +4,7 @@ python benchmarks/serving.py REPORTS cve serve --catalog DIR
 python benchmarks/serving.py QUERIES serve GRAPH
 
 REPORTS are plain reports, which are posted to /match. QUERIES is a graph or table; its names and values are reconciled.
+BATCH=50 in the environment sends so many in each request.
 The rest is the command to start. Memory leaves out the pages of mapped files, which the system takes back at will.
 """
 
@@ -25,7 +26,8 @@ import samewise
 from samewise.lookup.source import Source
 from samewise.vulns.sources import json_records
 
-TIMED = 500
+BATCH = int(os.environ.get("BATCH", 1))
+TIMED = 500 // BATCH
 CLIENTS = 20
 SECONDS = int(os.environ.get("SECONDS_OF_LOAD", 60))
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -33,17 +35,20 @@ FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 Request = tuple[str, str, dict[str, str]]
 
 
+def batches(items: list) -> list[list]:
+    return [items[start : start + BATCH] for start in range(0, len(items) - BATCH + 1, BATCH)]
+
+
 def reports(path: str) -> list[Request]:
-    return [("/match", json.dumps(record.value), {}) for record in json_records([path], [])]
+    return [("/match", json.dumps(batch), {}) for batch in batches([each.value for each in json_records([path], [])])]
 
 
 def queries(path: str) -> list[Request]:
-    source, requests = Source(samewise.read_graph(path)), []
+    source, asked = Source(samewise.read_graph(path)), []
     for record in map(source.record, range(len(source.graph))):
         given = [fact for fact in record.facts if fact[0] not in source.whole_names + source.name_parts]
-        query = {"query": record.entity.name, "properties": [{"pid": about, "v": text} for about, text in given[:20]]}
-        requests.append(("/reconcile", urlencode({"queries": json.dumps({"q0": query})}), FORM))
-    return requests
+        asked.append({"query": record.entity.name, "properties": [{"pid": about, "v": v} for about, v in given[:20]]})
+    return [("/reconcile", urlencode({"queries": json.dumps(dict(enumerate(each)))}), FORM) for each in batches(asked)]
 
 
 def ask(connection: HTTPConnection, request: Request) -> float | None:
@@ -69,7 +74,7 @@ def client(address: str, requests: list[Request], seed: int) -> list[float | Non
 def describe(times: list[float | None]) -> str:
     good = [each for each in times if each is not None]
     spread = f"median {median(good):.1f} ms, 95% within {quantiles(good, n=20)[-1]:.1f} ms"
-    return f"{len(times):,} look-ups, {len(times) - len(good)} errors, {spread}"
+    return f"{len(times):,} requests, {len(times) - len(good)} errors, {spread}"
 
 
 def measure(address: str, server: psutil.Process, requests: list[Request]) -> None:
