@@ -1,7 +1,8 @@
 """The features of (report, candidate), by name. Each has a row for each report, and broadcasts over the candidates.
 
 A stored ranker asks for features by name, so a name keeps its meaning. No feature tells the time or the source of
-a report: what is learned from old exploits has to hold for today's mail.
+a report, or favours old CVEs as their number of references would: what is learned from old exploits has to hold for
+today's mail.
 """
 
 from __future__ import annotations
@@ -158,12 +159,11 @@ def _version_details(queries: Queries, index: Index, candidates: Array) -> Featu
 
 
 def _standing(queries: Queries, index: Index, candidates: Array) -> Features:
-    """How much has been written about a CVE, and when the ids beside its own came out, if it came out late itself."""
+    """How many products a CVE names, and when the ids beside its own came out, if it came out late itself."""
     beside = np.clip(candidates[..., None] + np.arange(-8, 9, 2), 0, len(index) - 1)
     day = index.profile.day[candidates]
     mine, theirs = queries.profile.day[:, None], np.sort(index.profile.day[beside], axis=2)[..., 3]
     return {
-        "cve_link_size": index.mass[candidates, list(Field).index(Field.LINK)],
         "cve_products_size": index.profile.products.lengths(candidates),
         "cve_delay": np.where(day != 0, day / 365.25 - _id_years(index, candidates), -99),
         "id_nearness": np.where((mine != 0) & (theirs != 0), 10 - np.log1p(np.abs(theirs - mine)), UNKNOWN),
@@ -173,13 +173,11 @@ def _standing(queries: Queries, index: Index, candidates: Array) -> Features:
 def _among_the_likely(index: Index, candidates: Array, belief: Array) -> Features:
     """When a candidate came out, compared with its rivals. Flaws that one report covers mostly come out as a batch."""
     day, shares = index.profile.day[candidates], (belief / belief.sum(axis=1, keepdims=True))[:, None]
-    later = day[:, :, None] - day[:, None]
-    batch = (np.abs(later) <= 1) & (np.abs(candidates[:, :, None] - candidates[:, None]) <= _BATCH_ROWS)
+    apart = np.abs(day[:, :, None] - day[:, None])
+    batch = (apart <= 1) & (np.abs(candidates[:, :, None] - candidates[:, None]) <= _BATCH_ROWS)
     return {
         "batch_belief": (batch * belief[:, None]).sum(axis=2),
-        "days_from_rivals": (np.log1p(np.abs(later) / 30) * shares).sum(axis=2),
-        "earlier_rivals": ((later > 1) * shares).sum(axis=2),
-        "later_rivals": ((later < -1) * shares).sum(axis=2),
+        "days_from_rivals": (np.log1p(apart / 30) * shares).sum(axis=2),
     }
 
 

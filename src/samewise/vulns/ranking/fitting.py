@@ -30,7 +30,7 @@ _TREES = {"min_data_in_leaf": 20, "min_sum_hessian_in_leaf": 2, "lambda_l2": 10,
 _SAMPLED = {"data_sample_strategy": "goss", "top_rate": 0.2, "other_rate": 0.1}
 SCREENING = Recipe(choosing_loss, 80, 5, {"learning_rate": 0.25, "feature_fraction": 0.5, **_TREES, **_SAMPLED})
 RANKING = Recipe(
-    choosing_loss, 600, 6, {"learning_rate": 0.12, "feature_fraction": 0.12, "extra_trees": True, **_TREES}
+    choosing_loss, 800, 6, {"learning_rate": 0.12, "feature_fraction": 0.12, "extra_trees": True, **_TREES}
 )
 CONFIDENCE = Recipe(judging_loss, 140, 4, {"learning_rate": 0.08, **_TREES, "min_sum_hessian_in_leaf": 10})
 
