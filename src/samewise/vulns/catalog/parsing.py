@@ -133,6 +133,8 @@ def _cve(cve_id: str, description: str, status: str, successors: Iterable[str] =
 
 
 def successors_of(cve_id: str, rejection: str) -> list[str]:
+    if not set(cve_ids(rejection)) - {cve_id}:  # as in most, and the search is slow
+        return []
     return sorted(set(cve_ids(" ".join(_SUCCESSORS.findall(rejection)))) - {cve_id})
 
 
