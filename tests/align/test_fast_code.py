@@ -37,6 +37,17 @@ def test_best_products(chance):
     np.testing.assert_allclose(np.take_along_axis(products, best, 1) * (best >= 0), scores, rtol=1e-4)
 
 
+@given(generators)
+def test_best_products_among_very_many(chance):
+    """Empty rows change nothing but the way of adding up."""
+    left, right = csr_array(random_rows(chance, 20).round(1)), csr_array(random_rows(chance, 60).round(1).T)
+    places = np.sort(chance.choice(10**6, 60, replace=False))
+    spread_out = csr_array((right.data, places[right.indices], right.indptr), shape=(300, 10**6))
+    (few, scores), (many, same_scores) = (best_products(left, postings, 4, 50) for postings in (right, spread_out))
+    assert many.tolist() == np.where(few < 0, -1, places[few]).tolist()
+    assert scores.tolist() == same_scores.tolist()
+
+
 def test_a_small_budget_goes_to_the_rare_features():
     postings = np.zeros((2, 100), np.float32)
     postings[0], postings[1, 77] = 5, 1

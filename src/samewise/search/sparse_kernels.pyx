@@ -24,6 +24,7 @@ cdef enum:
     LINE = 16  # entries in a line of the processor's cache
     MOST_LINES = 8
     SIEVE = 8192
+    WIDE = 200  # rows for each posting of the budget, from which a hash table beats an array
     HUB = 32  # times as long as the row that it meets
 
 
@@ -108,54 +109,92 @@ cdef int64_t plan(Rows queries, Rows postings, int64_t query, int64_t end, int64
     return count
 
 
-cdef void add_up(Rows postings, const Reading* runs, int64_t count, float* totals) noexcept nogil:
+cdef inline uint32_t ranked(int32_t row, uint32_t total, int32_t* rows, uint32_t* best, int k) noexcept nogil:
+    """Put a row among the best, by the bits of its total and behind its equals. Returns the total now to beat."""
+    cdef int place = k - 1
+    while place and best[place - 1] < total:
+        rows[place], best[place] = rows[place - 1], best[place - 1]
+        place -= 1
+    rows[place], best[place] = row, total
+    return best[k - 1]
+
+
+cdef void best_by_array(
+    Rows postings, const Reading* runs, int64_t count, float* totals, int32_t* rows, uint32_t* best, int k,
+) noexcept nogil:
+    """Add up in one total for each row, and leave those cleared."""
     cdef int64_t run, posting
+    cdef uint32_t total, least = 0
+    cdef int32_t row
     cdef float weight
     for run in range(count):
         weight = runs[run].weight
         for posting in range(runs[run].first, runs[run].first + runs[run].length):
             totals[postings.columns[posting]] += weight * postings.weights[posting] + <float>1e-30
-
-
-cdef void keep_best(
-    Rows postings, const Reading* runs, int64_t count, uint32_t* totals, int32_t* rows, uint32_t* best, int k,
-) noexcept nogil:
-    """Rank the rows by the bits of their totals, the first found first among equals, and clear the totals."""
-    cdef int64_t run, posting
-    cdef uint32_t total, least = 0
-    cdef int32_t row
-    cdef int place
     for run in range(count):
         for posting in range(runs[run].first, runs[run].first + runs[run].length):
             row = postings.columns[posting]
-            total, totals[row] = totals[row], 0
+            total, totals[row] = (<uint32_t*>totals)[row], 0
             if total > least:
-                place = k - 1
-                while place and best[place - 1] < total:
-                    rows[place], best[place] = rows[place - 1], best[place - 1]
-                    place -= 1
-                rows[place], best[place] = row, total
-                least = best[k - 1]
+                least = ranked(row, total, rows, best, k)
+
+
+cdef struct Slot:
+    int32_t row  # plus 1
+    float total
+
+
+cdef void best_by_table(
+    Rows postings, const Reading* runs, int64_t count, Slot* slots, int bits, int32_t* used,
+    int32_t* rows, uint32_t* best, int k,
+) noexcept nogil:
+    """The same in a hash table, which stays in the processor's cache however many rows there are."""
+    cdef int64_t run, posting, slot, steps = 0
+    cdef uint32_t total, least = 0
+    cdef int32_t row
+    cdef float weight
+    for run in range(count):
+        weight = runs[run].weight
+        for posting in range(runs[run].first, runs[run].first + runs[run].length):
+            row = postings.columns[posting] + 1
+            slot = <uint32_t>(row * 2654435769U) >> (32 - bits)
+            while <int64_t>slots[slot].row * (slots[slot].row ^ row):  # neither empty nor its own, in one branch
+                slot = (slot + 1) & ((1 << bits) - 1)
+            slots[slot] = Slot(row, slots[slot].total + (weight * postings.weights[posting] + <float>1e-30))
+            used[steps] = <int32_t>slot
+            steps += 1
+    for posting in range(steps):
+        slot = used[posting]
+        row, total = slots[slot].row - 1, (<uint32_t*>&slots[slot].total)[0]
+        slots[slot] = Slot(0, 0)
+        if total > least:
+            least = ranked(row, total, rows, best, k)
 
 
 def best_products(tuple asked, tuple posted, int64_t width, int k, int64_t budget, int64_t start, int64_t stop):
     cdef Rows queries = rows_of(asked), postings = rows_of(posted)
-    best, scores = np.full((stop - start, k), -1, np.int32), np.zeros((stop - start, k), np.uint32)
-    cdef int32_t[:, ::1] rows = best
-    cdef uint32_t[:, ::1] bits = scores
-    cdef float[::1] totals = np.zeros(width + 1, np.float32)
-    cdef int64_t query, count = 0, coming, most = np.diff(asked[0][start : stop + 1]).max(initial=1)
+    found = np.full((stop - start, k), -1, np.int32), np.zeros((stop - start, k), np.uint32)
+    cdef int32_t[:, ::1] rows = found[0]
+    cdef uint32_t[:, ::1] best = found[1]
+    cdef bint by_table = width // WIDE > budget
+    cdef int bits = size_class(16 * budget) if by_table else 0
+    cdef float[::1] totals = np.zeros(2 << bits if by_table else width + 1, np.float32)
+    cdef int32_t[::1] used = np.empty(budget + 1 if by_table else 1, np.int32)
+    cdef int64_t row, count = 0, coming, most = np.diff(asked[0][start : stop + 1]).max(initial=1)
     cdef int32_t[:, ::1] plans = np.empty((2, 3 * most), np.int32)
     cdef Reading* now = <Reading*>&plans[0, 0]
     cdef Reading* then = <Reading*>&plans[1, 0]
     with nogil:
-        for query in range(start - 1, stop):  # planning a query ahead gives its postings time to arrive
-            coming = plan(queries, postings, query + 1, queries.starts[stop], budget, then) if query + 1 < stop else 0
-            if count:
-                add_up(postings, now, count, &totals[0])
-                keep_best(postings, now, count, <uint32_t*>&totals[0], &rows[query - start, 0], &bits[query - start, 0], k)
+        for row in range(-1, stop - start):  # planning a query ahead gives its postings time to arrive
+            coming = 0
+            if start + row + 1 < stop:
+                coming = plan(queries, postings, start + row + 1, queries.starts[stop], budget, then)
+            if count and by_table:
+                best_by_table(postings, now, count, <Slot*>&totals[0], bits, &used[0], &rows[row, 0], &best[row, 0], k)
+            elif count:
+                best_by_array(postings, now, count, &totals[0], &rows[row, 0], &best[row, 0], k)
             now, then, count = then, now, coming
-    return best, scores.view(np.float32)
+    return found[0], found[1].view(np.float32)
 
 
 def dots(
