@@ -1,6 +1,6 @@
 """The F1 that verdicts gain in the queue's order and at random, with gold links answering as the reviewer.
 
-python benchmarks/review_gain.py LEFT RIGHT GOLD
+python benchmarks/review_gain.py LEFT RIGHT GOLD [PLOT.png]
 
 The gold must list every true pair. At each step of the curves the method runs again, as it does behind the page.
 """
@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from samewise.api.options import Options
 from samewise.api.task import Task
@@ -66,7 +67,18 @@ def curve(desk: Desk, order: Iterator[Pair], gold: set[Pair]) -> list[list[float
     sys.exit(f"There are only {len(judged)} pairs to review.")
 
 
-def main(left: str, right: str, gold_path: str) -> None:
+def draw(queue: np.ndarray, seeds: np.ndarray, path: str) -> None:
+    steps, seeds = (0, *STEPS), np.pad(seeds, ((0, 0), (1, 0)))
+    axes = Figure((4, 2.8), layout="constrained").subplots()
+    axes.plot(steps, [0, *queue], marker="o", label="Queue")
+    axes.plot(steps, seeds.mean(axis=0), marker="s", color="grey", label="Random: mean and range")
+    axes.fill_between(steps, seeds.min(axis=0), seeds.max(axis=0), color="grey", alpha=0.2, linewidth=0)
+    axes.set(xlabel="Verdicts", ylabel="F1 gained", xticks=steps)
+    axes.legend(frameon=False, loc="upper left")
+    axes.figure.savefig(path)
+
+
+def main(left: str, right: str, gold_path: str, plot: str | None = None) -> None:
     gold = set(read_links(gold_path).drop_nulls("right")["left", "right"].rows())
     with TemporaryDirectory() as folder:
         journals = [Journal(Path(folder, f"{n}.tsv")) for n in range(SEEDS + 1)]
@@ -81,6 +93,8 @@ def main(left: str, right: str, gold_path: str) -> None:
         print(f"| {name} | " + " | ".join(f"{gain:+.4f}" for gain in [*points[:, 0], *points[-1, 1:]]) + " |")
     lasts = chance[:, -1, 0]
     print(f"Ratio {queue[-1, 0] / lasts.mean():.2f}; the seeds gain from {lasts.min():+.4f} to {lasts.max():+.4f}.")
+    if plot:
+        draw(queue[:, 0], chance[:, :, 0], plot)
 
 
 if __name__ == "__main__":

@@ -61,12 +61,13 @@ class Seconds:
         return np.isin(_ends(run.scores.pairs, self.end)[0], _ends(run.problem.seeds, self.end)[0])
 
     def allowed_in(self, run: Run) -> Run:
-        """Gives each pair back that share of what its rivals at this end have cost it."""
+        """A pair may now be right where a rival is too, as far as it would have been right without rivals."""
         scores = run.scores
         if (looser := _LOOSER[self.end].get(scores.cardinality)) is None:
             return run
         rivals = _of_others(_ends(scores.pairs, self.end)[0], scores.confidence).clip(0, 1)
-        confidence = (scores.confidence / (1 - self.chance * rivals)).clip(0, 1)
+        alone = scores.confidence / (1 - rivals).clip(REVIEW_FROM)  # beside a sure rival the quotient is mere noise
+        confidence = (scores.confidence + rivals * self.chance * alone.clip(0, 1)).clip(0, 1)
         for groups, _ in looser.exclusive_ends(scores.pairs):
             confidence /= np.maximum(1, np.bincount(groups, confidence)[groups])
         note = f"Verdicts give {self.twice:,} {self.end} entities several partners, so others may have several too."
