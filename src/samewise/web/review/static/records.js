@@ -37,7 +37,7 @@ function cell({ name, values, more }, theirs, style = {}) {
 }
 
 function row({ left, right, kind }, words) {
-  const brief = [...left.values, ...right.values].every((value) => value.length <= PROSE);
+  const brief = [left, right].every(({ values }) => values.join("").length <= PROSE);
   const style = { brief, copied: !brief && isCopied(left, right) };
   // A short value is held against its counterpart, and a long one against the whole of the other record.
   const against = (own, other, all) => (own.values.join(" ").length < 24 ? wordsOf([other]) : all);
