@@ -31,8 +31,12 @@ def matches(desk: Desk) -> set[Pair]:
     return set(desk.board.standing.pairs.filter(decision="match")["left", "right"].rows())
 
 
-def in_queue_order(desk: Desk) -> Iterator[Pair]:
-    """As on the page, the next pair is chosen before the last verdict has been learned from."""
+def in_queue_order(desk: Desk, seed: int) -> Iterator[Pair]:
+    """As on the page, the next pair is chosen before the last verdict has been learned from.
+
+    One verdict can change all later questions, so a random first one shows how much of the gain is luck.
+    """
+    yield next(at_random(desk, seed))
     while True:
         first = desk.overview(Filter(), 1)["rows"][0]
         desk.catch_up()
@@ -67,12 +71,12 @@ def curve(desk: Desk, order: Iterator[Pair], gold: set[Pair]) -> list[list[float
     sys.exit(f"There are only {len(judged)} pairs to review.")
 
 
-def draw(queue: np.ndarray, seeds: np.ndarray, path: str) -> None:
-    steps, seeds = (0, *STEPS), np.pad(seeds, ((0, 0), (1, 0)))
-    axes = Figure((4, 2.8), layout="constrained").subplots()
-    axes.plot(steps, [0, *queue], marker="o", label="Queue")
-    axes.plot(steps, seeds.mean(axis=0), marker="s", color="grey", label="Random: mean and range")
-    axes.fill_between(steps, seeds.min(axis=0), seeds.max(axis=0), color="grey", alpha=0.2, linewidth=0)
+def draw(curves: dict[str, np.ndarray], path: str) -> None:
+    steps, axes = (0, *STEPS), Figure((4, 2.8), layout="constrained").subplots()
+    for (name, points), marker in zip(curves.items(), "os", strict=True):
+        seeds = np.pad(points[:, :, 0], ((0, 0), (1, 0)))
+        axes.plot(steps, seeds.mean(axis=0), marker=marker, label=name)
+        axes.fill_between(steps, seeds.min(axis=0), seeds.max(axis=0), alpha=0.2, linewidth=0)
     axes.set(xlabel="Verdicts", ylabel="F1 gained", xticks=steps)
     axes.legend(frameon=False, loc="upper left")
     axes.figure.savefig(path)
@@ -80,21 +84,21 @@ def draw(queue: np.ndarray, seeds: np.ndarray, path: str) -> None:
 
 def main(left: str, right: str, gold_path: str, plot: str | None = None) -> None:
     gold = set(read_links(gold_path).drop_nulls("right")["left", "right"].rows())
+    curves = {}
     with TemporaryDirectory() as folder:
-        journals = [Journal(Path(folder, f"{n}.tsv")) for n in range(SEEDS + 1)]
-        sources = Sources(Task.pose(left, right, Options()), journals[0].verdicts())
-        first, *others = (Desk(sources, journal) for journal in journals)
-        print(f"F1 before any verdict: {f1(matches(first), gold):.4f}")
-        queue = np.array(curve(first, in_queue_order(first), gold))
-        chance = np.array([curve(desk, at_random(desk, seed), gold) for seed, desk in enumerate(others)])
-
-    print("| Order | " + " | ".join([*map(str, STEPS), *MEASURES[1:]]) + " |")
-    for name, points in ("Queue", queue), ("Random", chance.mean(axis=0)):
-        print(f"| {name} | " + " | ".join(f"{gain:+.4f}" for gain in [*points[:, 0], *points[-1, 1:]]) + " |")
-    lasts = chance[:, -1, 0]
-    print(f"Ratio {queue[-1, 0] / lasts.mean():.2f}; the seeds gain from {lasts.min():+.4f} to {lasts.max():+.4f}.")
+        sources = Sources(Task.pose(left, right, Options()), (empty := Journal(Path(folder, "none.tsv"))).verdicts())
+        print(f"F1 before any verdict: {f1(matches(Desk(sources, empty)), gold):.4f}")
+        print("| Order | " + " | ".join([*map(str, STEPS), "range", *MEASURES[1:]]) + " |")
+        for name, order in ("Queue", in_queue_order), ("Random", at_random):
+            desks = (Desk(sources, Journal(Path(folder, f"{name}-{seed}.tsv"))) for seed in range(SEEDS))
+            curves[name] = points = np.array([curve(desk, order(desk, seed), gold) for seed, desk in enumerate(desks)])
+            means, lasts = points.mean(axis=0), points[:, -1, 0]
+            cells = [f"{gain:+.4f}" for gain in [*means[:, 0], *means[-1, 1:]]]
+            cells.insert(len(STEPS), f"{lasts.min():.4f} to {lasts.max():.4f}")
+            print(f"| {name} | " + " | ".join(cells) + " |", flush=True)
+    print(f"Ratio {curves['Queue'][:, -1, 0].mean() / curves['Random'][:, -1, 0].mean():.2f}")
     if plot:
-        draw(queue[:, 0], chance[:, :, 0], plot)
+        draw(curves, plot)
 
 
 if __name__ == "__main__":
