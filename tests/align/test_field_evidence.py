@@ -1,11 +1,11 @@
 import numpy as np
 import polars as pl
 import pytest
-from synthetic import two_tables
+from synthetic import two_tables, write_graphs
 
 from samewise.api.options import Options
 from samewise.api.task import Task
-from samewise.channels.comparing import DIFFERENT
+from samewise.channels.comparing import DIFFERENT, MISSING
 from samewise.channels.disagreement import level_ratios, lookalikes
 
 
@@ -24,3 +24,19 @@ def test_a_graphs_name_that_differs_in_all_its_forms_makes_no_lookalike(names, t
     level = np.repeat(np.array([0, DIFFERENT], np.int8), [250, 100])
     beaten = np.arange(350) >= 300
     assert lookalikes([level, level], np.ones(350), 1.0 - beaten, beaten, names, in_tables=False)[1] == telltales
+
+
+@pytest.mark.parametrize("in_tables", [True, False])
+def test_a_missing_field_casts_doubt_in_tables_only(in_tables):
+    first = np.repeat(np.array([0, DIFFERENT], np.int8), [250, 101])
+    second = np.append(first[:-1], MISSING)
+    beaten = np.arange(351) >= 300
+    chance, _ = lookalikes([first, second], np.ones(351), 1.0 - beaten, beaten, [], in_tables=in_tables)
+    assert (chance[-1] < 1) == in_tables
+
+
+def test_a_graphs_name_is_compared_once(tmp_path):
+    left, right = write_graphs(tmp_path, labelled=1)
+    lines = right.read_text().splitlines()
+    right.write_text("\n".join(lines + [line.replace("/label>", "/title>") for line in lines if "/label>" in line]))
+    assert len(Task.pose(left, right, Options()).run().scores.comparisons) == 1

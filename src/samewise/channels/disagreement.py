@@ -117,7 +117,8 @@ def lookalikes(
         witnessed = np.count_nonzero(suspects & beaten & as_strong) >= SEEN_AMONG_RIVALS * both / 2
         if witnessed or (in_tables and (a in names or b in names) and both >= GLARING_EXCESS * (expected + 0.5)):
             chance[suspects] = np.minimum(chance[suspects], expected / both)
-            for differing, missing, alone in ((a, b, only_a), (b, a, only_b)):
+            # In a graph most entities lack most attributes, so there a missing one is no sign.
+            for differing, missing, alone in ((a, b, only_a), (b, a, only_b)) if in_tables else ():
                 unproven = (levels[differing] > NEAR) & (levels[missing] == MISSING)
                 chance[unproven] = np.minimum(chance[unproven], (alone + expected) / (alone + both))
             telltales.append((a, b))

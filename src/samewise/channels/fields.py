@@ -66,7 +66,19 @@ def pair_fields(values: Values, matches: Pairs, given: list[Field], *, tables: b
             found.append(
                 (-support[a, b], len(found), Field((values.left.attributes[a],), (values.right.attributes[b],)))
             )
-    return fields + [field for _, _, field in sorted(found)[: MOST_COLUMN_PAIRS if tables else MOST_ATTRIBUTE_PAIRS]]
+    ranked = [field for _, _, field in sorted(found)]
+    return fields + (ranked[:MOST_COLUMN_PAIRS] if tables else _each_name_once(values, ranked)[:MOST_ATTRIBUTE_PAIRS])
+
+
+def _each_name_once(values: Values, fields: list[Field]) -> list[Field]:
+    """Were a name compared with several of the other side's, one translation would count as several disagreements."""
+    kept: list[Field] = []
+    for field in fields:
+        left_is_taken = field.left[0] in values.left.names and any(field.left == other.left for other in kept)
+        right_is_taken = field.right[0] in values.right.names and any(field.right == other.right for other in kept)
+        if not (left_is_taken or right_is_taken):
+            kept.append(field)
+    return kept
 
 
 def _agreement(values: Values, matches: Pairs) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
