@@ -23,7 +23,9 @@ from samewise.vulns.ceam import blend
 from samewise.vulns.ceam.ranking import SCORED, NetworkRanker
 from samewise.vulns.ceam.shortlists import Shortlists
 from samewise.vulns.ranking import fitting
+from samewise.vulns.ranking.associating import fit_associations
 from samewise.vulns.ranking.beliefs import lead
+from samewise.vulns.ranking.features import association_features
 from samewise.vulns.ranking.lessons import lessons
 from samewise.vulns.ranking.queries import advisory_of, blocks
 from samewise.vulns.ranking.rank import Question
@@ -91,6 +93,8 @@ def feature(catalog: Catalog, folder: Path, model: Path) -> None:
     reports = list(chain(*by_source.values()))
     second = [lesson.trusting(trust) for lesson in lessons(reports, index) if not lesson.thin]
     lists = fitting.Shortlists.of(second, index, screening)
+    association = fit_associations(second, index, lists.candidates, lists.features["screening"], lists.right)[1]
+    features = lists.features | association_features(lists.features, association)
     answerable = np.concatenate([lesson.answered for lesson in second])
     days = np.concatenate([lesson.queries.profile.day for lesson in second])
     found, no_cues = lists.candidates, np.empty((*lists.candidates.shape, 0))
@@ -103,7 +107,7 @@ def feature(catalog: Catalog, folder: Path, model: Path) -> None:
     trials, plain = {"without": None, "with": score, "noise": np.random.default_rng(0).permutation(score)}, None
     for name, own in trials.items():
         more = {} if own is None else {"ceam": own.astype(np.float32), "ceam_lead": lead(own).astype(np.float32)}
-        held_out = lists.extend(None, fitting.RANKING, lists.features | more, np.zeros(1))[1]
+        held_out = lists.extend(None, fitting.RANKING, features | more, np.zeros(1))[1]
         figures = {
             "hits1": hits(held_out, found, lists.right)[answerable].astype(float),
             "loss": fitting.RANKING.loss(held_out, lists.right)[0],
