@@ -13,7 +13,7 @@ test: .venv/dev.installed browser
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 # The review page is tested in Debian's Chromium.
 browser:

@@ -13,6 +13,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, so that the other worker has the rest to do meanwhile."""
+    items.sort(key=lambda item: item.path.name != "test_install.py")
+
+
 @dataclass
 class Outcome:
     code: int

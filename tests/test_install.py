@@ -14,7 +14,8 @@ def output_of(*command, cwd):
     return done.stdout
 
 
-def test_the_demo_runs_from_a_wheel_without_pytorch(tmp_path):
+def test_the_demo_runs_from_a_wheel_without_pytorch(tmp_path, monkeypatch):
+    monkeypatch.setenv("CFLAGS", "-O0 -g0")  # optimising would take most of the time
     source = tmp_path / "source"
     shutil.copytree(
         ROOT / "src", source / "src", ignore=shutil.ignore_patterns("*.so", "*.c", "*.egg-info", "__pycache__")

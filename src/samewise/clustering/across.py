@@ -28,7 +28,7 @@ def judge_across(graph: Graph, is_left: Mask, judges: tuple[Judge, Judge], apart
         for side, judge in zip((is_left, ~is_left), judges, strict=True):
             within = side[pairs.left] & side[pairs.right]
             found[within] = judge.log_odds(numbers[pairs.left[within]], numbers[pairs.right[within]])
-        return found - SHARED_HABITS
+        return np.asarray(found - SHARED_HABITS)
 
     links = Pairs.union(*(renumbered(judge.links, own, count) for judge, own in zip(judges, members, strict=True)))
     clusters = agglomerate(np.arange(count, dtype=np.int32), Judge(links, weigh_within), apart)
@@ -45,7 +45,8 @@ def judge_across(graph: Graph, is_left: Mask, judges: tuple[Judge, Judge], apart
         found = np.maximum(across, weigh_within(pairs))
         # Where `align` finds that a side repeats its things, the records with one partner are one thing.
         shared = np.minimum(partner_odds[pairs.left], partner_odds[pairs.right])
-        return np.where((partner[pairs.left] == partner[pairs.right]) & (shared > 0), np.maximum(found, shared), found)
+        one_partner = (partner[pairs.left] == partner[pairs.right]) & (shared > 0)
+        return np.asarray(np.where(one_partner, np.maximum(found, shared), found))
 
     return Judge(links.union(aligned[odds > WEAKEST_LINK]), weigh, has_two_origins=True)
 

@@ -43,7 +43,7 @@ class Symptoms:
         for field in describing:
             differs |= self.agreements[field] == DIFFERS
         renamed = (self.name_difference == SHORTENED) | ((self.name_difference == RESPELLED) & self.by_name_alone)
-        return suspect & (differs | renamed)
+        return np.asarray(suspect & (differs | renamed))
 
 
 @dataclass(frozen=True, eq=False)

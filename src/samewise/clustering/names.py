@@ -72,8 +72,10 @@ def _sides_with_other_words(own: pl.Series, theirs: pl.Series) -> Levels:
 
 def _renumbered(own: pl.Series, theirs: pl.Series, own_whole: pl.Series, their_whole: pl.Series) -> Mask:
     a, b = (words.list.filter(pl.element().str.contains(NUMERAL)).list.join("") for words in (own, theirs))
-    elsewhere = their_whole.str.contains(a, literal=True) & own_whole.str.contains(b, literal=True)
-    return ((a != "") & (b != "") & ~elsewhere).to_numpy()
+    in_theirs, in_own = (
+        pl.lit(whole).str.contains(pl.lit(number), literal=True) for whole, number in ((their_whole, a), (own_whole, b))
+    )
+    return ((a != "") & (b != "") & ~pl.select(in_theirs & in_own).to_series()).to_numpy()
 
 
 def _one_word(first: pl.Series, second: pl.Series) -> Mask:
