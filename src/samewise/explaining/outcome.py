@@ -46,16 +46,18 @@ class Outcome:
         """The first `top` rows of each left entity; without it, its first row and all that are not `no`."""
         rank = pl.col("rank")
         rows = self.ranked.filter(rank <= (top or (rank * (pl.col("decision") != "no")).max().over("left").clip(1)))
-        rows = rows.with_columns(reason=self._reasons.gather(rows["pair"]))
         # Evidence for the also-rans would cost more than all the rest; `explain` has it.
-        telling = rows.filter((rank == 1) | (pl.col("decision") != "no"))
-        lines = evidence_lines(self.evidence, telling.select("left", "right", "reason"))
-        rows = rows.join(telling.select("pair", evidence=lines), on="pair", how="left")
-        everyone = pl.DataFrame({"left": np.flatnonzero(self.problem.left.alignable).astype(np.int32)})
-        alone = everyone.join(rows, on="left", how="anti").with_columns(
-            rank=pl.lit(1, pl.Int32), confidence=0.0, decision=pl.lit("no"), evidence=pl.lit("no candidate")
+        is_telling = (rank == 1) | (pl.col("decision") != "no")
+        telling = rows.filter(is_telling)
+        lines = evidence_lines(
+            self.evidence, telling.select("left", "right", reason=self._reasons.gather(telling["pair"]))
         )
-        rows = pl.concat([rows, alone], how="diagonal").sort("left", "rank")
+        rows = rows.with_columns(evidence=pl.lit(lines).gather(pl.when(is_telling).then(is_telling.cum_sum() - 1)))
+        alone = np.setdiff1d(np.flatnonzero(self.problem.left.alignable), telling["left"]).astype(np.int32)
+        if len(alone):
+            empty = {"rank": pl.lit(1, pl.Int32), "confidence": 0.0, "decision": pl.lit("no")}
+            lonely = pl.DataFrame({"left": alone}).with_columns(**empty, evidence=pl.lit("no candidate"))
+            rows = pl.concat([rows, lonely], how="diagonal").sort("left", "rank")
         return rows.with_columns(
             left=self.problem.left.ids.gather(rows["left"]),
             right=self.problem.right.ids.gather(rows["right"]),

@@ -14,7 +14,7 @@ from samewise.files import replacing
 from samewise.writers.formats import TABLE_FORMATS, Output, check_output
 from samewise.writers.spreadsheet import guard_table
 
-_ROWS_AT_ONCE = 200_000
+_ROWS_AT_ONCE, _ROW_GROUP = 25_000, 200_000
 
 
 def write_table(frame: pl.DataFrame, path: Output = None) -> None:
@@ -23,7 +23,7 @@ def write_table(frame: pl.DataFrame, path: Output = None) -> None:
     with opened(path) as stream:
         if ending == ".parquet":
             # Row groups follow the frame's chunks, and those follow the number of threads.
-            frame.rechunk().write_parquet(stream, row_group_size=_ROWS_AT_ONCE)
+            frame.rechunk().write_parquet(stream, row_group_size=_ROW_GROUP)
         elif ending == ".xlsx":
             from samewise.writers.workbook import write_workbook
 
