@@ -15,7 +15,7 @@ from samewise.methods.attrgnn.networks import StructureChannel
 from samewise.methods.attrgnn.partition import partition
 from samewise.methods.attrgnn.training import Cell
 from samewise.readers import read_graphs
-from samewise.reproduce.attrgnn_paper import GRID_NAMES
+from samewise.reproduce.attrgnn.paper import GRID_NAMES
 from samewise.reproduce.links import numbered_links
 
 FIXTURE = Path(__file__).with_name("attrgnn-model-v1")

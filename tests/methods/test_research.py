@@ -8,7 +8,7 @@ from methods.method_samples import LABEL, table
 
 from samewise.methods.attrgnn.training import Training
 from samewise.readers import read_graphs
-from samewise.reproduce.attrgnn_paper import ROWS, printed
+from samewise.reproduce.attrgnn.paper import ROWS, printed
 
 PARTS = ("seeds", "valid", "test")
 

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from samewise.cli.console import progress_bars, say
-from samewise.reproduce.attrgnn_paper import GRID_NAMES, ROWS, SETTINGS
+from samewise.reproduce.attrgnn.paper import GRID_NAMES, ROWS, SETTINGS
 from samewise.reproduce.ceam import paper as ceam_paper
 
 commands = typer.Typer()
@@ -72,7 +72,7 @@ def attrgnn(
     from samewise.methods import require_neural
 
     require_neural("reproducing AttrGNN")
-    from samewise.reproduce.attrgnn import Plan, reproduce
+    from samewise.reproduce.attrgnn.experiment import Plan, reproduce
 
     plan = Plan(data, output, dataset or (), setting or (), row or (), grid, encoder, device, original_names)
     with progress_bars() as progress:

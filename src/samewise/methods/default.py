@@ -5,7 +5,6 @@ from __future__ import annotations
 from samewise.channels.comparing import Comparison
 from samewise.channels.fields import pair_fields
 from samewise.methods.base import Problem, Scores
-from samewise.methods.rounds import WEIGHTS as WEIGHTS
 from samewise.methods.rounds import match_in_rounds
 from samewise.methods.weighing import Weighing
 from samewise.search.blocks import each

@@ -1,4 +1,4 @@
-"""`samewise reproduce attrgnn`: every chosen row, on every chosen data set, in both settings."""
+"""Every chosen row, on every chosen data set, in both settings."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ from samewise.methods.namebert import name_similarity
 from samewise.methods.neural.devices import choose_device
 from samewise.methods.neural.encoder import TextEncoder
 from samewise.progress import Progress
-from samewise.reproduce import attrgnn_plots
-from samewise.reproduce.attrgnn_paper import DWY100K, ROWS, SETTINGS
-from samewise.reproduce.attrgnn_report import Outcome, figures, markdown
-from samewise.reproduce.attrgnn_trial import Lab, Trial
+from samewise.reproduce.attrgnn import plots
+from samewise.reproduce.attrgnn.paper import DWY100K, ROWS, SETTINGS
+from samewise.reproduce.attrgnn.report import Outcome, figures, markdown
+from samewise.reproduce.attrgnn.trial import Lab, Trial
 from samewise.reproduce.choices import chosen
 from samewise.reproduce.datasets import Dataset, find_datasets, read_dataset
 from samewise.reproduce.folders import make_folder
@@ -60,7 +60,7 @@ def reproduce(plan: Plan, progress: Progress, say: Callable[[str], None]) -> str
     with replacing(plan.output / "report.md") as draft:
         draft.write_text(report, encoding="utf-8")
     write_table(figures(outcomes), plan.output / "results.tsv")
-    attrgnn_plots.draw(outcomes, plan.output)
+    plots.draw(outcomes, plan.output)
     return report
 
 

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 from samewise.files import replacing
 from samewise.methods.attrgnn.partition import CHANNELS
-from samewise.reproduce.attrgnn_paper import DBP15K, ROWS, SETTINGS, printed
-from samewise.reproduce.attrgnn_report import Outcome
+from samewise.reproduce.attrgnn.paper import DBP15K, ROWS, SETTINGS, printed
+from samewise.reproduce.attrgnn.report import Outcome
 
 METHODS = ("mtranse", "gcn-align", "namebert", "average", "svm", "default")
 ABLATIONS = (*CHANNELS, "no-name", "no-relations", "mixed", "average")

@@ -10,8 +10,8 @@ import polars as pl
 
 from samewise.evaluation.ranking import RankMetrics
 from samewise.methods.attrgnn.partition import CHANNELS
-from samewise.reproduce.attrgnn_paper import COMPLEMENTARY, ROWS, printed
-from samewise.reproduce.attrgnn_trial import Result
+from samewise.reproduce.attrgnn.paper import COMPLEMENTARY, ROWS, printed
+from samewise.reproduce.attrgnn.trial import Result
 from samewise.reproduce.markdown import table
 
 PROTOCOL = (

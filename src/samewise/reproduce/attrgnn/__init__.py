@@ -1,0 +1,1 @@
+"""`samewise reproduce attrgnn`: the experiments of Liu et al."""
