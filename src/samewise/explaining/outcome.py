@@ -55,8 +55,9 @@ class Outcome:
         rows = rows.with_columns(evidence=pl.lit(lines).gather(pl.when(is_telling).then(is_telling.cum_sum() - 1)))
         alone = np.setdiff1d(np.flatnonzero(self.problem.left.alignable), telling["left"]).astype(np.int32)
         if len(alone):
-            empty = {"rank": pl.lit(1, pl.Int32), "confidence": 0.0, "decision": pl.lit("no")}
-            lonely = pl.DataFrame({"left": alone}).with_columns(**empty, evidence=pl.lit("no candidate"))
+            lonely = pl.DataFrame({"left": alone}).with_columns(
+                rank=pl.lit(1, pl.Int32), confidence=0.0, decision=pl.lit("no"), evidence=pl.lit("no candidate")
+            )
             rows = pl.concat([rows, lonely], how="diagonal").sort("left", "rank")
         return rows.with_columns(
             left=self.problem.left.ids.gather(rows["left"]),
