@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.blocks import over_blocks
 from samewise.channels import text_kernels as kernels
 from samewise.channels.cells import Cells
 from samewise.channels.fields import Field
@@ -15,7 +16,6 @@ from samewise.channels.values import Values
 from samewise.channels.vectors import rarity
 from samewise.columns.numbers import runs, starts_of
 from samewise.graph import Index
-from samewise.search.blocks import over_blocks
 from samewise.search.pairs import Floats
 from samewise.search.sparse import SMALLEST_BLOCK, Matrix, holders, product, sparse_dots, unit_rows
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.blocks import each
 from samewise.channels.places import coordinate_attributes
 from samewise.channels.values import Holdings, Values
 from samewise.channels.vectors import rarity, unit_rows, with_weights
 from samewise.graph import Index, short_name
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
 from samewise.search.sparse import Matrix, holders, matrix_of
 

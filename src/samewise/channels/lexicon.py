@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 from scipy.sparse import hstack
 
+from samewise.blocks import each
 from samewise.channels.linked import linked
 from samewise.channels.values import Holdings, Values
 from samewise.channels.vectors import Channel, with_weights
-from samewise.search.blocks import each
 from samewise.search.pairs import Pairs
 from samewise.search.rivals import among_best
 from samewise.search.sparse import Matrix, matrix_of

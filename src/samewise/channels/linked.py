@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from samewise.blocks import each
 from samewise.channels.vectors import SparseChannel, rarity, scale_rows
 from samewise.graph import Index
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
 from samewise.search.sparse import Matrix, holders, matrix_of, product
 

@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 from anyascii import anyascii
 
+from samewise.blocks import each
 from samewise.channels import text_kernels as kernels
 from samewise.channels.quantities import Quantities, spelled_numbers
 from samewise.columns.texts import Numbering, Texts, ranked
 from samewise.graph import Index
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask
 
 MOSTLY, SOME = 0.8, 0.1

@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.blocks import each
 from samewise.channels.dense import DenseChannel
 from samewise.channels.edges import Edges, pair_roles
 from samewise.channels.linked import linked
 from samewise.channels.vectors import Channel
 from samewise.columns.numbers import members
 from samewise.graph import Index
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
 from samewise.search.sparse import Matrix, matrix_of
 from samewise.search.vectors import Directions, Term, directions, times

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from samewise.blocks import each
 from samewise.channels.fields import Field
 from samewise.channels.values import Holdings, Values
 from samewise.channels.vectors import SparseChannel, rarity, row_sums, scale_columns
 from samewise.graph import Index
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
 from samewise.search.sparse import Matrix, holders, product, sparse_dots
 

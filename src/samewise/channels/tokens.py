@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from samewise.blocks import over_blocks
 from samewise.channels import text_kernels as kernels
 from samewise.channels.quantities import spelled_numbers
 from samewise.columns.numbers import starts_of
 from samewise.columns.texts import Numbering, Texts
 from samewise.graph import Index
-from samewise.search.blocks import over_blocks
 from samewise.search.pairs import Floats
 from samewise.search.sparse import SMALLEST_BLOCK, Matrix, marks, stacked
 

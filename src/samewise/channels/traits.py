@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from scipy.sparse import hstack
 from threadpoolctl import threadpool_limits
 
+from samewise.blocks import each
 from samewise.channels.dense import DenseChannel
 from samewise.channels.edges import Edges
 from samewise.channels.values import Holdings, Values
 from samewise.channels.vectors import Channel, unit_rows, with_weights
-from samewise.search.blocks import each
 from samewise.search.pairs import Pairs
 from samewise.search.sparse import Matrix, holders, matrix_of
 from samewise.search.vectors import Directions, cross_product, directions

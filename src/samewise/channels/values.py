@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, hstack
 
+from samewise.blocks import each
 from samewise.channels.labels import identifying_attributes, names_among, unsorted_values, wordy_attributes
 from samewise.channels.spelling import Doubt, Spelled, spell_both
 from samewise.channels.tokens import Cutter, Kind, Tokens, Vocabulary
 from samewise.columns.numbers import distinct_rows, starts_of
 from samewise.columns.texts import Numbering, Texts
 from samewise.graph import Graph, Index
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.sparse import Matrix, product, stacked
 

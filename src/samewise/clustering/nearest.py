@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from samewise.blocks import each
 from samewise.channels.places import place_channel
 from samewise.channels.text import TextChannels
 from samewise.channels.values import Values
 from samewise.channels.vectors import SparseChannel
 from samewise.clustering.judge import unordered
 from samewise.methods.rounds import WEIGHTS
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
 from samewise.search.rivals import among_best
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
+from samewise.blocks import each
 from samewise.channels.comparing import DIFFERENT, EQUAL, NEAR, Comparison, Levels
 from samewise.channels.disagreement import level_ratios
 from samewise.channels.fields import Field
@@ -19,7 +20,6 @@ from samewise.channels.values import Values
 from samewise.clustering.judge import unordered
 from samewise.clustering.lookalikes import AGREES, DIFFERS, UNKNOWN, Lookalikes, Symptoms
 from samewise.clustering.names import CONTRARY, RESPELLED, Names
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Pairs
 
 MOST_FIELDS = 24

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.blocks import each
 from samewise.decide.assignment import LARGEST_LOG_ODDS, Assignment, assign
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.trust import GRID, STEP, Decoys, fit_trust
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups, best_rival
 

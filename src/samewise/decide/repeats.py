@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from samewise.blocks import each
 from samewise.decide.cardinality import Cardinality
 from samewise.graph import Index
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups
 

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from samewise.blocks import each
 from samewise.channels.comparing import EQUAL, Comparison, Levels
 from samewise.channels.values import Holdings
 from samewise.columns.numbers import distinct_rows, opens_run, row_keys
 from samewise.columns.texts import listed
 from samewise.explaining.item_rows import ItemRows
 from samewise.graph import Index
-from samewise.search.blocks import each
 from samewise.search.pairs import Mask, Pairs
 
 KINDS = ("same", "similar", "different")

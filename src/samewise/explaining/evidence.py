@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from samewise.blocks import each
 from samewise.channels.comparing import Comparison
 from samewise.channels.edges import Edges, pair_roles
 from samewise.channels.fields import pair_fields
@@ -21,7 +22,6 @@ from samewise.explaining.compared import kinds_of as kinds_of
 from samewise.explaining.item_rows import ItemRows
 from samewise.graph import Graph, Index, short_name
 from samewise.methods.base import Problem
-from samewise.search.blocks import each
 from samewise.search.pairs import Pairs
 
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from samewise.blocks import each
 from samewise.channels.labels import on_one_line
 from samewise.columns.numbers import places_in_runs
 from samewise.columns.texts import listed
 from samewise.explaining.evidence import Evidence
-from samewise.search.blocks import each
 
 FACTS_OF_A_KIND = 2
 LONGEST_QUOTE = 40

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from samewise.blocks import each
 from samewise.channels.comparing import Comparison
 from samewise.channels.edges import Edges
 from samewise.channels.fields import Field
@@ -17,7 +18,6 @@ from samewise.decide.cardinality import Cardinality
 from samewise.graph import Graph
 from samewise.progress import Progress, silent
 from samewise.scale.checkpoints import Checkpoint
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask, Pairs
 
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.blocks import each
 from samewise.channels.text import TEXT_CHANNELS
 from samewise.channels.vectors import Channel, SparseChannel
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.confidence import TEMPERATURE, Belief, believe
 from samewise.decide.repeats import find_cardinality
 from samewise.methods.base import Problem
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import among_best
 

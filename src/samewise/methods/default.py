@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from samewise.blocks import each
 from samewise.channels.comparing import Comparison
 from samewise.channels.fields import pair_fields
 from samewise.methods.base import Problem, Scores
 from samewise.methods.rounds import match_in_rounds
 from samewise.methods.weighing import Weighing
-from samewise.search.blocks import each
 
 COMPARED = 6  # candidates of each entity that are compared field by field
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from samewise.blocks import each
 from samewise.channels.lexicon import Lexicon
 from samewise.channels.names import name_channels
 from samewise.channels.places import place_channel
@@ -18,7 +19,6 @@ from samewise.channels.vectors import Channel
 from samewise.methods.base import Problem
 from samewise.methods.candidates import Candidates
 from samewise.scale.checkpoints import Checkpoint
-from samewise.search.blocks import each
 from samewise.search.pairs import Pairs
 
 Channels = dict[str, Channel]

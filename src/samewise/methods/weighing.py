@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from samewise.blocks import each
 from samewise.channels.comparing import Comparison
 from samewise.channels.disagreement import FEW_ROWS, FieldEvidence, agreeing_share, lookalikes, stranger_likeness
 from samewise.decide.overlap import DOUBTED, few_enough_for_chance, not_plainly_the_same
 from samewise.methods.candidates import Candidates
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask
 
 REFITS = 2

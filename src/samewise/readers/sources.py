@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import polars as pl
 
+from samewise.blocks import each
 from samewise.errors import InputError
 from samewise.files import FilePath
 from samewise.graph import Graph
@@ -23,7 +24,6 @@ from samewise.readers.streams import format_suffix, read_text
 from samewise.readers.table import Table
 from samewise.readers.tables import TABLE_SUFFIXES, read_table, split_sheet
 from samewise.readers.triples import statement_graph
-from samewise.search.blocks import each
 
 Side = Literal["left", "right", "source"]
 

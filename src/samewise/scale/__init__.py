@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from importlib.util import find_spec
 
+from samewise.blocks import current_workers
 from samewise.errors import InputError
 from samewise.files import FilePath
 from samewise.scale.checkpoints import current_folder, prepared
-from samewise.search.blocks import current_workers
 
 
 @contextmanager

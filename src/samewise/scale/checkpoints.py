@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
+from samewise.blocks import spread
 from samewise.errors import InputError
 from samewise.files import FilePath
-from samewise.search.blocks import spread
 
 Value = TypeVar("Value")
 

@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 
 import ray
 
+from samewise.blocks import thread_count
 from samewise.errors import InputError
-from samewise.search.blocks import thread_count
 
 SECONDS_TO_ANSWER = 10
 # With a TPU in sight, Ray would ask Google's metadata server about it.

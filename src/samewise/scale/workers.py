@@ -13,9 +13,9 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
+from samewise.blocks import BLOCKS_PER_CORE, Part
 from samewise.errors import InputError
 from samewise.scale.version import code_version
-from samewise.search.blocks import BLOCKS_PER_CORE, Part
 
 RETRIES = 5  # of a block whose worker or node has died
 SECONDS_TO_NOTICE_CLOSING = 0.2

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.blocks import each
 from samewise.columns.numbers import starts_of
 from samewise.graph import Index
 from samewise.search import kernels
-from samewise.search.blocks import each
 from samewise.search.pairs import Floats, Mask, Pairs
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from samewise.blocks import each, over_blocks
 from samewise.columns.numbers import starts_of
 from samewise.errors import InputError
 from samewise.graph import Index
 from samewise.search import sparse_kernels as kernels
-from samewise.search.blocks import each, over_blocks
 from samewise.search.pairs import Floats, Mask, Pairs
 
 if TYPE_CHECKING:

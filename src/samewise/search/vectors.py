@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.blocks import each, over_blocks
 from samewise.search import vector_kernels as kernels
-from samewise.search.blocks import each, over_blocks
 from samewise.search.dense import Vectors
 from samewise.search.pairs import Floats, Pairs
 from samewise.search.sparse import SMALLEST_BLOCK, Matrix, rows_of

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from samewise.search.blocks import thread_count
+from samewise.blocks import thread_count
 
 Item = TypeVar("Item")
 Part = TypeVar("Part")

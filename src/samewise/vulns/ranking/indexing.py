@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from samewise.search.blocks import each
+from samewise.blocks import each
 from samewise.vulns.lookahead import ahead
 from samewise.vulns.ranking import kernels
 from samewise.vulns.ranking.index import ID_TYPE
