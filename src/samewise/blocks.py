@@ -1,6 +1,6 @@
 """Running independent pieces of work on every core, or on a cluster. Results never depend on where they ran.
 
-`each` stays in this process. `spread` and `over_blocks` go to a cluster's workers where there are any, so their
+`each` and `itemwise` stay in this process. `spread` and `over_blocks` go to a cluster's workers where there are any, so their
 function must stand at the top of a module, must not change what it is given, and cannot read this machine's files.
 """
 
@@ -14,11 +14,15 @@ from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 Item = TypeVar("Item")
 Part = TypeVar("Part")
 
 BLOCKS_PER_CORE = 4
 SMALLEST_BLOCK = 512
+SLICE = 2**17  # items whose intermediate arrays stay in the processor's cache
 
 
 class Workers(Protocol):
@@ -41,6 +45,19 @@ def thread_count() -> int:
 def each(function: Callable[[Item], Part], items: Iterable[Item]) -> list[Part]:
     """`map` on threads, in order."""
     return list(_on_threads(function, list(items), thread_count()))
+
+
+def itemwise(function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> NDArray[Any]:
+    """`function(*columns)` in slices on threads, where each item of the result follows from that item of the columns."""
+    if (count := len(columns[0])) <= SLICE:
+        return function(*columns)
+    found = np.empty(count, function(*(column[:0] for column in columns)).dtype)
+
+    def fill(start: int) -> None:
+        found[start : start + SLICE] = function(*(column[start : start + SLICE] for column in columns))
+
+    each(fill, range(0, count, SLICE))
+    return found
 
 
 def spread(

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations
+from operator import iadd
 
 import numpy as np
 
+from samewise.blocks import each
 from samewise.channels.comparing import DIFFERENT, MISSING, NEAR, UNLIKE, Comparison, Levels
 from samewise.search.pairs import Floats, Mask
 
@@ -37,13 +40,21 @@ class FieldEvidence:
     @classmethod
     def learned(cls, comparisons: Sequence[Comparison], levels: Sequence[Levels], belief: Floats) -> FieldEvidence:
         """The rates among matches come from `belief`, and from a weak prior."""
-        ratio, surprise = np.zeros((2, len(belief)), np.float32)
         believed = np.flatnonzero(belief > 0.001)
-        for comparison, level in zip(comparisons, levels, strict=True):
-            rates = _match_rates(comparison, level[believed], belief[believed])
-            ratio += _falling_ratios(rates, comparison.stranger_rates).take(level)
-            surprise += np.append(np.log(np.cumsum(rates[::-1])[::-1]), 0).astype(np.float32).take(level)
-        return cls(ratio, surprise)
+        weight = belief[believed]
+
+        def by_level(comparison: Comparison, level: Levels) -> tuple[Floats, Floats]:
+            rates = _match_rates(comparison, level[believed], weight)
+            surprises = np.append(np.log(np.cumsum(rates[::-1])[::-1]), 0).astype(np.float32)
+            return _falling_ratios(rates, comparison.stranger_rates), surprises
+
+        fields = each(lambda field: by_level(*field), zip(comparisons, levels, strict=True))
+
+        def summed(kind: int) -> Floats:
+            parts = (field[kind].take(level) for field, level in zip(fields, levels, strict=True))
+            return reduce(iadd, parts, np.zeros(len(belief), np.float32))
+
+        return cls(*each(summed, (0, 1)))
 
     @property
     def score(self) -> Floats:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from samewise.blocks import itemwise
 from samewise.decide.cardinality import Cardinality
 from samewise.search import kernels
 from samewise.search.pairs import Floats, Pairs
@@ -27,7 +28,7 @@ def assign(pairs: Pairs, log_odds: Floats, cardinality: Cardinality) -> Assignme
     `log_odds` weighs each pair against both of its entities having no partner. An entity may take several partners
     where the other side repeats its things.
     """
-    odds = np.exp(np.minimum(log_odds, LARGEST_LOG_ODDS, dtype=np.float64))
+    odds = itemwise(lambda part: np.exp(np.minimum(part, LARGEST_LOG_ODDS, dtype=np.float64)), log_odds)
     if cardinality is Cardinality.ONE_TO_ONE:
         left_free, right_free = kernels.free_at_both_ends(pairs.starts, pairs.right, odds, pairs.shape[1], PASSES)
     else:
@@ -38,11 +39,16 @@ def assign(pairs: Pairs, log_odds: Floats, cardinality: Cardinality) -> Assignme
             np.ones(len(pairs)) if several else kernels.free_shares(groups, odds, count)
             for groups, count, several in ends
         )
-    odds *= left_free * right_free
-    share = odds / (1 + odds)
+    share = itemwise(_share, odds, left_free, right_free)
     if cardinality is Cardinality.ONE_TO_ONE:  # on cycles the passes may stop with a sum just above 1
-        share /= np.maximum(1, np.bincount(pairs.left, share)).take(pairs.left)
+        totals = np.maximum(1, np.bincount(pairs.left, share))
+        share = itemwise(lambda part, left: part / totals.take(left), share, pairs.left)
     return Assignment(share, left_free, right_free)
+
+
+def _share(odds: Floats, left_free: Floats, right_free: Floats) -> Floats:
+    odds = odds * (left_free * right_free)
+    return odds / (1 + odds)
 
 
 def marginals(pairs: Pairs, log_odds: Floats, cardinality: Cardinality) -> Floats:

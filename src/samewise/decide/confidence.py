@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from samewise.blocks import each
+from samewise.blocks import each, itemwise
 from samewise.decide.assignment import LARGEST_LOG_ODDS, Assignment, assign
 from samewise.decide.cardinality import Cardinality
-from samewise.decide.trust import GRID, STEP, Decoys, fit_trust
+from samewise.decide.trust import Decoys, fit_trust, on_grid
 from samewise.search.pairs import Floats, Mask, Pairs
 from samewise.search.rivals import best_in_groups, best_rival
 
@@ -61,19 +62,9 @@ def believe(
     if cardinality is not Cardinality.MANY_TO_MANY:
         for is_left in contest.ends:  # Of a crowd of equals only some are candidates; who is left over says nothing.
             share[contest.in_crowds(is_left, share > 1 / CROWD)] = 1 / CROWD
-    trust = _on_grid(curve, contest.strength)
+    trust = itemwise(partial(on_grid, curve), contest.strength)
     share[known], trust[known] = 1, 1
     return Belief(share, trust)
-
-
-def _on_grid(curve: Floats, strength: Floats) -> Floats:
-    """np.interp, without its search."""
-    place = ((strength - float(GRID[0])) / STEP).clip(0, len(GRID) - 1)
-    below = place.astype(np.intp)
-    interpolated: Floats = np.diff(curve, append=0).take(below)
-    interpolated *= place - np.floor(place)
-    interpolated += curve.take(below)
-    return interpolated
 
 
 class _Contest:

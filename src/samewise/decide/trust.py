@@ -42,21 +42,20 @@ def fit_trust(strength: Floats, weight: Floats, decoys: list[Decoys], counts: tu
     logistic curve is weighed by how well it tells the two apart, and the curves are averaged.
     """
     trust = np.full(len(GRID), 0.5)
+    every_best = _histogram(_places(strength), weight)
+    places = [_places(group.strength) for group in decoys]
     for _ in range(REFITS):
-        real = np.interp(strength, GRID, trust)
+        real = on_grid(trust, strength)
         # A false pair is the best that an entity of the side with fewer leftovers finds on the side with more.
         leftovers = np.maximum(np.array(counts) - (real * weight).sum(), 0) + 1
-        false = _histogram(PRIOR_DECOYS, np.full(len(PRIOR_DECOYS), PRIOR_DECOY_WEIGHT))
+        false = _histogram(_places(PRIOR_DECOYS), np.full(len(PRIOR_DECOYS), PRIOR_DECOY_WEIGHT))
         # A small doubt must not count: it would yield decoys as strong as the pair, and so feed itself.
         real = ((real - SMALL_DOUBT) / (1 - 2 * SMALL_DOUBT)).clip(0, 1)
-        for group in decoys:
+        for group, place in zip(decoys, places, strict=True):
             applies = 1 - real[group.hidden] if group.if_false else real[group.hidden]
-            false += (
-                _histogram(group.strength, group.weight * applies) * leftovers[int(group.of_left)] / leftovers.sum()
-            )
-        best = _histogram(strength, weight)
-        fitted = _beyond_feeble(false, best)
-        false, best = false * fitted, best * fitted
+            false += _histogram(place, group.weight * applies) * leftovers[int(group.of_left)] / leftovers.sum()
+        fitted = _beyond_feeble(false, every_best)
+        false, best = false * fitted, every_best * fitted
         odds = FALSE_SHARE * (false.sum() / (np.einsum("cg,g->c", FALSE_SHARE, best) + 1e-9))[:, None]
         usual = USUAL_THRESHOLD + PER_CROWD * np.log(max(1, leftovers.max() / SMALL_CROWD))
         log_prior = -2 * np.log1p(((THRESHOLDS - usual) / THRESHOLD_SPREAD) ** 2 / 3)
@@ -64,6 +63,16 @@ def fit_trust(strength: Floats, weight: Floats, decoys: list[Decoys], counts: tu
         posterior = np.exp(fit - fit.max())
         trust = 1 - np.minimum(np.einsum("c,cg->g", posterior / posterior.sum(), FALSE_SHARE), 1)
     return trust
+
+
+def on_grid(curve: Floats, strength: Floats) -> Floats:
+    """np.interp, without its search."""
+    place = ((strength - float(GRID[0])) / STEP).clip(0, len(GRID) - 1)
+    below = place.astype(np.intp)
+    interpolated: Floats = np.diff(curve, append=0).take(below)
+    interpolated *= place - np.floor(place)
+    interpolated += curve.take(below)
+    return interpolated
 
 
 def _beyond_feeble(false: Floats, best: Floats) -> Mask:
@@ -77,6 +86,10 @@ def _beyond_feeble(false: Floats, best: Floats) -> Mask:
     return beyond
 
 
-def _histogram(strength: Floats, weight: Floats) -> Floats:
-    places = np.rint((strength - GRID[0]) / STEP).astype(int).clip(0, len(GRID) - 1)
+def _places(strength: Floats) -> NDArray[np.intp]:
+    places: NDArray[np.intp] = np.rint((strength - GRID[0]) / STEP).astype(np.intp).clip(0, len(GRID) - 1)
+    return places
+
+
+def _histogram(places: NDArray[np.intp], weight: Floats) -> Floats:
     return np.bincount(places, weight, len(GRID)).astype(float)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from samewise.blocks import each
+from samewise.blocks import each, itemwise
 from samewise.channels.text import TEXT_CHANNELS
 from samewise.channels.vectors import Channel, SparseChannel
 from samewise.decide.cardinality import Cardinality
@@ -25,6 +26,7 @@ WEAKEST_ANCHOR = 0.1
 UNTRUSTED_ANCHOR = 0.3  # what an anchor weighs without any trust; early rounds have little else to go on
 UNTRUSTED_ANCHOR_WITHOUT_VALUES = 0.8
 TEMPERATURE_WITH_STRUCTURE = 0.13
+HOPELESS = -1  # a score at which a pair says nothing about its entities
 SCORE_DECIMALS = 4  # so that the order of a sum cannot break a tie
 
 
@@ -40,7 +42,8 @@ class Candidates:
 
     @property
     def score(self) -> Floats:
-        return sum(self.parts.values(), np.zeros(len(self.pairs), np.float32)).round(SCORE_DECIMALS)
+        nothing = np.zeros(len(self.pairs), np.float32)
+        return itemwise(lambda *parts: reduce(np.add, parts).round(SCORE_DECIMALS), nothing, *self.parts.values())
 
     @property
     def likeness(self) -> Floats | None:
@@ -106,7 +109,8 @@ class Candidates:
         self.belief = Belief(self.belief.share[kept], self.belief.trust[kept])
 
     def believe(self, without: Mask | None = None) -> None:
-        score = self.score if without is None else np.where(without, -1, self.score)
+        """Pairs `without` stay candidates, but cannot win or lend weight to a rival."""
+        score = self.score if without is None else np.where(without, HOPELESS, self.score)
         known, assumed = self.is_known, self.cardinality
         temperature = TEMPERATURE_WITH_STRUCTURE if self.problem.has_structure else TEMPERATURE
 
@@ -116,7 +120,8 @@ class Candidates:
         def check_cardinality() -> None:
             # Siblings share their neighbours just as repeats do, so only values can tell.
             by_values = [part for name, part in self.parts.items() if name in (*TEXT_CHANNELS, "fields")]
-            self.cardinality = find_cardinality(self.pairs, sum(by_values, np.zeros_like(score)) * (score > -1))
+            likeness = sum(by_values, np.zeros_like(score))
+            self.cardinality = find_cardinality(self.pairs, np.where(score > HOPELESS, likeness, 0))
 
         # The cardinality seldom changes, so the belief does not wait for it.
         jobs = [lambda: believe_under(assumed), *([] if self.problem.cardinality else [check_cardinality])]
@@ -143,5 +148,5 @@ class Candidates:
     def _keep(self, chosen: Mask) -> NDArray[np.intp]:
         kept = np.flatnonzero(chosen | self.is_known)
         self.pairs = self.pairs[kept]
-        self.parts = {name: part.take(kept) for name, part in self.parts.items()}
+        self.parts = dict(zip(self.parts, each(lambda part: part.take(kept), self.parts.values()), strict=True))
         return kept

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.blocks import SLICE, each, itemwise
 from samewise.columns.numbers import starts_of
 from samewise.graph import Index
 from samewise.search import kernels
@@ -27,16 +29,13 @@ class Pairs:
 
     @classmethod
     def of(cls, left: NDArray[np.integer[Any]], right: NDArray[np.integer[Any]], shape: tuple[int, int]) -> Pairs:
-        return cls._from_keys(left.astype(np.int64) << 32 | right, shape)
+        keys = left.astype(np.int64) << 32 | right
+        keys.sort()
+        return cls(*kernels.distinct_pairs(keys), shape)
 
     @classmethod
     def none(cls, shape: tuple[int, int]) -> Pairs:
         return cls(np.empty(0, np.int32), np.empty(0, np.int32), shape)
-
-    @classmethod
-    def _from_keys(cls, keys: NDArray[np.int64], shape: tuple[int, int]) -> Pairs:
-        keys.sort()
-        return cls(*kernels.distinct_pairs(keys), shape)
 
     def __len__(self) -> int:
         return len(self.left)
@@ -62,18 +61,25 @@ class Pairs:
     def union(self, *others: Pairs) -> Pairs:
         if not any(map(len, others)):
             return self
-        keys = np.concatenate([pairs.left for pairs in (self, *others)], dtype=np.int64)
-        keys <<= 32
-        keys |= np.concatenate([pairs.right for pairs in (self, *others)])
-        return self._from_keys(keys, self.shape)
+        every = self, *others
+        bounds = np.linspace(0, self.shape[0], sum(map(len, every)) // SLICE + 2).astype(np.int32)
+        cuts = np.array([pairs.left.searchsorted(bounds) for pairs in every]).T
+
+        def united(ends: tuple[NDArray[np.intp], NDArray[np.intp]]) -> Pairs:
+            parts = [(pairs.left[a:b], pairs.right[a:b]) for pairs, a, b in zip(every, *ends, strict=True)]
+            left, right = map(np.concatenate, zip(*parts, strict=True))
+            return Pairs.of(left, right, self.shape)
+
+        blocks = each(united, pairwise(cuts))
+        left, right = each(np.concatenate, ([block.left for block in blocks], [block.right for block in blocks]))
+        return Pairs(left, right, self.shape)
 
     def find(self, left: NDArray[np.integer[Any]], right: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
         """Where each of the given pairs, which may come in any order, stands among these; or -1."""
         if not (len(self) and len(left)):
             return np.full(len(left), -1, np.int64)
-        return kernels.find_in_rows(
-            self.starts, *(np.ascontiguousarray(numbers, np.int32) for numbers in (self.right, left, right))
-        )
+        own, left, right = (np.ascontiguousarray(numbers, np.int32) for numbers in (self.right, left, right))
+        return itemwise(partial(kernels.find_in_rows, self.starts, own), left, right)
 
     def positions_in(self, other: Pairs) -> NDArray[np.int64]:
         """Where each of these pairs stands in `other`, or -1."""

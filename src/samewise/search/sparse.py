@@ -87,15 +87,15 @@ def nearest_both_ways(
     """Each left row with its k nearest right rows, and the other way round; or only the rows that are `asking`."""
     sides, shape = (left, right), (left.shape[0], right.shape[0])
 
-    def one_way(side: int) -> tuple[NDArray[np.intp], Index]:
+    def one_way(side: int) -> Pairs:
         rows = np.flatnonzero(asking[side]) if asking else np.arange(shape[side])
         queries = sides[side][rows] if len(rows) < shape[side] else sides[side]
         best = best_products(queries, sides[1 - side].T.tocsr(), k, budget)[0].ravel()
         places = np.flatnonzero(best >= 0)
-        return rows.take(places // k), best.take(places)
+        ends = rows.take(places // k), best.take(places)
+        return Pairs.of(ends[side], ends[1 - side], shape)
 
-    forward, backward = each(one_way, (0, 1))
-    return Pairs.of(np.concatenate([forward[0], backward[1]]), np.concatenate([forward[1], backward[0]]), shape)
+    return Pairs.union(*each(one_way, (0, 1)))
 
 
 def sparse_dots(left: Matrix, right: Matrix, left_rows: Index, right_rows: Index) -> NDArray[np.float32]:

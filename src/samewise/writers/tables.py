@@ -10,11 +10,12 @@ from typing import BinaryIO
 
 import polars as pl
 
+from samewise.blocks import each
 from samewise.files import replacing
 from samewise.writers.formats import TABLE_FORMATS, Output, check_output
 from samewise.writers.spreadsheet import guard_table
 
-_ROWS_AT_ONCE, _ROW_GROUP = 25_000, 200_000
+_ROWS_AT_ONCE, _BLOCKS_AT_ONCE, _ROW_GROUP = 25_000, 8, 200_000
 
 
 def write_table(frame: pl.DataFrame, path: Output = None) -> None:
@@ -33,14 +34,17 @@ def write_table(frame: pl.DataFrame, path: Output = None) -> None:
 
 
 def write_delimited(frame: pl.DataFrame, stream: BinaryIO, separator: str) -> None:
-    frame = guard_table(_flat(frame))
-    if frame.schema.get("confidence") == pl.Float64:
-        frame = frame.with_columns(pl.col("confidence").cast(pl.Decimal(scale=4)))
-    for start in range(0, max(frame.height, 1), _ROWS_AT_ONCE):
-        # Python does the writing, so that a closed pipe or a full disk raises its usual error.
-        block = io.BytesIO()
-        frame.slice(start, _ROWS_AT_ONCE).write_csv(block, separator=separator, include_header=start == 0)
-        stream.write(block.getbuffer())
+    def encoded(start: int) -> memoryview:
+        rows, block = guard_table(_flat(frame.slice(start, _ROWS_AT_ONCE))), io.BytesIO()
+        if rows.schema.get("confidence") == pl.Float64:
+            rows = rows.with_columns(pl.col("confidence").cast(pl.Decimal(scale=4)))
+        rows.write_csv(block, separator=separator, include_header=start == 0)
+        return block.getbuffer()
+
+    # Python does the writing, so that a closed pipe or a full disk raises its usual error.
+    starts = range(0, max(frame.height, 1), _ROWS_AT_ONCE)
+    for first in range(0, len(starts), _BLOCKS_AT_ONCE):
+        stream.writelines(each(encoded, starts[first : first + _BLOCKS_AT_ONCE]))
 
 
 @contextmanager
