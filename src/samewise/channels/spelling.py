@@ -45,7 +45,7 @@ class Spelled:
 
 def spell_both(left: pl.DataFrame, right: pl.DataFrame) -> tuple[Spelled, Spelled]:
     """Where a whole column can be read in two ways, take the reading under which the other side has its values."""
-    chinese = is_chinese(left["value"]) and is_chinese(right["value"])
+    chinese = all(each(is_chinese, (left["value"], right["value"])))
     if left is right:
         side = _Side(left, chinese)
         return (side.settled(side),) * 2

@@ -53,7 +53,8 @@ class Outcome:
             self.evidence, telling.select("left", "right", reason=self._reasons.gather(telling["pair"]))
         )
         rows = rows.with_columns(evidence=pl.lit(lines).gather(pl.when(is_telling).then(is_telling.cum_sum() - 1)))
-        alone = np.setdiff1d(np.flatnonzero(self.problem.left.alignable), telling["left"]).astype(np.int32)
+        has_rows = np.bincount(telling["left"], minlength=len(self.problem.left)) > 0
+        alone = np.flatnonzero(self.problem.left.alignable & ~has_rows).astype(np.int32)
         if len(alone):
             lonely = pl.DataFrame({"left": alone}).with_columns(
                 rank=pl.lit(1, pl.Int32), confidence=0.0, decision=pl.lit("no"), evidence=pl.lit("no candidate")

@@ -43,7 +43,7 @@ class Pairs:
     def __getitem__(self, chosen: Mask | NDArray[np.integer[Any]]) -> Pairs:
         """A subset, by a mask or by ascending positions."""
         positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        return Pairs(self.left.take(positions), self.right.take(positions), self.shape)
+        return Pairs(itemwise(self.left.take, positions), itemwise(self.right.take, positions), self.shape)
 
     def sample(self, most: int) -> Pairs:
         """At most so many pairs, evenly spaced."""

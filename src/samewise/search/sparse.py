@@ -39,7 +39,7 @@ def matrix_of(
 
 
 def stacked(blocks: Sequence[Rows], width: int) -> Matrix:
-    lengths, columns, weights = map(np.concatenate, zip(*blocks, strict=True)) if len(blocks) > 1 else blocks[0]
+    lengths, columns, weights = each(np.concatenate, zip(*blocks, strict=True)) if len(blocks) > 1 else blocks[0]
     return csr_array((weights, columns, _narrow(starts_of(lengths))), shape=(len(lengths), width))
 
 
