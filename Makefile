@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BUILD_INPUTS := pyproject.toml $(shell find src -name '*.pyx')
+BUILD_INPUTS := pyproject.toml $(shell find src -name '*.pyx' -o -name '*.pxd')
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 .PHONY: demo test browser

@@ -1,7 +1,8 @@
 """Running independent pieces of work on every core, or on a cluster. Results never depend on where they ran.
 
-`each` and `itemwise` stay in this process. `spread` and `over_blocks` go to a cluster's workers where there are any, so their
-function must stand at the top of a module, must not change what it is given, and cannot read this machine's files.
+`each`, `itemwise` and `ahead` stay in this process. `spread` and `over_blocks` go to a cluster's workers where there
+are any, so their function must stand at the top of a module, must not change what it is given, and cannot read this
+machine's files.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ Part = TypeVar("Part")
 BLOCKS_PER_CORE = 4
 SMALLEST_BLOCK = 512
 SLICE = 2**17  # items whose intermediate arrays stay in the processor's cache
+STREAM_THREADS = 2  # more would be faster on a large machine, but each holds a piece of some 60 MB
 
 
 class Workers(Protocol):
@@ -48,7 +50,7 @@ def each(function: Callable[[Item], Part], items: Iterable[Item]) -> list[Part]:
 
 
 def itemwise(function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> NDArray[Any]:
-    """`function(*columns)` in slices on threads, where each item of the result follows from that item of the columns."""
+    """`function(*columns)` in slices on threads, where a result's item follows from that item of the columns."""
     if (count := len(columns[0])) <= SLICE:
         return function(*columns)
     found = np.empty(count, function(*(column[:0] for column in columns)).dtype)
@@ -58,6 +60,18 @@ def itemwise(function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> N
 
     each(fill, range(0, count, SLICE))
     return found
+
+
+def ahead(function: Callable[[Item], Part], items: Iterable[Item], waiting: int) -> Iterator[Part]:
+    """`map` on threads for a stream, in order, which takes no more than `waiting` items before their turn."""
+    results: deque[Future[Part]] = deque()
+    with ThreadPoolExecutor(min(STREAM_THREADS, thread_count())) as threads:
+        for item in items:
+            results.append(threads.submit(function, item))
+            if len(results) > waiting:
+                yield results.popleft().result()
+        while results:
+            yield results.popleft().result()
 
 
 def spread(

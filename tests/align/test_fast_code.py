@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from samewise.blocks import SLICE
 from samewise.decide.assignment import marginals
 from samewise.decide.cardinality import Cardinality
 from samewise.search.pairs import Pairs
@@ -115,6 +116,18 @@ def test_pairs_are_sets(chance):
     both = first.union(second)
     assert list(zip(both.left, both.right, strict=True)) == sorted({*own, *theirs})
     assert first.positions_in(second).tolist() == [theirs.index(pair) if pair in theirs else -1 for pair in own]
+
+
+def test_pairs_are_sets_when_they_fill_several_slices():
+    chance, shape = np.random.default_rng(0), (900, 1100)
+    held = chance.random((2, *shape)) < 0.4
+    held[:, 300:500] = False  # so that a slice may be empty
+    first, second = (Pairs.of(*np.nonzero(each), shape) for each in held)
+    assert len(first) > 2 * SLICE
+    both, shared = first.union(second), first[first.within(second)]
+    np.testing.assert_array_equal([both.left, both.right], np.nonzero(held.any(axis=0)))
+    np.testing.assert_array_equal([shared.left, shared.right], np.nonzero(held.all(axis=0)))
+    np.testing.assert_array_equal(both.keys[first.positions_in(both)], first.keys)
 
 
 @given(generators)

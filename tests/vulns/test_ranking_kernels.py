@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from samewise.vulns.ranking import kernels
+from samewise.vulns.ranking import index_kernels, kernels, version_kernels
 from samewise.vulns.ranking.beliefs import joint_beliefs
 from samewise.vulns.ranking.boosting import Examples, Recipe, grow, judging_loss
 from samewise.vulns.ranking.ragged import Ragged
@@ -44,7 +44,7 @@ def test_search_takes_the_best_of_three_lists_in_turn(chance):
     days, cve_days = (chance.integers(0, 8, count, np.int32) for count in (20, cves))
     decay, allowed = np.float32([1, 0.5, 0.25]), chance.random(cves) > 0.2
     forced = np.column_stack([chance.integers(cves, size=20), np.full(20, -1)]).astype(np.int32)
-    found, scores = kernels.search(
+    found, scores = index_kernels.search(
         queries, weights, postings, strengths, days, cve_days, decay, allowed.view(np.uint8), forced, size
     )
     matrix = np.zeros((30, cves))
@@ -92,7 +92,7 @@ def test_shared_grams(size, by_word):
 def test_version_gaps():
     report = ragged([[[0, 4], [7, 7]]], float)
     cves = ragged([[[1, 2], [6, 9]], [[5, 6]], np.empty((0, 2))], float)
-    gaps = kernels.version_gaps(report, cves, np.int32([[0, 1, 2, -1]]))[:, 0].T
+    gaps = version_kernels.version_gaps(report, cves, np.int32([[0, 1, 2, -1]]))[:, 0].T
     assert gaps[:2].tolist() == [[0.5, 2, -2, 1, 0, 0.25, 0], [0, 1, 1, 0, 0, 0, 0]] and np.isnan(gaps[2:]).all()
 
 

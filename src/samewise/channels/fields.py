@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from samewise.blocks import each
 from samewise.channels.places import coordinate_attributes
 from samewise.channels.values import Holdings, Values
-from samewise.channels.vectors import rarity, unit_rows, with_weights
+from samewise.channels.vectors import rarity, with_weights
 from samewise.graph import Index, short_name
 from samewise.search.pairs import Floats, Pairs
-from samewise.search.sparse import Matrix, holders, matrix_of
+from samewise.search.sparse import Matrix, holders, matrix_of, unit_rows
 
 MOST_COLUMN_PAIRS, MOST_ATTRIBUTE_PAIRS = 40, 12
 SAMPLED_MATCHES = 5000

@@ -15,9 +15,9 @@ from samewise.blocks import each
 from samewise.channels.dense import DenseChannel
 from samewise.channels.edges import Edges
 from samewise.channels.values import Holdings, Values
-from samewise.channels.vectors import Channel, unit_rows, with_weights
+from samewise.channels.vectors import Channel, with_weights
 from samewise.search.pairs import Pairs
-from samewise.search.sparse import Matrix, holders, matrix_of
+from samewise.search.sparse import Matrix, holders, matrix_of, unit_rows
 from samewise.search.vectors import Directions, cross_product, directions
 
 MOST_TRAITS = 400  # of each side

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from samewise.search.pairs import Floats, Mask, Pairs
-from samewise.search.sparse import Matrix, holders, nearest_both_ways, sparse_dots
-from samewise.search.sparse import unit_rows as unit_rows
+from samewise.search.sparse import Matrix, holders, nearest_both_ways, sparse_dots, unit_rows
 
 ONE_SIDED_WEIGHT = 0.5  # the other side may just have another word for it
 POSTINGS_PER_ENTITY = 2000

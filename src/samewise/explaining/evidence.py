@@ -16,9 +16,7 @@ from samewise.channels.labels import SHOWN_LENGTH, labels_of, on_one_line
 from samewise.channels.values import Holdings
 from samewise.columns.numbers import distinct_rows, members, opens_run
 from samewise.columns.texts import ranked
-from samewise.explaining.compared import KINDS as KINDS
 from samewise.explaining.compared import compared_fields
-from samewise.explaining.compared import kinds_of as kinds_of
 from samewise.explaining.item_rows import ItemRows
 from samewise.graph import Graph, Index, short_name
 from samewise.methods.base import Problem

@@ -17,12 +17,11 @@ from samewise.channels.vectors import (
     row_sums,
     scale_columns,
     scale_rows,
-    unit_rows,
     with_weights,
 )
 from samewise.graph import Index
 from samewise.search.pairs import Floats, Pairs
-from samewise.search.sparse import Matrix, best_products, holders, product, sparse_dots
+from samewise.search.sparse import Matrix, best_products, holders, product, sparse_dots, unit_rows
 
 POSTINGS = 20_000  # that one query may read
 

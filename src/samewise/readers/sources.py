@@ -25,7 +25,8 @@ from samewise.readers.table import Table
 from samewise.readers.tables import TABLE_SUFFIXES, read_table, split_sheet
 from samewise.readers.triples import statement_graph
 
-Side = Literal["left", "right", "source"]
+Role = Literal["left", "right", "source"]
+"""What a source is to its command, by which an error names the option to use."""
 
 _JSON_LD_KEY = re.compile(r'"@(context|graph)"\s*:|\A\s*\[\s*\{\s*"@(id|type)"')
 _FORMATS = ".csv, .tsv, .xlsx, .parquet, .jsonl, .nt, .nq, .ttl, .rdf or .jsonld"
@@ -34,7 +35,7 @@ _FORMATS = ".csv, .tsv, .xlsx, .parquet, .jsonl, .nt, .nq, .ttl, .rdf or .jsonld
 def read_graph(
     source: Any,
     *,
-    side: Side = "left",
+    side: Role = "left",
     id_column: str | None = None,
     ignore: Sequence[str] = (),
     encoding: str | None = None,
@@ -58,14 +59,14 @@ def read_graphs(
     encoding: str | None = None,
 ) -> tuple[Graph, Graph]:
     """Read both sides as `read_graph` does, and refuse a name in `ignore` that neither has."""
-    sides: list[tuple[Any, Side, str | None]] = [(left, "left", left_id), (right, "right", right_id)]
+    sides: list[tuple[Any, Role, str | None]] = [(left, "left", left_id), (right, "right", right_id)]
     first, second = each(lambda side: _whole_graph(*side, ignore, encoding), sides)
     check_names([first, second], ignore, "--ignore")
     return without(first, ignore), without(second, ignore)
 
 
 def read_rows(
-    source: Any, *, side: Side, id_column: str | None = None, ignore: Sequence[str] = (), encoding: str | None = None
+    source: Any, *, side: Role, id_column: str | None = None, ignore: Sequence[str] = (), encoding: str | None = None
 ) -> tuple[pl.DataFrame, pl.Series] | Graph:
     """A table's rows in their order, with the id that `read_graph` gives each. Any other source gives its Graph.
 
@@ -75,12 +76,12 @@ def read_rows(
     return (read.cells, row_ids(read, side, id_column, ignore)[1]) if isinstance(read, Table) else read
 
 
-def _whole_graph(source: Any, side: Side, id_column: str | None, ignore: Sequence[str], encoding: str | None) -> Graph:
+def _whole_graph(source: Any, side: Role, id_column: str | None, ignore: Sequence[str], encoding: str | None) -> Graph:
     read = _read(source, side, id_column, encoding)
     return table_graph(read, side, id_column, ignore) if isinstance(read, Table) else read
 
 
-def _read(source: Any, side: Side, id_column: str | None, encoding: str | None) -> Graph | Table:
+def _read(source: Any, side: Role, id_column: str | None, encoding: str | None) -> Graph | Table:
     if is_frame(source):
         return frame_table(source, side)
     if not isinstance(source, Graph | str | PathLike):
@@ -93,7 +94,7 @@ def _read(source: Any, side: Side, id_column: str | None, encoding: str | None) 
     return read
 
 
-def _read_path(path: FilePath, side: Side, encoding: str | None) -> Graph | Table:
+def _read_path(path: FilePath, side: Role, encoding: str | None) -> Graph | Table:
     suffix = format_suffix(split_sheet(path)[0])
     if str(path) and Path(path).is_dir():
         return folder_graph(path, side, encoding)

@@ -10,7 +10,7 @@ import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from samewise.channels.comparing import EQUAL
-from samewise.explaining.evidence import kinds_of
+from samewise.explaining.compared import kinds_of
 from samewise.explaining.explanation import Case
 from samewise.explaining.outcome import Outcome
 from samewise.explaining.summary import standing, summary_lines

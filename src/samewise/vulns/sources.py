@@ -11,8 +11,7 @@ import numpy as np
 import orjson
 
 from samewise.errors import InputError
-from samewise.vulns.archives import Document, documents, noting_damage, within_limit
-from samewise.vulns.archives import Paths as Paths
+from samewise.vulns.archives import Document, Paths, documents, noting_damage, within_limit
 from samewise.vulns.report import Problem
 from samewise.vulns.scanning import items_as_lines
 

@@ -9,12 +9,13 @@ import numpy as np
 import orjson
 import polars as pl
 
+from samewise.blocks import ahead
 from samewise.vulns import scanning
+from samewise.vulns.archives import Paths
 from samewise.vulns.catalog.parsing import ID, REJECTION, cves_of, cwes_of, ratings_of, successors_of
 from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, as_json, to_frame
-from samewise.vulns.lookahead import ahead
 from samewise.vulns.report import Problem
-from samewise.vulns.sources import Lines, Paths, Record, json_parts
+from samewise.vulns.sources import Lines, Record, json_parts
 
 _ROW, _COLUMN, _ITEM, _PART, _VERSION = map(
     chr, (scanning.ROW, scanning.COLUMN, scanning.ITEM, scanning.PART, scanning.VERSION)

@@ -9,12 +9,13 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from samewise.errors import InputError
+from samewise.vulns.archives import Paths
 from samewise.vulns.catalog.cpe import parse_cpe
 from samewise.vulns.catalog.record import REJECTED, Affected, Cve
 from samewise.vulns.citations import cve_ids, cwe_ids
 from samewise.vulns.cvss import rating
 from samewise.vulns.report import Cvss, Problem
-from samewise.vulns.sources import Paths, Record, json_records
+from samewise.vulns.sources import Record, json_records
 
 Json = dict[str, Any]
 Entry = tuple[str, str, str]  # vendor, product, version or range

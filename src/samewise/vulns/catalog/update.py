@@ -11,17 +11,17 @@ from pathlib import Path
 
 import polars as pl
 
+from samewise.blocks import ahead
 from samewise.errors import InputError
 from samewise.progress import Progress, silent
+from samewise.vulns.archives import Paths
 from samewise.vulns.catalog.bulk import read_in_bulk
 from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, as_json, from_frame, to_frame
 from samewise.vulns.catalog.store import PREFIX, Catalog, Folder, Manifest, damaged, locate
-from samewise.vulns.lookahead import ahead
 from samewise.vulns.ranking.index import INDEX_VERSION
 from samewise.vulns.ranking.indexing import write_index
 from samewise.vulns.ranking.rarity import FULL_SIZE
 from samewise.vulns.report import Problem
-from samewise.vulns.sources import Paths
 
 _BATCH = 4096  # records in memory at once
 

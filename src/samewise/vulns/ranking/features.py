@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from samewise.vulns.ranking import kernels, splitting
+from samewise.vulns.ranking import kernels, version_kernels
 from samewise.vulns.ranking.beliefs import beliefs, from_other_entries, joint_beliefs, lead, logit
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.overlap import COMPARISONS, Overlap
@@ -125,7 +125,7 @@ def _id_years(index: Index, candidates: Array) -> Array:
 
 
 def _versions(queries: Queries, index: Index, candidates: Array) -> Features:
-    covered, nearest, above, meet, *_ = kernels.version_gaps(
+    covered, nearest, above, meet, *_ = version_kernels.version_gaps(
         queries.profile.versions, index.profile.versions, candidates
     )
     features = {
@@ -142,9 +142,9 @@ def _version_details(queries: Queries, index: Index, candidates: Array) -> Featu
     """A CVE's prose often names the very version that the report does, where its list of versions does not."""
     mine, nothing = queries.profile.versions, Ragged(np.zeros(candidates.size + 1, np.int64), np.zeros(0, np.uint8))
     texts = index.profile.text.take(np.maximum(candidates.ravel(), 0))
-    prose = Ragged(*splitting.version_ranges(nothing, nothing, texts))
+    prose = Ragged(*version_kernels.version_ranges(nothing, nothing, texts))
     in_order = np.arange(candidates.size, dtype=np.int32).reshape(candidates.shape)
-    covered, nearest, above, _, equal, held, agrees = kernels.version_gaps(mine, prose, in_order)
+    covered, nearest, above, _, equal, held, agrees = version_kernels.version_gaps(mine, prose, in_order)
     features = {
         "prose_version_covered": covered,
         "prose_version_nearness": 17 - np.log10(1 + nearest),
@@ -153,7 +153,7 @@ def _version_details(queries: Queries, index: Index, candidates: Array) -> Featu
         "prose_version_equal": equal,
         "prose_version_held": held,
     }
-    *_, equal, held, listed = kernels.version_gaps(mine, index.profile.versions, candidates)
+    *_, equal, held, listed = version_kernels.version_gaps(mine, index.profile.versions, candidates)
     features |= {"version_equal": equal, "version_held": held, "version_agrees": np.fmax(agrees, listed)}
     return {name: np.nan_to_num(values, nan=UNKNOWN) for name, values in features.items()}
 

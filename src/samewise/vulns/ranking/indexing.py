@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from samewise.blocks import each
-from samewise.vulns.lookahead import ahead
-from samewise.vulns.ranking import kernels
+from samewise.blocks import ahead, each
+from samewise.vulns.ranking import index_kernels, kernels
 from samewise.vulns.ranking.index import ID_TYPE
 from samewise.vulns.ranking.profile import Profile
 from samewise.vulns.ranking.ragged import Array, Ragged
@@ -80,7 +79,7 @@ def _write_terms(slices: list[Terms], folder: Path) -> None:
     free, first_row = postings.starts.copy(), 0
     weighed = each(partial(_weigh, idf, usual), zip(slices, lengths, strict=True))
     for part, (mass, own) in zip(slices, weighed, strict=True):
-        kernels.add_postings(part.places, own, first_row, free, postings.values, strengths)
+        index_kernels.add_postings(part.places, own, first_row, free, postings.values, strengths)
         masses.append(mass)
         first_row += len(mass)
     _save(folder, "mass", masses)

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from samewise.vulns.ranking import splitting
+from samewise.vulns.ranking import version_kernels
 from samewise.vulns.ranking.ragged import Array, Ragged
 from samewise.vulns.ranking.terms import SEPARATOR
 
@@ -33,7 +33,9 @@ class Profile:
         return cls(
             Ragged.of_texts(documents.select(text).to_series()),
             Ragged.of_texts(documents["product"].str.split(SEPARATOR).list.head(20).list.join(", ")),
-            Ragged(*splitting.version_ranges(*map(Ragged.of_texts, documents["version", "title", "description"]))),
+            Ragged(
+                *version_kernels.version_ranges(*map(Ragged.of_texts, documents["version", "title", "description"]))
+            ),
             np.frombuffer(b"".join(map(_metrics, documents["cvss"].to_list())), np.uint8).reshape(
                 -1, len(RATINGS), len(METRICS)
             ),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from samewise.vulns.ranking import kernels
+from samewise.vulns.ranking import index_kernels
 from samewise.vulns.ranking.index import Index, places_in
 from samewise.vulns.ranking.profile import Profile
 from samewise.vulns.ranking.ragged import Array, Ragged
@@ -86,7 +86,7 @@ class Queries:
         weight = self.idf[self.known] * trust * np.where(fields & _STATED, 1, _GUESSED_WEIGHT) / 255
         head = fields & _HEAD > 0
         weight *= self._affordable(index, weight * (1 + head))
-        return kernels.search(
+        return index_kernels.search(
             self.numbers,
             np.column_stack([weight, weight * np.where(head, 1, 0.15)]).astype(np.float32),
             index.postings,

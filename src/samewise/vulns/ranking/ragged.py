@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from samewise.vulns.ranking import kernels
+from samewise.vulns.ranking import index_kernels
 
 Array = NDArray[Any]
 
@@ -63,7 +63,7 @@ class Ragged:
     def take(self, rows: Array) -> Ragged:
         """Of values that are single numbers."""
         lengths, size = self.lengths(rows), self.values.itemsize
-        data = kernels.joined_rows(self.values.view(np.uint8), self.starts[rows] * size, lengths * size)
+        data = index_kernels.joined_rows(self.values.view(np.uint8), self.starts[rows] * size, lengths * size)
         return Ragged.of_lengths(lengths, data.view(self.values.dtype))
 
     def texts(self, rows: Array, limit: int) -> list[str]:

@@ -8,7 +8,11 @@ import numpy as np
 
 cimport cython
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memchr, memcmp, memcpy, memset, strchr, strlen
+from libc.string cimport memchr, memcmp, memcpy, memset, strlen
+
+from samewise.vulns.ranking.letters cimport (
+    Text, alnum, digit, dotted, fold, letter, lower, past_alnum, past_digits, past_word, space, starts_with, upper
+)
 
 cpdef enum Reading:  # the ways to read a text
     WORDS, FIRST_WORDS, NUMBERED_WORDS, PATH_WORDS, NAME, LAST_NAME, RUNS, KINDS, ADDRESS, PUBLIC_IDS, WHOLE
@@ -20,8 +24,6 @@ cdef enum:  # as in terms.Field
 cdef enum:
     REMEMBERED = 64  # words of a compound that its parts are held against
 
-ctypedef const uint8_t* Text
-
 cdef uint64_t FNV_START = 0xCBF29CE484222325ULL, FNV_PRIME = 0x100000001B3ULL, MIX = 0x9E3779B97F4A7C15ULL
 cdef uint64_t LINK_START = hashed(<Text>"link:", 5, FNV_START)
 cdef uint64_t STOP_KEYS[2048]
@@ -32,13 +34,6 @@ for _word in (b"a an and are as at be by can could for from has have in is it it
     STOP_KEYS[stop_slot(_key)] = _key
 
 
-cdef inline bint digit(uint8_t c) noexcept nogil: return <uint8_t>(c - 48) < 10
-cdef inline bint upper(uint8_t c) noexcept nogil: return <uint8_t>(c - 65) < 26
-cdef inline bint lower(uint8_t c) noexcept nogil: return <uint8_t>(c - 97) < 26
-cdef inline bint letter(uint8_t c) noexcept nogil: return lower(c | 32)
-cdef inline bint alnum(uint8_t c) noexcept nogil: return letter(c) | digit(c)
-cdef inline bint space(uint8_t c) noexcept nogil: return c == 32 or 9 <= c <= 13
-cdef inline uint8_t small(uint8_t c) noexcept nogil: return c | upper(c) << 5
 cdef inline uint64_t stop_slot(uint64_t key) noexcept nogil: return key % 2048
 cdef inline bint is_stop(uint64_t key) noexcept nogil: return STOP_KEYS[stop_slot(key)] == key
 
@@ -48,44 +43,6 @@ cdef inline uint64_t hashed(Text text, int64_t size, uint64_t key) noexcept nogi
     for at in range(size):
         key = (key ^ text[at]) * FNV_PRIME
     return key
-
-
-# Every text ends in a zero byte, so looking ahead needs no check of its length.
-
-cdef inline Text past_digits(Text at) noexcept nogil:
-    while digit(at[0]):
-        at += 1
-    return at
-
-
-cdef inline Text past_alnum(Text at) noexcept nogil:
-    while alnum(at[0]):
-        at += 1
-    return at
-
-
-cdef inline bint starts_with(Text at, const char* prefix) noexcept nogil:
-    while prefix[0] and at[0] == prefix[0]:
-        at, prefix = at + 1, prefix + 1
-    return not prefix[0]
-
-
-cdef inline bint dotted(Text at) noexcept nogil:
-    cdef Text end = past_digits(at)
-    return end > at and end[0] == c'.' and digit(end[1])
-
-
-cdef inline Text past_word(Text at) noexcept nogil:
-    """A dotted version, or else letters and digits up to one."""
-    if dotted(at):
-        at = past_digits(at)
-        while at[0] == c'.' and digit(at[1]):
-            at = past_digits(at + 1)
-        return at
-    at += 1
-    while letter(at[0]) or (digit(at[0]) and not (letter(at[-1]) and dotted(at))):
-        at += 1
-    return at
 
 
 cdef inline Text past_chunk(Text at) noexcept nogil:
@@ -221,14 +178,6 @@ cdef inline int64_t squeeze(Text at, Text end, uint8_t* out) noexcept nogil:
     while at < end:
         out[size] = at[0] | 32
         size, at = size + alnum(at[0]), at + 1
-    out[size] = 0
-    return size
-
-
-cdef inline int64_t fold(Text at, Text end, uint8_t* out) noexcept nogil:
-    cdef int64_t size = end - at, place
-    for place in range(size):
-        out[place] = small(at[place])
     out[size] = 0
     return size
 
@@ -601,133 +550,3 @@ def word_rows(texts, const int32_t[::1] rows, int most):
                 count += not is_stop(hashed(&term[kept], size - kept, keys[count]))
             firsts[row + 1] = count
     return np.asarray(firsts), np.asarray(keys[:count]), np.asarray(letters[:count])
-
-
-cdef enum:
-    MAX_RANGES = 256  # of one document; the last ones are kept
-    VERSION_PARTS = 4
-    VERSION_BASE = 10000
-
-ctypedef struct Ranges:
-    double* bounds
-    int64_t count
-
-
-cdef inline int64_t length_of_first(Text at, const char* choices) noexcept nogil:
-    """The length of the first of some choices, each ended by |, that the text starts with; or 0."""
-    cdef int64_t size
-    while choices[0]:
-        size = 0
-        while choices[size] != c'|' and choices[size] == at[size]:
-            size += 1
-        if choices[size] == c'|':
-            return size
-        choices = strchr(choices, c'|') + 1
-    return 0
-
-
-cdef double as_number(Text at) noexcept nogil:
-    """A number that sorts as versions do."""
-    cdef double number = 0
-    cdef int step, part
-    for step in range(VERSION_PARTS):
-        part = 0
-        while digit(at[0]):
-            part, at = min(10 * part + at[0] - 48, VERSION_BASE - 1), at + 1
-        number, at = number * VERSION_BASE + part, at + (at[0] == c'.')
-    return number
-
-
-cdef void add_range(Ranges* ranges, double low, double high, bint below, bint excluded) noexcept nogil:
-    low, high = 0 if below else low, high - 0.5 * excluded
-    ranges.bounds[2 * ranges.count], ranges.bounds[2 * ranges.count + 1] = min(low, high), max(low, high)
-    ranges.count += 1
-
-
-cdef void stated_range(Ranges* ranges, Text text) noexcept nogil:
-    """From the first to the last version in a text that holds little else. Bare numbers count if none has a dot."""
-    cdef Text at = text, first = NULL, last = NULL
-    cdef bint any_dotted = False, worded = False, below = False, excluded = False
-    while at[0]:
-        if not digit(at[0]):
-            below |= at[0] == c'<'
-            excluded |= at[0] == c'<' and at[1] != c'=' and at[1] != 0
-            worded, at = worded or (letter(at[0]) and letter(at[1])), at + 1
-        elif dotted(at):
-            first, last, any_dotted, at = first if any_dotted else at, at, True, past_word(at)
-        else:
-            if not any_dotted:
-                first, last = first if first else at, at
-            at = past_digits(at)
-    at = text
-    while worded and at[0]:
-        below |= length_of_first(at, "before|prior|earlier|through|up to|older|below|") > 0
-        excluded |= length_of_first(at, "before|prior to|earlier than|older than|") > 0
-        at += 1
-    if first:
-        add_range(ranges, as_number(first), as_number(last), below and first == last, excluded)
-
-
-cdef void prose_ranges(Ranges* ranges, Text text) noexcept nogil:
-    """Each dotted version, with the words around it that make it an upper end."""
-    cdef Text at = text, start, cue
-    cdef bint below, excluded
-    while at[0]:
-        if not dotted(at):
-            at = past_digits(at) if digit(at[0]) else at + 1
-            continue
-        cue = start = at
-        at = past_word(at)
-        cue -= cue > text and cue[-1] == c'v'
-        cue -= cue > text and cue[-1] == c' '
-        excluded = follows(text, cue, "<") or follows(text, cue, "before") or follows(text, cue, "prior to")
-        below = excluded or follows(text, cue, "<=") or follows(text, cue, "through") or follows(text, cue, "up to")
-        if length_of_first(at, " and | or |"):
-            below |= length_of_first(at + length_of_first(at, " and | or |"), "earlier|prior|below|") > 0
-        add_range(ranges, as_number(start), as_number(start), below, excluded)
-
-
-cdef inline bint follows(Text text, Text at, const char* words) noexcept nogil:
-    cdef int64_t size = strlen(words)
-    return at - text >= size and memcmp(at - size, words, size) == 0
-
-
-cdef void fold_without_scores(Text at, Text end, uint8_t* out) noexcept nogil:
-    """What follows "CVSS" looks like a version, and is none."""
-    cdef Text stop
-    while at < end:
-        if at[0] == c'C' and end - at >= 4 and starts_with(at, "CVSS"):
-            at, stop = at + 4, min(at + 44, end)
-            while at < stop and not upper(at[0]):
-                at += 1
-        else:
-            out[0], out, at = small(at[0]), out + 1, at + 1
-    out[0] = 0
-
-
-def version_ranges(stated, titles, descriptions):
-    """For each document the ranges that it states, with those in its title, or else those in its description:
-    where each document's start, and their (lowest, highest)."""
-    cdef const int64_t[::1] starts = stated.starts, title_starts = titles.starts, text_starts = descriptions.starts
-    cdef const uint8_t[::1] values = stated.values, title = titles.values, text = descriptions.values
-    sizes = np.diff(starts) + np.diff(title_starts) + np.diff(text_starts) + 2
-    cdef int64_t[::1] firsts = np.zeros(len(sizes) + 1, np.int64)
-    cdef uint8_t[::1] copy = np.empty(sizes.max(initial=2), np.uint8)
-    cdef double[:, ::1] own = np.empty((len(copy), 2)), bounds = np.empty((np.minimum(sizes, MAX_RANGES).sum() + 1, 2))
-    cdef Ranges ranges = Ranges(&own[0, 0], 0)
-    cdef int64_t row, at, size, kept
-    with nogil:
-        for row in range(firsts.shape[0] - 1):
-            ranges.count, at, size = 0, 0, fold(&values[starts[row]], &values[starts[row + 1]], &copy[0])
-            while at < size:
-                stated_range(&ranges, &copy[at])
-                at += strlen(<char*>&copy[at]) + 1
-            fold(&title[title_starts[row]], &title[title_starts[row + 1]], &copy[0])
-            prose_ranges(&ranges, &copy[0])
-            if not size and not ranges.count:
-                fold_without_scores(&text[text_starts[row]], &text[text_starts[row + 1]], &copy[0])
-                prose_ranges(&ranges, &copy[0])
-            kept = min(ranges.count, MAX_RANGES)
-            memcpy(&bounds[firsts[row], 0], &own[ranges.count - kept, 0], 16 * kept)
-            firsts[row + 1] = firsts[row] + kept
-    return np.asarray(firsts), np.array(bounds[: firsts[len(sizes)]])

@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 import numpy as np
 import polars as pl
 
-from samewise.vulns.ranking import kernels, splitting
+from samewise.vulns.ranking import index_kernels, splitting
 from samewise.vulns.ranking.kinds import KINDS, phrase_tree
 from samewise.vulns.ranking.ragged import Array, Ragged
 from samewise.vulns.ranking.splitting import Reading
@@ -83,7 +83,7 @@ class Terms:
     def of(cls, documents: pl.DataFrame, *, asking: bool = False) -> Terms:
         """The `asking` side also guesses at product names, and spells out its CWEs."""
         starts, found, words = splitting.split(_sources(documents, asking), phrase_tree(), _kind_terms(), asking)
-        keys, places = kernels.distinct(found["key"])
+        keys, places = index_kernels.distinct(found["key"])
         by_key, ranks = np.argsort(keys), np.empty(len(keys), np.int32)
         ranks[by_key] = np.arange(len(keys))
         places = ranks.take(places)
@@ -97,7 +97,7 @@ class Terms:
 
 def term_keys(terms: pl.Series) -> Array:
     text = Ragged.of_texts(terms)
-    return kernels.hash_texts(text.starts, text.values)
+    return index_kernels.hash_texts(text.starts, text.values)
 
 
 def _sources(documents: pl.DataFrame, asking: bool) -> list[tuple[Ragged, Reading, int, bool]]:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from samewise.channels.comparing import EQUAL
-from samewise.explaining.evidence import KINDS, Evidence, kinds_of
+from samewise.explaining.compared import KINDS, kinds_of
+from samewise.explaining.evidence import Evidence
 from samewise.graph import short_name
 from samewise.web.review.subject import Cell, Row
 
