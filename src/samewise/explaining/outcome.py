@@ -44,28 +44,36 @@ class Outcome:
 
     def links(self, top: int | None) -> pl.DataFrame:
         """The first `top` rows of each left entity; without it, its first row and all that are not `no`."""
-        rank = pl.col("rank")
-        rows = self.ranked.filter(rank <= (top or (rank * (pl.col("decision") != "no")).max().over("left").clip(1)))
+        rank, is_open = pl.col("rank"), pl.col("decision") != "no"
+        is_shown = rank <= (top or (rank * is_open).max().over("left").clip(1))
         # Evidence for the also-rans would cost more than all the rest; `explain` has it.
-        is_telling = (rank == 1) | (pl.col("decision") != "no")
-        telling = rows.filter(is_telling)
-        lines = evidence_lines(
-            self.evidence, telling.select("left", "right", reason=self._reasons.gather(telling["pair"]))
+        shown, tells = (
+            mask.to_numpy() for mask in self.ranked.select(is_shown, tells=is_shown & ((rank == 1) | is_open))
         )
-        rows = rows.with_columns(evidence=pl.lit(lines).gather(pl.when(is_telling).then(is_telling.cum_sum() - 1)))
+        telling = self.ranked.filter(tells)
+        reasons = self._reasons.gather(telling["pair"])
+        lines = evidence_lines(self.evidence, telling.select("left", "right", reason=reasons))
+
+        # A million rows are put in order as numbers, and only then given their texts.
+        lefts = self.ranked["left"].to_numpy()
         has_rows = np.bincount(telling["left"], minlength=len(self.problem.left)) > 0
-        alone = np.flatnonzero(self.problem.left.alignable & ~has_rows).astype(np.int32)
-        if len(alone):
-            lonely = pl.DataFrame({"left": alone}).with_columns(
-                rank=pl.lit(1, pl.Int32), confidence=0.0, decision=pl.lit("no"), evidence=pl.lit("no candidate")
-            )
-            rows = pl.concat([rows, lonely], how="diagonal").sort("left", "rank")
-        return rows.with_columns(
-            left=self.problem.left.ids.gather(rows["left"]),
-            right=self.problem.right.ids.gather(rows["right"]),
-            left_label=self.evidence.labels[0].gather(rows["left"]),
-            right_label=self.evidence.labels[1].gather(rows["right"]),
-        ).select(LINK_SCHEMA.names())
+        alone, kept = np.flatnonzero(self.problem.left.alignable & ~has_rows), np.flatnonzero(shown).astype(np.int32)
+        gaps = lefts[kept].searchsorted(alone)
+        left = np.insert(lefts[kept], gaps, alone)
+        row = pl.Series(np.insert(kept, gaps, -1)).replace(-1, None)
+        line = np.insert(np.where(tells, tells.cumsum(dtype=np.int32) - 1, len(lines))[kept], gaps, len(lines) + 1)
+        right = self.ranked["right"].gather(row)
+        columns = {
+            "left": self.problem.left.ids.gather(left),
+            "right": self.problem.right.ids.gather(right),
+            "rank": self.ranked["rank"].gather(row).fill_null(1),
+            "confidence": self.ranked["confidence"].gather(row).fill_null(0),
+            "decision": self.ranked["decision"].gather(row).fill_null("no"),
+            "left_label": self.evidence.labels[0].gather(left),
+            "right_label": self.evidence.labels[1].gather(right),
+            "evidence": pl.concat([lines, pl.Series([None, "no candidate"])], rechunk=True).gather(line),
+        }
+        return pl.DataFrame(columns, LINK_SCHEMA)
 
     def unmatched(self) -> pl.DataFrame:
         frames = []
