@@ -81,11 +81,9 @@ def _sibling_line(tied: bool, cves: list[str]) -> str:
 
 
 def _right_labels(cves: pl.Series, index: Index) -> pl.Series:
-    rows = index.rows_of(cve or "" for cve in cves.to_list())
-    texts = pl.Series(
-        "right_label", [None, *map(_label, index.profile.text.texts(rows[rows >= 0], 2 * LABEL))], pl.String
-    )
-    return texts.gather(np.cumsum(rows >= 0) * (rows >= 0))
+    rows, place = np.unique(np.append(-1, index.rows_of(cve or "" for cve in cves.to_list())), return_inverse=True)
+    labels = [None, *map(_label, index.profile.text.texts(rows[1:], 2 * LABEL))]
+    return pl.Series("right_label", labels, pl.String).gather(place[1:])
 
 
 def _label(text: str) -> str | None:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from samewise.columns.numbers import places_in_runs, runs
+from samewise.columns.texts import listed
 from samewise.vulns.ranking.index import places_in
 from samewise.vulns.ranking.overlap import PROSE, WORDS, Overlap
 from samewise.vulns.ranking.ragged import Array
@@ -108,9 +109,8 @@ def _spelled(overlap: Overlap, lists: dict[str, tuple[Array, Array]], wanted: Ar
     # A compound and its parts are terms of their own, but saying it once is enough.
     before = places_in_runs(line)
     later, earlier = runs(np.arange(len(line)) - before, before)
-    folded = np.array(words.str.to_lowercase().to_list(), np.dtypes.StringDType())
-    said = np.strings.find(folded[earlier], folded[later]) >= 0
+    folded = words.str.to_lowercase()
+    said = folded.gather(earlier).str.contains(pl.lit(folded.gather(later)), literal=True).to_numpy()
     new = np.flatnonzero(np.bincount(later, said, len(line)) == 0)
-    joined = pl.DataFrame({"line": line[new], "word": words.gather(new)}).group_by("line").agg(pl.all().str.join(", "))
-    lines = pl.Series(dtype=pl.String).clear(len(lists) * count).scatter(joined["line"], joined["word"])
+    lines = listed(words.gather(new), line[new], len(lists) * count, len(new), ", ")
     return {name: lines.slice(n * count, count) for n, name in enumerate(lists)}
