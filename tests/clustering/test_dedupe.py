@@ -201,16 +201,18 @@ def test_a_graph(tmp_path):
     assert result.records.columns[-1] == "label"
 
 
-def test_two_graphs_with_their_own_vocabularies_in_one_file(tmp_path):
+@pytest.mark.parametrize("repeated", [range(0), range(80, 240)], ids=["alone", "among more duplicates within one"])
+def test_two_graphs_with_their_own_vocabularies_in_one_file(tmp_path, repeated):
     lines = []
-    for side, slips in ("a", False), ("b", True):
-        for n, row in enumerate(table(PEOPLE, range(80), side, slips).to_dicts()):
-            person, home = f"<urn:{side}:{n}>", f"<urn:{side}:home:{n}>"
+    for side, part, numbers in ("a", "a", range(80)), ("b", "b", [*range(80), *repeated]), ("b", "c", repeated):
+        for n, row in zip(numbers, table(PEOPLE, numbers, part, slips=part == "b").to_dicts(), strict=True):
+            person, home = f"<urn:{part}:{n}>", f"<urn:{part}:home:{n}>"
             lines.append(f"{person} <urn:{side}:home> {home} .")
             for entity, names in (person, ("given", "surname", "born")), (home, ("street", "town", "postcode")):
                 lines += [f'{entity} <urn:{side}:{name}> "{row[name]}" .' for name in names]
     (path := tmp_path / "both.nt").write_text("\n".join(lines))
-    expected = {frozenset(f"urn:{side}:{kind}{n}" for side in "ab") for kind in ("", "home:") for n in range(80)}
+    twins = [(n, "ab") for n in range(80)] + [(n, "bc") for n in repeated]
+    expected = {frozenset(f"urn:{part}:{kind}{n}" for part in parts) for kind in ("", "home:") for n, parts in twins}
     assert groups(samewise.dedupe(path)) == expected
 
 

@@ -28,6 +28,7 @@ RIDGE = 0.025
 STEPS, REFITS = 10, 3
 # Of the twins that the fit has not seen, two origins part most, or about half if twins are many.
 MOST, ABOUT_HALF = 0.75, 0.45
+ACROSS_VOCABULARIES = 0.2  # nothing is fitted there, so less will do; the rest may be each origin's own duplicates
 MANY = 0.4  # twins for each record of the smaller origin
 SEPARATE = 0.82  # the share of the spread in habits that lies between the two origins
 
@@ -38,7 +39,7 @@ def two_origins(graph: Graph, nearest: Nearest, names: Names) -> Mask | None:
     sampled = every_twin[:: len(every_twin) // MOST_TWINS + 1]
     twins = nearest.pairs[sampled]
     in_main = _in_main_vocabulary(graph)
-    if np.count_nonzero(_parted(twins, in_main)) > ABOUT_HALF * len(twins):
+    if np.count_nonzero(_parted(twins, in_main)) > ACROSS_VOCABULARIES * len(twins):
         return in_main
     if len(twins) < FEWEST_TWINS:
         return None
