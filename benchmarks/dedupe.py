@@ -1,7 +1,8 @@
-"""How well and how fast `dedupe` works. Ids are always replaced by hashes.
+"""How well and how fast `dedupe` works. The ids of rows are replaced by hashes.
 
 python benchmarks/dedupe.py febrl FILE               a Febrl file, whole and in parts
 python benchmarks/dedupe.py stacked LEFT RIGHT GOLD  two tables as one, beside `align`
+python benchmarks/dedupe.py graphs LEFT RIGHT GOLD   two graphs as one, beside `align`
 python benchmarks/dedupe.py growth FILE KIND ROWS    time and memory on rows made from a Febrl file's values
 """
 
@@ -100,6 +101,32 @@ def stacked(left_path: str, right_path: str, gold_path: str) -> None:
     print(f"F1 of align: {2 * right_count / max(matches.height + gold.height, 1):.3f}")
 
 
+def in_one(left: samewise.Graph, right: samewise.Graph) -> samewise.Graph:
+    def named(graph: samewise.Graph, frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.with_columns(graph.ids.gather(ends).alias(ends.name) for ends in frame if ends.dtype.is_integer())
+
+    parts = ("attributes", "relations", "types")
+    frames = (pl.concat(named(graph, getattr(graph, part)) for graph in (left, right)) for part in parts)
+    hidden_ids = pl.concat(graph.ids.filter(~graph.alignable) for graph in (left, right))
+    return samewise.Graph.from_triples("both", *frames, hidden=hidden_ids)
+
+
+def graphs(left_path: str, right_path: str, gold_path: str) -> None:
+    """Pairs between the two graphs are judged if either end has a gold link."""
+    left, right = samewise.read_graph(left_path), samewise.read_graph(right_path)
+    gold = read_links(gold_path).select("left", "right").drop_nulls().unique()
+    records = samewise.dedupe(in_one(left, right)).records
+    ends = [
+        records.filter(pl.col("id").is_in(graph.ids.implode())).select("cluster", pl.col("id").alias(side))
+        for side, graph in (("left", left), ("right", right))
+    ]
+    across = ends[0].join(ends[1], on="cluster").filter(pl.col("left") != pl.col("right"))
+    linked = pl.any_horizontal(pl.col(side).is_in(gold[side].implode()) for side in gold.columns)
+    for command, found in ("dedupe", across), ("align", samewise.align(left, right).matches):
+        right_count = found.join(gold, on=["left", "right"]).height
+        print(f"F1 of {command}: {2 * right_count / (found.filter(linked).height + gold.height):.3f}")
+
+
 def made_up(path: str, kind: str, count: int) -> pl.DataFrame:
     """`ordinary`: half the rows repeat someone, with two slips. `crowd`: all do so of one person. `copies`: exactly.
 
@@ -134,5 +161,6 @@ def growth(path: str, kind: str, count: str) -> None:
 
 
 if __name__ == "__main__":
-    print(*HEADER.split(","), sep="\t")
-    {"febrl": febrl, "stacked": stacked, "growth": growth}[sys.argv[1]](*sys.argv[2:])
+    if sys.argv[1] != "graphs":
+        print(*HEADER.split(","), sep="\t")
+    {"febrl": febrl, "stacked": stacked, "graphs": graphs, "growth": growth}[sys.argv[1]](*sys.argv[2:])
