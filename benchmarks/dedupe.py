@@ -18,6 +18,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 import samewise
+from samewise.joining.graphs import merged_graph
 from samewise.readers import read_links
 
 HEADER = "case,records,true pairs,found pairs,false copies,precision,recall,F1,F1 across,wrongly joined,expected,CPU s"
@@ -101,21 +102,12 @@ def stacked(left_path: str, right_path: str, gold_path: str) -> None:
     print(f"F1 of align: {2 * right_count / max(matches.height + gold.height, 1):.3f}")
 
 
-def in_one(left: samewise.Graph, right: samewise.Graph) -> samewise.Graph:
-    def named(graph: samewise.Graph, frame: pl.DataFrame) -> pl.DataFrame:
-        return frame.with_columns(graph.ids.gather(ends).alias(ends.name) for ends in frame if ends.dtype.is_integer())
-
-    parts = ("attributes", "relations", "types")
-    frames = (pl.concat(named(graph, getattr(graph, part)) for graph in (left, right)) for part in parts)
-    hidden_ids = pl.concat(graph.ids.filter(~graph.alignable) for graph in (left, right))
-    return samewise.Graph.from_triples("both", *frames, hidden=hidden_ids)
-
-
 def graphs(left_path: str, right_path: str, gold_path: str) -> None:
     """Pairs between the two graphs are judged if either end has a gold link."""
     left, right = samewise.read_graph(left_path), samewise.read_graph(right_path)
     gold = read_links(gold_path).select("left", "right").drop_nulls().unique()
-    records = samewise.dedupe(in_one(left, right)).records
+    unmatched = pl.DataFrame(schema={"left": pl.Int32, "right": pl.Int32})
+    records = samewise.dedupe(merged_graph(left, right, unmatched)).records
     ends = [
         records.filter(pl.col("id").is_in(graph.ids.implode())).select("cluster", pl.col("id").alias(side))
         for side, graph in (("left", left), ("right", right))

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import combinations
-from operator import iadd
 
 import numpy as np
 
@@ -43,18 +41,19 @@ class FieldEvidence:
         believed = np.flatnonzero(belief > 0.001)
         weight = belief[believed]
 
-        def by_level(comparison: Comparison, level: Levels) -> tuple[Floats, Floats]:
-            rates = _match_rates(comparison, level[believed], weight)
-            surprises = np.append(np.log(np.cumsum(rates[::-1])[::-1]), 0).astype(np.float32)
-            return _falling_ratios(rates, comparison.stranger_rates), surprises
+        def among_matches(comparison: Comparison, level: Levels) -> Floats:
+            return _match_rates(comparison, level[believed], weight)
 
-        fields = each(lambda field: by_level(*field), zip(comparisons, levels, strict=True))
+        def summed(tables: list[Floats]) -> Floats:
+            total = np.zeros(len(belief), np.float32)
+            for by_level, level in zip(tables, levels, strict=True):
+                total += by_level.take(level)
+            return total
 
-        def summed(kind: int) -> Floats:
-            parts = (field[kind].take(level) for field, level in zip(fields, levels, strict=True))
-            return reduce(iadd, parts, np.zeros(len(belief), np.float32))
-
-        return cls(*each(summed, (0, 1)))
+        rates = each(lambda field: among_matches(*field), zip(comparisons, levels, strict=True))
+        ratios = [_falling_ratios(own, field.stranger_rates) for own, field in zip(rates, comparisons, strict=True)]
+        surprises = [np.append(np.log(np.cumsum(own[::-1])[::-1]), 0).astype(np.float32) for own in rates]
+        return cls(*each(summed, (ratios, surprises)))
 
     @property
     def score(self) -> Floats:

@@ -45,10 +45,10 @@ class Spelled:
 
 def spell_both(left: pl.DataFrame, right: pl.DataFrame) -> tuple[Spelled, Spelled]:
     """Where a whole column can be read in two ways, take the reading under which the other side has its values."""
-    chinese = all(each(is_chinese, (left["value"], right["value"])))
     if left is right:
-        side = _Side(left, chinese)
+        side = _Side(left, is_chinese(left["value"]))
         return (side.settled(side),) * 2
+    chinese = all(each(is_chinese, (left["value"], right["value"])))
     own, theirs = each(lambda side: _Side(side, chinese), (left, right))
     first, second = each(lambda sides: sides[0].settled(sides[1]), ((own, theirs), (theirs, own)))
     return first, second
