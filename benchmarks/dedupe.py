@@ -18,8 +18,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 import samewise
-from samewise.joining.graphs import merged_graph
-from samewise.readers import read_links
+from samewise.io.readers import read_links
+from samewise.pipeline.joining.graphs import merged_graph
 
 HEADER = "case,records,true pairs,found pairs,false copies,precision,recall,F1,F1 across,wrongly joined,expected,CPU s"
 

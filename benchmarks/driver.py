@@ -23,7 +23,7 @@ from typing import Any
 os.environ.update(dict.fromkeys(["SAMEWISE_THREADS", "POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"], "1"))
 
 from samewise import align, read_graph
-from samewise.blocks import current_workers
+from samewise.core.blocks import current_workers
 from samewise.vulns import match
 
 INTERRUPTED_ROUND = 3

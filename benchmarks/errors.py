@@ -12,9 +12,9 @@ from collections import Counter, defaultdict
 import numpy as np
 import polars as pl
 
-from samewise.api.options import Options
-from samewise.api.task import Task
-from samewise.readers import read_links
+from samewise.io.readers import read_links
+from samewise.pipeline.options import Options
+from samewise.pipeline.task import Task
 
 
 def numbered(task: Task, path: str) -> list[tuple[int, int]]:

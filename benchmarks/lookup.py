@@ -14,12 +14,12 @@ import polars as pl
 from scipy.optimize import minimize
 
 import samewise
-from samewise.graph import short_name
-from samewise.lookup.belief import WEIGHTS
-from samewise.lookup.graphs import GraphService
-from samewise.lookup.service import Query, Value
-from samewise.lookup.source import Source
-from samewise.readers import read_links
+from samewise.core.graph import short_name
+from samewise.io.readers import read_links
+from samewise.pipeline.lookup.belief import WEIGHTS
+from samewise.pipeline.lookup.graphs import GraphService
+from samewise.pipeline.lookup.service import Query, Value
+from samewise.pipeline.lookup.source import Source
 
 ASKED = 1000
 

@@ -8,7 +8,7 @@ import sys
 import polars as pl
 
 import samewise
-from samewise.readers import read_links
+from samewise.io.readers import read_links
 
 SAMPLES = 5
 CASES = [(8, 8, 6), (8, 8, 0), (50, 850, 40), (50, 850, 0), (450, 450, 90), (450, 450, 22), (450, 450, 0)]

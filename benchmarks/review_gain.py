@@ -13,13 +13,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from matplotlib.figure import Figure
 
-from samewise.api.options import Options
-from samewise.api.task import Task
-from samewise.readers import read_links
-from samewise.verdicts.journal import Journal
-from samewise.web.review.board import Filter
-from samewise.web.review.desk import Desk
-from samewise.web.review.sources import Sources
+from samewise.apps.web.review.board import Filter
+from samewise.apps.web.review.desk import Desk
+from samewise.apps.web.review.sources import Sources
+from samewise.io.readers import read_links
+from samewise.io.verdicts.journal import Journal
+from samewise.pipeline.options import Options
+from samewise.pipeline.task import Task
 
 STEPS = (25, 50, 75, 100)
 SEEDS = 5

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from samewise.readers import read_links
+from samewise.io.readers import read_links
 
 VERDICTS = 50
 PAUSE = 500  # milliseconds between verdicts, which is faster than a person reads

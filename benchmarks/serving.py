@@ -23,7 +23,7 @@ from urllib.parse import urlencode
 import psutil
 
 import samewise
-from samewise.lookup.source import Source
+from samewise.pipeline.lookup.source import Source
 from samewise.vulns.sources import json_records
 
 BATCH = int(os.environ.get("BATCH", 1))

@@ -16,7 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import FrameType
 
-from samewise.cli import main as command
+from samewise.apps.cli import main as command
 
 INTERVAL = 0.004
 STAGES = {  # A moment counts for the first stage that has a file or a function of its own on the stack.

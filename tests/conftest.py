@@ -7,7 +7,7 @@ from unittest.mock import patch
 import pytest
 from hypothesis import settings
 
-from samewise.cli import main
+from samewise.apps.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -1,7 +1,7 @@
 from contextlib import contextmanager
 from threading import Thread
 
-from samewise.web.server import Server
+from samewise.apps.web.server import Server
 
 
 @contextmanager

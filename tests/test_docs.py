@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from samewise.demo import save_samples
+from samewise.apps.demo import save_samples
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -5,29 +5,29 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 
 if TYPE_CHECKING:
-    from samewise.api import align
-    from samewise.api.dedupe import Clusters, dedupe
-    from samewise.api.result import Result
-    from samewise.evaluation.metrics import evaluate
-    from samewise.graph import Graph
-    from samewise.joining import join
-    from samewise.readers import read_graph
+    from samewise.core.graph import Graph
+    from samewise.explain.evaluation.metrics import evaluate
+    from samewise.io.readers import read_graph
+    from samewise.pipeline.align import align
+    from samewise.pipeline.dedupe import Clusters, dedupe
+    from samewise.pipeline.joining import join
+    from samewise.pipeline.result import Result
 
 __all__ = ["Clusters", "Graph", "InputError", "Result", "align", "dedupe", "evaluate", "join", "read_graph"]
 
 # Imported on first use, so that the command starts without the numeric libraries.
 _HOMES = {
-    "Clusters": "api.dedupe",
-    "Graph": "graph",
-    "Result": "api.result",
-    "align": "api",
-    "dedupe": "api.dedupe",
-    "evaluate": "evaluation.metrics",
-    "join": "joining",
-    "read_graph": "readers",
+    "Clusters": "pipeline.dedupe",
+    "Graph": "core.graph",
+    "Result": "pipeline.result",
+    "align": "pipeline.align",
+    "dedupe": "pipeline.dedupe",
+    "evaluate": "explain.evaluation.metrics",
+    "join": "pipeline.joining",
+    "read_graph": "io.readers",
 }
 
 

@@ -1,3 +1,3 @@
-from samewise.cli import main
+from samewise.apps.cli import main
 
 main()

@@ -1,6 +1,6 @@
 import pytest
 
-from samewise.demo import SAMPLES
+from samewise.apps.demo import SAMPLES
 
 
 @pytest.fixture(scope="session")

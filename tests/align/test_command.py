@@ -74,7 +74,7 @@ def test_help_imports_no_numeric_library(words):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "Usage:" in done.stdout
     assert "typer" in imported
-    assert not imported & {"numpy", "scipy", "polars", "pandas", "duckdb", "torch"}
+    assert not imported & {"numpy", "scipy", "polars", "pandas", "torch"}
 
 
 def test_a_terminal_shows_progress(products, tmp_path):

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from samewise.blocks import SLICE
+from samewise.core.blocks import SLICE
+from samewise.core.pairs import Pairs
+from samewise.core.rivals import among_best, best_in_groups, best_rival
+from samewise.core.sparse import best_products, nearest_both_ways, product, sparse_dots, unit_rows
+from samewise.core.vectors import cross_product, direction_dots, directions, times
 from samewise.decide.assignment import marginals
 from samewise.decide.cardinality import Cardinality
-from samewise.search.pairs import Pairs
-from samewise.search.rivals import among_best, best_in_groups, best_rival
-from samewise.search.sparse import best_products, nearest_both_ways, product, sparse_dots, unit_rows
-from samewise.search.vectors import cross_product, direction_dots, directions, times
 
 generators = st.integers(0, 999).map(np.random.default_rng)
 

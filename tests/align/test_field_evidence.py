@@ -3,10 +3,10 @@ import polars as pl
 import pytest
 from synthetic import two_tables, write_graphs
 
-from samewise.api.options import Options
-from samewise.api.task import Task
-from samewise.channels.comparing import DIFFERENT, MISSING
-from samewise.channels.disagreement import level_ratios, lookalikes
+from samewise.compare.comparing import DIFFERENT, MISSING
+from samewise.compare.disagreement import level_ratios, lookalikes
+from samewise.pipeline.options import Options
+from samewise.pipeline.task import Task
 
 
 @pytest.mark.parametrize("usual_level", range(DIFFERENT + 1))

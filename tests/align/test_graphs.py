@@ -2,7 +2,7 @@ import polars as pl
 from synthetic import matched, write_graphs
 
 import samewise
-from samewise.demo import SAMPLES
+from samewise.apps.demo import SAMPLES
 
 EVERYONE = {(f"urn:a:{n}", f"urn:b:{n}") for n in range(120)}
 

@@ -5,7 +5,7 @@ import pytest
 from synthetic import matched, people, table, true_links, two_tables, word
 
 import samewise
-from samewise.demo import SAMPLES
+from samewise.apps.demo import SAMPLES
 
 
 @pytest.mark.parametrize(

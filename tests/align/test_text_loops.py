@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from samewise.channels import text_kernels
-from samewise.channels.spelling import PLACEHOLDERS, readings
-from samewise.channels.tokens import Cutter, Vocabulary
-from samewise.columns.texts import Texts
+from samewise.core.columns.texts import Texts
+from samewise.profile import text_kernels
+from samewise.profile.spelling import PLACEHOLDERS, readings
+from samewise.profile.tokens import Cutter, Vocabulary
 
 PIECES = st.sampled_from(["a", "kx", "tt", "0", "07", "0251", " ", "-", ".", "/", "'", "_", "+", "++", "#", ","])
 FOLDED = st.lists(st.lists(PIECES, max_size=8).map(lambda parts: " ".join("".join(parts).split())), max_size=12)

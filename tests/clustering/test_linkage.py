@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from samewise.clustering.judge import Judge, unordered
-from samewise.clustering.linkage import agglomerate
+from samewise.pipeline.clustering.judge import Judge, unordered
+from samewise.pipeline.clustering.linkage import agglomerate
 
 
 def alone(count):

@@ -5,9 +5,9 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samewise.columns import texts
-from samewise.columns.numbers import distinct_rows
-from samewise.columns.texts import Numbering, Texts, gathered, ranked
+from samewise.core.columns import texts
+from samewise.core.columns.numbers import distinct_rows
+from samewise.core.columns.texts import Numbering, Texts, gathered, ranked
 
 WORDS = st.builds(
     str.__add__, st.sampled_from(["", "http://", "a long beginning in common "]), st.text("ab\0é😀", max_size=9)

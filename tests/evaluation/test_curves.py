@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, f1_score, precision_recall_curve
 
-from samewise.evaluation.curves import Curve, f1_at
+from samewise.explain.evaluation.curves import Curve, f1_at
 
 
 @pytest.mark.parametrize("seed", range(3))

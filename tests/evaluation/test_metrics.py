@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samewise.evaluation.metrics import evaluate
+from samewise.explain.evaluation.metrics import evaluate
 
 LINKS = """\
 left\tright\trank\tconfidence\tdecision

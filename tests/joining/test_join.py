@@ -7,12 +7,12 @@ import polars as pl
 import pyoxigraph
 import pytest
 
-from samewise.alignment import LINK_SCHEMA, Alignment
-from samewise.errors import InputError
-from samewise.joining import join
-from samewise.readers import read_graph
+from samewise.core.alignment import LINK_SCHEMA, Alignment
+from samewise.core.errors import InputError
+from samewise.io.readers import read_graph
+from samewise.pipeline.joining import join
 
-SAMPLES = files("samewise") / "demo" / "samples"
+SAMPLES = files("samewise") / "apps" / "demo" / "samples"
 PREFIXES = """
 @prefix a: <http://a.example/> . @prefix b: <http://b.example/> .
 @prefix owl: <http://www.w3.org/2002/07/owl#> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .

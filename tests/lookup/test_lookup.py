@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from synthetic import people, table, with_slip
 
 from samewise import InputError, read_graph
-from samewise.lookup.graphs import GraphService
-from samewise.lookup.service import Query, Value
+from samewise.pipeline.lookup.graphs import GraphService
+from samewise.pipeline.lookup.service import Query, Value
 
 TOWNS = """id,name,state,founded,area,brand_name
 t1,Springfield,Illinois,1821-04-10,158.5,Lincoln Land

@@ -4,9 +4,9 @@ import pytest
 import torch
 from methods.method_samples import write_bert, write_town
 
-from samewise.methods.attrgnn.grid import GRIDS, Grid
-from samewise.methods.attrgnn.training import Cell
-from samewise.methods.ceam.options import Options
+from samewise.papers.methods.attrgnn.grid import GRIDS, Grid
+from samewise.papers.methods.attrgnn.training import Cell
+from samewise.papers.methods.ceam.options import Options
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -17,7 +17,7 @@ def quick_and_private(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SAMEWISE_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
         patch.setitem(GRIDS, "halving", Grid((Cell(0.007, 0), Cell(0.001, 0)), ((2, 1), (12, 1))))
-        patch.setattr("samewise.methods.ceam.method.Options", partial(Options, steps=10))
+        patch.setattr("samewise.papers.methods.ceam.method.Options", partial(Options, steps=10))
         yield
     torch.set_num_threads(threads)
 

@@ -9,14 +9,14 @@ import pytest
 import torch
 from methods.method_samples import LABEL, table, write_bert, write_town
 
-from samewise.graph import Graph
-from samewise.methods.attrgnn.grid import GRIDS, Grid, search
-from samewise.methods.attrgnn.networks import StructureChannel
-from samewise.methods.attrgnn.partition import partition
-from samewise.methods.attrgnn.training import Cell
-from samewise.readers import read_graphs
-from samewise.reproduce.attrgnn.paper import GRID_NAMES
-from samewise.reproduce.links import numbered_links
+from samewise.core.graph import Graph
+from samewise.io.readers import read_graphs
+from samewise.papers.methods.attrgnn.grid import GRIDS, Grid, search
+from samewise.papers.methods.attrgnn.networks import StructureChannel
+from samewise.papers.methods.attrgnn.partition import partition
+from samewise.papers.methods.attrgnn.training import Cell
+from samewise.papers.reproduce.attrgnn.paper import GRID_NAMES
+from samewise.papers.reproduce.links import numbered_links
 
 FIXTURE = Path(__file__).with_name("attrgnn-model-v1")
 

@@ -12,7 +12,7 @@ import torch
 from methods.method_samples import table
 
 import samewise
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 
 FIXTURE = Path(__file__).with_name("ceam-model-v1")
 COLUMNS = "id", "vendor", "product", "version"

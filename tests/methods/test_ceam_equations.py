@@ -6,16 +6,16 @@ import pytest
 import torch
 from scipy.special import softmax
 
-from samewise.methods.ceam.graph import JointGraph
-from samewise.methods.ceam.matcher import Scorer
-from samewise.methods.ceam.network import Network
-from samewise.methods.ceam.options import BASELINES, Options
-from samewise.methods.ceam.schema import Schema
-from samewise.methods.ceam.vectors import TextVectors
-from samewise.methods.ceam.wiring import SCALE, Wiring
-from samewise.methods.neural.devices import seeded
-from samewise.methods.neural.sparse import Pattern
-from samewise.search.pairs import Pairs
+from samewise.core.pairs import Pairs
+from samewise.papers.methods.ceam.graph import JointGraph
+from samewise.papers.methods.ceam.matcher import Scorer
+from samewise.papers.methods.ceam.network import Network
+from samewise.papers.methods.ceam.options import BASELINES, Options
+from samewise.papers.methods.ceam.schema import Schema
+from samewise.papers.methods.ceam.vectors import TextVectors
+from samewise.papers.methods.ceam.wiring import SCALE, Wiring
+from samewise.papers.methods.neural.devices import seeded
+from samewise.papers.methods.neural.sparse import Pattern
 
 SCHEMA = Schema(("vendor", "product", "version", "score", "cwe"), ("vendor", "product"))
 # A record has a field for each relation. The last of each side has no candidate, and some lack a whole group.

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from samewise.evaluation.ranking import RankMetrics, pool_ranks, sparse_pool_ranks, whole_graph_mrr
-from samewise.methods.attrgnn import ensemble
-from samewise.search import dense
-from samewise.search.dense import Embedding, Mixture, best, best_both_ways
-from samewise.search.pairs import Pairs
+from samewise.core import dense
+from samewise.core.dense import Embedding, Mixture, best, best_both_ways
+from samewise.core.pairs import Pairs
+from samewise.explain.evaluation.ranking import RankMetrics, pool_ranks, sparse_pool_ranks, whole_graph_mrr
+from samewise.papers.methods.attrgnn import ensemble
 
 
 def vectors(count, seed):

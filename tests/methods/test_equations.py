@@ -8,9 +8,9 @@ import pytest
 import torch
 from torch.nn import functional
 
-from samewise.methods.attrgnn.networks import Edges, NameChannel, StructureChannel, Triples, ValueChannel
-from samewise.methods.attrgnn.training import MarginLoss, Seeds, nearest_negatives
-from samewise.methods.neural.devices import seeded
+from samewise.papers.methods.attrgnn.networks import Edges, NameChannel, StructureChannel, Triples, ValueChannel
+from samewise.papers.methods.attrgnn.training import MarginLoss, Seeds, nearest_negatives
+from samewise.papers.methods.neural.devices import seeded
 
 ENTITIES = 7  # the last one has no edges, no attributes and no name
 LINKS = [(0, 1), (1, 0), (0, 1), (1, 2), (2, 2), (3, 4), (5, 3)]  # with a repeat, a reverse and a loop
@@ -112,7 +112,8 @@ def test_equal_vectors_give_a_finite_gradient():
 
 def test_training_needs_only_pytorch_numpy_and_scipy():
     script = (
-        "import sys, torch, numpy, scipy.sparse; before = set(sys.modules); import samewise.methods.attrgnn.training;"
+        "import sys, torch, numpy, scipy.sparse; before = set(sys.modules);"
+        "import samewise.papers.methods.attrgnn.training;"
         "print(*{name.split('.')[0] for name in set(sys.modules) - before} - set(sys.stdlib_module_names))"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout

@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 from methods.method_samples import table, write_town
 
-import samewise.methods
-from samewise.methods import METHODS
-from samewise.methods.ceam.options import NETWORKS
+import samewise
+from samewise.papers.methods.ceam.options import NETWORKS
+from samewise.pipeline.methods import METHODS
 
 LEAST_HITS = {"default": 0.95, "attrgnn": 0.95, "namebert": 0.9, "gcn-align": 0.6, "mtranse": 0.6}
 LEAST_HITS |= dict.fromkeys(NETWORKS, 0.9) | {"cg-mualign": 0.7, "paris": 0.95, "prase": 0.95}
@@ -22,9 +22,9 @@ REFUSES |= dict.fromkeys(NETWORKS, "no values")
 
 def test_no_method_is_left_out():
     assert LEAST_HITS.keys() == METHODS.keys()
-    root = Path(samewise.methods.__file__).parent
+    root = Path(samewise.__file__).parent
     written = {path for path in root.rglob("*.py") if "\ndef align(problem" in path.read_text(encoding="utf-8")}
-    names = {".".join(path.relative_to(root.parents[1]).with_suffix("").parts) for path in written}
+    names = {".".join(path.relative_to(root.parent).with_suffix("").parts) for path in written}
     assert {name.removesuffix(".__init__") for name in names} == {entry.module for entry in METHODS.values()}
 
 
@@ -121,7 +121,7 @@ def test_without_the_extra_the_core_runs_and_the_rest_say_what_to_install(town):
     script = f"""
 import sys
 sys.modules.update(dict.fromkeys(["torch", "transformers", "gensim", "safetensors", "sklearn", "matplotlib"]))
-from samewise.cli import main
+from samewise.apps.cli import main
 files = {[str(town.left), str(town.right)]}
 asks = [["align", *files, "--method", name] for name in {list(METHODS)}]
 asks += [["split", *files, {str(town.gold)!r}, "--hard"], ["reproduce", "attrgnn", "--data", "."]]

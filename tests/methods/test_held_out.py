@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from samewise.core.dense import Embedding, best_both_ways, unit
+from samewise.core.pairs import Pairs
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.held_out import Candidates, calibrate
-from samewise.search.dense import Embedding, best_both_ways, unit
-from samewise.search.pairs import Pairs
 
 SIZE, HELD_OUT = 2000, 300
 

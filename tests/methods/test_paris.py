@@ -9,11 +9,11 @@ import pytest
 from synthetic import matched, true_links, two_tables, write_graphs
 
 import samewise
-from samewise.graph import Graph
-from samewise.methods.base import Problem
-from samewise.methods.paris import prase, reasoner
-from samewise.search.dense import Embedding
-from samewise.search.pairs import Pairs
+from samewise.core.dense import Embedding
+from samewise.core.graph import Graph
+from samewise.core.pairs import Pairs
+from samewise.papers.methods.paris import prase, reasoner
+from samewise.score.problem import Problem
 
 
 def random_graph(side):

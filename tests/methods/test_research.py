@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 from methods.method_samples import LABEL, table
 
-from samewise.methods.attrgnn.training import Training
-from samewise.readers import read_graphs
-from samewise.reproduce.attrgnn.paper import ROWS, printed
+from samewise.io.readers import read_graphs
+from samewise.papers.methods.attrgnn.training import Training
+from samewise.papers.reproduce.attrgnn.paper import ROWS, printed
 
 PARTS = ("seeds", "valid", "test")
 

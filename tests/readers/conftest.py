@@ -1,7 +1,7 @@
 import pytest
 
-from samewise.errors import InputError
-from samewise.readers import read_graph
+from samewise.core.errors import InputError
+from samewise.io.readers import read_graph
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samewise.readers import read_graph
-from samewise.readers.delimited import parse_rows, read_delimited
-from samewise.readers.streams import MAX_CELL_CHARACTERS
+from samewise.io.readers import read_graph
+from samewise.io.readers.delimited import parse_rows, read_delimited
+from samewise.io.readers.streams import MAX_CELL_CHARACTERS
 
 CLEAN = 'id,name,city,debt\n007,José Müller,Köln,1\n008,"Lee, Ann",,2\n009,Bob,York,3\n'
 FACTS = [

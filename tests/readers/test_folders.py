@@ -2,7 +2,7 @@ import lzma
 
 import pytest
 
-from samewise.readers import read_graph
+from samewise.io.readers import read_graph
 
 LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 

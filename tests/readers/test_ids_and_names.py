@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samewise.errors import InputError
-from samewise.readers import find_attribute, read_graph, read_graphs
+from samewise.core.errors import InputError
+from samewise.io.readers import find_attribute, read_graph, read_graphs
 
 TURTLE = """@prefix e: <http://e.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 e:a a e:Person ; rdfs:label "Ann" ; e:birthDate "1980" ; e:knows e:b ."""

@@ -4,8 +4,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from samewise.errors import InputError
-from samewise.readers import read_links
+from samewise.core.errors import InputError
+from samewise.io.readers import read_links
 
 PAIRS = [("007", "b1"), ("008", "b2")]
 SSSOM = """#curie_map:

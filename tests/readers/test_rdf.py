@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple
 
-from samewise.graph import Graph
-from samewise.readers import read_graph, streams
+from samewise.core.graph import Graph
+from samewise.io.readers import read_graph, streams
 
 XSD = "http://www.w3.org/2001/XMLSchema#"
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from samewise.readers import read_graph
+from samewise.io.readers import read_graph
 
 CSV = (
     "code,count,share,born,seen,active\n"
@@ -97,9 +97,9 @@ def test_libraries_load_only_where_needed_and_pandas_needs_no_pyarrow(save):
     script = f"""
 import sys
 sys.modules["pyarrow"] = None
-from samewise.readers import read_graph
+from samewise.io.readers import read_graph
 read_graph({str(save("a.csv", CSV))!r}, side="left")
-assert not {{"pandas", "duckdb", "pyoxigraph", "fastexcel"}} & set(sys.modules)
+assert not {{"pandas", "pyoxigraph", "fastexcel"}} & set(sys.modules)
 import pandas
 frame = pandas.DataFrame({{"id": ["a"], "on": pandas.to_datetime(["2024-01-31"])}})
 print(read_graph(frame, side="left").attributes[0, 2])

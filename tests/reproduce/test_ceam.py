@@ -13,14 +13,14 @@ from methods.method_samples import write_bert
 from synthetic import word
 from vulns.made_up import api, write_lines
 
-from samewise.methods.attrgnn.grid import GRIDS, Grid
-from samewise.progress import silent
-from samewise.reproduce.ceam import cert, networks
-from samewise.reproduce.ceam.measuring import Run, measure
-from samewise.reproduce.ceam.paper import ABLATIONS, METHODS, TABLE_5, TABLE_6
-from samewise.reproduce.ceam.recovery import Recovery, recoveries
-from samewise.reproduce.ceam.sources import find_sources
-from samewise.reproduce.ceam.statistics import disagreement
+from samewise.core.progress import silent
+from samewise.papers.methods.attrgnn.grid import GRIDS, Grid
+from samewise.papers.reproduce.ceam import cert, networks
+from samewise.papers.reproduce.ceam.measuring import Run, measure
+from samewise.papers.reproduce.ceam.paper import ABLATIONS, METHODS, TABLE_5, TABLE_6
+from samewise.papers.reproduce.ceam.recovery import Recovery, recoveries
+from samewise.papers.reproduce.ceam.sources import find_sources
+from samewise.papers.reproduce.ceam.statistics import disagreement
 
 FLAWS = (
     ("CWE-89", "SQL injection", "execute arbitrary code", "C:H/I:H/A:H"),

@@ -5,13 +5,13 @@ import pytest
 from loopback import serving
 from synthetic import people, table
 
-from samewise.api.options import Options
-from samewise.api.task import Task
-from samewise.verdicts.journal import Journal
-from samewise.web.review.app import review_app
-from samewise.web.review.desk import Desk
-from samewise.web.review.learner import Learner
-from samewise.web.review.sources import Sources
+from samewise.apps.web.review.app import review_app
+from samewise.apps.web.review.desk import Desk
+from samewise.apps.web.review.learner import Learner
+from samewise.apps.web.review.sources import Sources
+from samewise.io.verdicts.journal import Journal
+from samewise.pipeline.options import Options
+from samewise.pipeline.task import Task
 
 
 @pytest.fixture(scope="session")

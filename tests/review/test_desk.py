@@ -8,10 +8,10 @@ from scipy.stats import binomtest
 from vulns.made_up import linked_world, write_lines
 
 from samewise import vulns
-from samewise.verdicts.journal import Journal
-from samewise.web.review.board import Filter
-from samewise.web.review.desk import Desk
-from samewise.web.review.reports import CANDIDATES, RememberingMatcher, Reports
+from samewise.apps.web.review.board import Filter
+from samewise.apps.web.review.desk import Desk
+from samewise.apps.web.review.reports import CANDIDATES, RememberingMatcher, Reports
+from samewise.io.verdicts.journal import Journal
 
 
 def listed(desk, show="queue"):

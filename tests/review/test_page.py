@@ -13,8 +13,8 @@ from synthetic import write_graphs
 
 import samewise
 from samewise import vulns
-from samewise.demo import SAMPLES
-from samewise.verdicts import read_verdicts
+from samewise.apps.demo import SAMPLES
+from samewise.io.verdicts import read_verdicts
 
 expect.set_options(timeout=30_000)
 MARKUP = "<img src=x onerror=document.title='broken'></script>"

@@ -9,14 +9,14 @@ import pytest
 from synthetic import matched, people, table, write_graphs
 
 import samewise
+from samewise.apps.web.review.board import Filter
+from samewise.core.pairs import Pairs
 from samewise.decide.cardinality import Cardinality
-from samewise.methods.base import Scores
-from samewise.search.pairs import Pairs
-from samewise.teaching.lesson import Lesson, chance_of
-from samewise.teaching.runs import Run
-from samewise.teaching.taught import taught
-from samewise.teaching.worth import worth
-from samewise.web.review.board import Filter
+from samewise.score.problem import Scores
+from samewise.score.teaching.lesson import Lesson, chance_of
+from samewise.score.teaching.runs import Run
+from samewise.score.teaching.taught import taught
+from samewise.score.teaching.worth import worth
 
 CHAIN = Pairs.of(np.array([0, 0, 1, 1, 2, 3]), np.array([0, 1, 1, 2, 2, 3]), (4, 4))
 ODDS = np.array([2.0, 5, 3, 1, 4, 2])

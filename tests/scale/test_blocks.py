@@ -2,7 +2,7 @@ from threading import Event
 
 import pytest
 
-from samewise.blocks import each, over_blocks
+from samewise.core.blocks import each, over_blocks
 
 
 @pytest.fixture(autouse=True)

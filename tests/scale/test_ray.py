@@ -18,9 +18,9 @@ import ray
 from ray.cluster_utils import Cluster
 
 import samewise
-from samewise import blocks
-from samewise.scale import running, workers
-from samewise.scale.connecting import PLAIN_NODE, on_loopback
+from samewise.core import blocks
+from samewise.pipeline.scale import running, workers
+from samewise.pipeline.scale.connecting import PLAIN_NODE, on_loopback
 from samewise.vulns import match
 
 FEATURES, SEARCH, SCORES = {"cut", "grams", "product", "unit_rows"}, {"best_products"}, {"dots", "edit_distances"}
@@ -148,8 +148,8 @@ LOCAL_RUN = """
 import json, os, signal, sys, psutil
 from contextlib import suppress
 from pathlib import Path
-from samewise.scale import running
-from samewise.blocks import spread
+from samewise.pipeline.scale import running
+from samewise.core.blocks import spread
 
 def power(mark, exponent):
     if not mark.exists():

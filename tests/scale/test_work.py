@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -14,10 +13,10 @@ import pytest
 from scipy.sparse import csr_array
 
 import samewise
+from samewise.apps.demo import SAMPLES
+from samewise.core import packing, version
+from samewise.core.pairs import Pairs
 from samewise.decide.cardinality import Cardinality
-from samewise.demo import SAMPLES
-from samewise.scale import packing, version
-from samewise.search.pairs import Pairs
 from samewise.vulns import match
 from samewise.vulns.ranking import rank
 
@@ -125,8 +124,7 @@ def test_what_cannot_work_is_refused_at_once(run, tmp_path):
     assert (done.code, "takes no --work" in done.err) == (2, True)
 
 
-def test_format_1_opens():
-    stored = packing.read(Path(__file__).with_name("checkpoint-format-1.npz"))
+def test_every_kind_of_value_comes_back(tmp_path):
     pairs = Pairs(np.array([0, 1], np.int32), np.array([2, 0], np.int32), (2, 3))
     frame = pl.DataFrame({"text": ["é", None], "number": [1.5, 2]})
     expected = (
@@ -136,6 +134,8 @@ def test_format_1_opens():
         {"pairs": pairs, "kind": Cardinality.ONE_TO_ONE},
         [frame, frame["text"], np.float32(0.1)],
     )
+    packing.write(tmp_path / "work.npz", (*expected, csr_array([[0, 2], [3, 0]])))
+    stored = packing.read(tmp_path / "work.npz")
     assert packing.fingerprint(stored[:-1]) == packing.fingerprint(expected)
     assert isinstance(stored[-1], csr_array)
     assert stored[-1].toarray().tolist() == [[0, 2], [3, 0]]

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from samewise.errors import InputError
-from samewise.verdicts import read_verdicts
+from samewise.core.errors import InputError
+from samewise.io.verdicts import read_verdicts
 
 HEADER = "left\tright\tverdict\tby\tat\n"
 KEPT = Path(__file__).with_name("decisions.tsv")

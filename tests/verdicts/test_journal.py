@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from samewise.errors import InputError
-from samewise.verdicts import read_verdicts
-from samewise.verdicts.journal import Journal
+from samewise.core.errors import InputError
+from samewise.io.verdicts import read_verdicts
+from samewise.io.verdicts.journal import Journal
 
 KEPT = Path(__file__).with_name("decisions.tsv")
 WRITER = """
 import itertools, sys
-from samewise.verdicts.journal import Journal
+from samewise.io.verdicts.journal import Journal
 journal = Journal(sys.argv[1])
 print("ready", flush=True)
 input()

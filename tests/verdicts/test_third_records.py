@@ -10,8 +10,8 @@ from vulns.made_up import api, linked_world, rejected, write_lines
 
 import samewise
 from samewise import vulns
-from samewise.search.pairs import Pairs
-from samewise.verdicts.apart import ruled_out, weakest_links
+from samewise.core.pairs import Pairs
+from samewise.io.verdicts.apart import ruled_out, weakest_links
 
 FLAW = "CVE-2031-0001"
 TEXT = "SQL injection in login.php in Quillgate Forum 2.3 allows attackers to run SQL via the username parameter."

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns import archives, read_reports
 from samewise.vulns.sources import json_records
 

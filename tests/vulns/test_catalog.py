@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 from vulns.made_up import api, linked_world, rejected, write_lines
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns import Catalog, Cve, index, match
 from samewise.vulns.catalog import Affected, parse_cve, update_catalog
 from samewise.vulns.catalog.cpe import parse_cpe

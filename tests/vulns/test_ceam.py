@@ -10,7 +10,7 @@ import pytest
 import torch
 from vulns.made_up import linked_world, rows, write_lines
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns import index, match, train
 
 FIXTURE = Path(__file__).with_name("ceam-model-v1")

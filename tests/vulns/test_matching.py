@@ -6,7 +6,7 @@ import sys
 import pytest
 from vulns.made_up import api, linked_world, rejected, rows, write_lines
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns import index, match
 
 LOGIN, SEARCH, MODBUS, UPLOAD = (f"CVE-2031-000{number}" for number in range(1, 5))

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from stix2validator import ValidationOptions, validate_string
 
 from samewise import vulns
-from samewise.demo.vulns import show
+from samewise.apps.demo.vulns import show
 
-SAMPLES = Path(str(files("samewise"))) / "demo" / "samples"
+SAMPLES = Path(str(files("samewise"))) / "apps" / "demo" / "samples"
 REPORTS = SAMPLES / "vulns" / "reports"
 HERE = Path(__file__).parent
 REPLAY = "The Wrenfield BadgeBox 1.8 door controller accepts a recorded unlock token again, which opens the door."

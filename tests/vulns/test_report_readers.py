@@ -6,11 +6,11 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns import read_reports
 from samewise.vulns.report import Cvss, Product
 
-SAMPLES = Path(str(files("samewise"))) / "demo" / "samples" / "vulns" / "reports"
+SAMPLES = Path(str(files("samewise"))) / "apps" / "demo" / "samples" / "vulns" / "reports"
 VECTOR = "AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H"
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from vulns.made_up import api, linked_world, rows, write_lines
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns import index, match, train
 
 CVES, REPORTS = linked_world(190)

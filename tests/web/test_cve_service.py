@@ -8,10 +8,11 @@ import pytest
 from loopback import serving
 from reconciler import reconcile
 
-from samewise import demo, vulns
+from samewise import vulns
+from samewise.apps import demo
+from samewise.apps.web.cve import cve_app
+from samewise.apps.web.reconcile.queries import LARGEST_BATCH
 from samewise.vulns.matching import Matcher
-from samewise.web.cve import cve_app
-from samewise.web.reconcile.queries import LARGEST_BATCH
 
 SAMPLES = Path(demo.__file__).parent / "samples" / "vulns"
 REPORT = {

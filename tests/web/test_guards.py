@@ -8,9 +8,9 @@ import pytest
 from fastapi import Depends, Request
 from loopback import serving
 
-from samewise.errors import InputError
-from samewise.web.guards import LARGEST_BODY, own_page
-from samewise.web.server import Server, new_app
+from samewise.apps.web.guards import LARGEST_BODY, own_page
+from samewise.apps.web.server import Server, new_app
+from samewise.core.errors import InputError
 
 FRIEND, STRANGER = "http://127.0.0.1:3333", "https://stranger.example"
 http = httpx.Client(trust_env=False)

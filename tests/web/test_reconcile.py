@@ -17,9 +17,9 @@ from playwright.sync_api import expect, sync_playwright
 from reconciler import reconcile
 
 from samewise import read_graph
-from samewise.lookup.graphs import GraphService
-from samewise.web.reconcile import reconciling_app
-from samewise.web.reconcile.queries import LARGEST_BATCH, MOST_PROPERTIES, MOST_VALUES
+from samewise.apps.web.reconcile import reconciling_app
+from samewise.apps.web.reconcile.queries import LARGEST_BATCH, MOST_PROPERTIES, MOST_VALUES
+from samewise.pipeline.lookup.graphs import GraphService
 
 MARKUP = "<img src=x onerror=alert(1)> Town"
 ODD_ID = "a&b+c/d?e=50% é"

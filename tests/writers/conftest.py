@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from samewise.alignment import LINK_SCHEMA, Alignment
+from samewise.core.alignment import LINK_SCHEMA, Alignment
 
 AWKWARD_IDS = [
     "007",

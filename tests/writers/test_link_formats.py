@@ -14,10 +14,10 @@ from click.testing import CliRunner
 from sssom.cli import main as sssom_command
 from sssom.parsers import parse_alignment_xml, parse_sssom_table
 
-from samewise.errors import InputError
-from samewise.readers import read_links
-from samewise.writers import LINK_FORMATS, TABLE_FORMATS, check_output, write_alignment
-from samewise.writers.iris import to_iri
+from samewise.core.errors import InputError
+from samewise.io.readers import read_links
+from samewise.io.writers import LINK_FORMATS, TABLE_FORMATS, check_output, write_alignment
+from samewise.io.writers.iris import to_iri
 
 pytestmark = pytest.mark.filterwarnings("ignore:::sssom")
 
@@ -141,5 +141,5 @@ def test_a_hopeless_output_is_refused(tmp_path, name, cause):
 
 
 def test_writing_tsv_loads_no_other_formats_library():
-    code = "import sys, samewise.writers; print(*{'pyoxigraph', 'xlsxwriter', 'yaml', 'duckdb'} & set(sys.modules))"
+    code = "import sys, samewise.io.writers; print(*{'pyoxigraph', 'xlsxwriter', 'yaml'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""

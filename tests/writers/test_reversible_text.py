@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from samewise.writers.iris import from_iris, to_iri, to_iris
-from samewise.writers.spreadsheet import guard, guard_table, unguard_table
+from samewise.io.writers.iris import from_iris, to_iri, to_iris
+from samewise.io.writers.spreadsheet import guard, guard_table, unguard_table
 
 cells = st.text("'=+-@\t\r15.eA ", max_size=5)
 starts = st.sampled_from(["", "http://a.example/", "urn:", "urn:samewise:left:", "urn:samewise:right:%", "_:"])

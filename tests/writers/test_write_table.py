@@ -6,8 +6,8 @@ import openpyxl
 import polars as pl
 import pytest
 
-from samewise.errors import InputError
-from samewise.writers import write_table
+from samewise.core.errors import InputError
+from samewise.io.writers import write_table
 
 
 def test_lists_categories_and_headers_stay_text(tmp_path):

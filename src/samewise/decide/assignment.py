@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samewise.blocks import itemwise
+from samewise.core import pair_kernels as kernels
+from samewise.core.blocks import itemwise
+from samewise.core.pairs import Floats, Pairs
 from samewise.decide.cardinality import Cardinality
-from samewise.search import kernels
-from samewise.search.pairs import Floats, Pairs
 
 PASSES = 10
 LARGEST_LOG_ODDS = 300  # sums of such odds still fit a float

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from enum import Enum
 
-from samewise.graph import Index
-from samewise.search.pairs import Pairs
+from samewise.core.graph import Index
+from samewise.core.pairs import Pairs
 
 
 class Cardinality(Enum):

@@ -8,12 +8,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from samewise.blocks import each, itemwise
+from samewise.core.blocks import each, itemwise
+from samewise.core.pairs import Floats, Mask, Pairs
+from samewise.core.rivals import best_in_groups, best_rival
 from samewise.decide.assignment import LARGEST_LOG_ODDS, Assignment, assign
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.trust import Decoys, fit_trust, on_grid
-from samewise.search.pairs import Floats, Mask, Pairs
-from samewise.search.rivals import best_in_groups, best_rival
 
 NO_PARTNER_SCORE = 0.1
 TEMPERATURE = 0.15  # the difference in score that makes a pair e times as likely

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from samewise.columns.numbers import places_in_runs
+from samewise.core.columns.numbers import places_in_runs
+from samewise.core.pairs import Floats, Mask, Pairs
+from samewise.core.rivals import best_rival
 from samewise.decide.cardinality import Cardinality
-from samewise.search.pairs import Floats, Mask, Pairs
-from samewise.search.rivals import best_rival
 
 MATCH_FROM = 0.5
 REVIEW_FROM = 0.15

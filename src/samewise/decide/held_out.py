@@ -12,10 +12,10 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, log_expit, logit
 
+from samewise.core.pairs import Floats, Mask, Pairs
+from samewise.core.rivals import best_rival
 from samewise.decide.assignment import marginals
 from samewise.decide.cardinality import Cardinality
-from samewise.search.pairs import Floats, Mask, Pairs
-from samewise.search.rivals import best_rival
 
 CERTAIN = 30.0  # log odds
 PRIOR = np.array([1.0, 0.0, 0.0, 0.0])  # believe the assignment, until the seeds say otherwise

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from samewise.search.pairs import Floats, Mask
+from samewise.core.pairs import Floats, Mask
 
 CHANCE_SHARE = 0.12  # of the smaller source; look-alikes alone can make up this many seeming matches
 ALIKE, AGREEING, IDENTICAL = 0.5, 0.8, 0.97

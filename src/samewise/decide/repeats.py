@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from samewise.blocks import each
+from samewise.core.blocks import each
+from samewise.core.graph import Index
+from samewise.core.pairs import Floats, Mask, Pairs
+from samewise.core.rivals import best_in_groups
 from samewise.decide.cardinality import Cardinality
-from samewise.graph import Index
-from samewise.search.pairs import Floats, Mask, Pairs
-from samewise.search.rivals import best_in_groups
 
 AS_GOOD = 0.8  # of the score of the pair that it competes with
 STRONG = 0.7  # of a typical good match's score

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from samewise.search.pairs import Floats, Mask
+from samewise.core.pairs import Floats, Mask
 
 STEP = 0.05
 GRID = np.arange(-1, 7 + STEP / 2, STEP)  # of strengths

@@ -17,7 +17,7 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns.report import Problem
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from samewise.progress import Progress, silent
-from samewise.verdicts import read_verdicts
+from samewise.core.progress import Progress, silent
+from samewise.io.verdicts import read_verdicts
+from samewise.io.writers.formats import Output
+from samewise.io.writers.tables import write_table
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.catalog.store import Folder
 from samewise.vulns.flaws.flaw import Flaw
@@ -16,8 +18,6 @@ from samewise.vulns.flaws.merging import File, merge
 from samewise.vulns.matching import match
 from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.report import Problem, Report
-from samewise.writers.formats import Output
-from samewise.writers.tables import write_table
 
 Finding = tuple[str, str, str, str, str, str, str]
 COLUMNS = ("cve", "kind", "left", "left_value", "right", "right_value", "note")

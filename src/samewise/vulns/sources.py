@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns.archives import Document, Paths, documents, noting_damage, within_limit
 from samewise.vulns.report import Problem
 from samewise.vulns.scanning import items_as_lines
@@ -150,7 +150,7 @@ def _parsed(data: bytes) -> Any:
 
 
 def _as_utf8(raw: bytes, file: str, encoding: str | None) -> bytes:
-    from samewise.readers.streams import decode
+    from samewise.io.readers.streams import decode
 
     return decode(raw, file, encoding).encode()
 

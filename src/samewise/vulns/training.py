@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from samewise.errors import InputError
-from samewise.files import FilePath
-from samewise.progress import Progress, silent
+from samewise.core.errors import InputError
+from samewise.core.files import FilePath
+from samewise.core.progress import Progress, silent
 from samewise.vulns.catalog.store import Catalog, Folder
 from samewise.vulns.ceam import is_network
 from samewise.vulns.citations import CVE_ID, cve_ids
@@ -22,7 +22,7 @@ from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.report import Problem, Report
 
 if TYPE_CHECKING:
-    from samewise.methods.ceam.model import Model
+    from samewise.papers.methods.ceam.model import Model
 
 FEWEST_REPORTS = 20
 FEWEST_AFRESH = 500
@@ -94,7 +94,7 @@ def train(
 
 def _linked(paths: Sequence[FilePath]) -> dict[str, list[str]]:
     """The CVEs of each report in files of links. A row without a CVE says that its report has none."""
-    from samewise.readers import read_links
+    from samewise.io.readers import read_links
 
     known: dict[str, list[str]] = defaultdict(list)
     for path in paths:

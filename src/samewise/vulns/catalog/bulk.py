@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 import polars as pl
 
-from samewise.blocks import ahead
+from samewise.core.blocks import ahead
 from samewise.vulns import scanning
 from samewise.vulns.archives import Paths
 from samewise.vulns.catalog.parsing import ID, REJECTION, cves_of, cwes_of, ratings_of, successors_of

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime
 from typing import Any
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns.archives import Paths
 from samewise.vulns.catalog.cpe import parse_cpe
 from samewise.vulns.catalog.record import REJECTED, Affected, Cve

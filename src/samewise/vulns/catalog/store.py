@@ -12,8 +12,8 @@ from pathlib import Path
 import orjson
 import polars as pl
 
-from samewise.errors import InputError
-from samewise.files import replacing
+from samewise.core.errors import InputError
+from samewise.core.files import replacing
 from samewise.vulns.catalog.record import SCHEMA, Cve, from_frame
 from samewise.vulns.ranking.index import INDEX_VERSION, Index
 

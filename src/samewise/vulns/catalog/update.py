@@ -11,9 +11,9 @@ from pathlib import Path
 
 import polars as pl
 
-from samewise.blocks import ahead
-from samewise.errors import InputError
-from samewise.progress import Progress, silent
+from samewise.core.blocks import ahead
+from samewise.core.errors import InputError
+from samewise.core.progress import Progress, silent
 from samewise.vulns.archives import Paths
 from samewise.vulns.catalog.bulk import read_in_bulk
 from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, as_json, from_frame, to_frame

@@ -1,8 +1,8 @@
 """CEAM for reports and CVEs: their artifacts, and training and ranking against the catalogue."""
 
-from samewise.errors import InputError
-from samewise.methods import require_neural
-from samewise.methods.ceam.options import NETWORKS
+from samewise.core.errors import InputError
+from samewise.papers.methods.ceam.options import NETWORKS
+from samewise.pipeline.methods import require_neural
 
 
 def is_network(method: str, for_networks: dict[str, object], for_default: dict[str, object]) -> bool:

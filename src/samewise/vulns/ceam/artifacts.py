@@ -8,7 +8,7 @@ from itertools import islice
 
 import polars as pl
 
-from samewise.methods.ceam.schema import ARTIFACTS, Schema
+from samewise.papers.methods.ceam.schema import ARTIFACTS, Schema
 from samewise.vulns.catalog import Cve
 from samewise.vulns.citations import CVE_ID
 from samewise.vulns.knowledge.extraction import MAX_CHARACTERS, artifacts_of

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from samewise.methods.ceam.matcher import Scorer
-from samewise.search.pairs import Floats, Pairs
+from samewise.core.pairs import Floats, Pairs
+from samewise.papers.methods.ceam.matcher import Scorer
 
 UNSHOWN = "text", "date", "weakness"  # too long, not readable, or said by the CWE id
 SHOWN_VALUES = 2

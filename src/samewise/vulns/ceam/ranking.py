@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from samewise.errors import InputError
-from samewise.files import FilePath
-from samewise.methods.ceam.model import Model, other_schema
-from samewise.methods.neural.devices import choose_device
-from samewise.progress import Progress
+from samewise.core.errors import InputError
+from samewise.core.files import FilePath
+from samewise.core.progress import Progress
+from samewise.papers.methods.ceam.model import Model, other_schema
+from samewise.papers.methods.neural.devices import choose_device
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.ceam import blend
 from samewise.vulns.ceam.evidence import evidence

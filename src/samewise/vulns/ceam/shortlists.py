@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from samewise.methods.ceam.graph import JointGraph
-from samewise.methods.ceam.schema import Schema
-from samewise.methods.ceam.vectors import TextVectors
-from samewise.search.pairs import Pairs
+from samewise.core.pairs import Pairs
+from samewise.papers.methods.ceam.graph import JointGraph
+from samewise.papers.methods.ceam.schema import Schema
+from samewise.papers.methods.ceam.vectors import TextVectors
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.ceam.artifacts import SCHEMA, cve_artifacts, report_artifacts
 from samewise.vulns.knowledge.gazetteer import Gazetteer

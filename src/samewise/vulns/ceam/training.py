@@ -8,16 +8,16 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from samewise.core.errors import InputError
+from samewise.core.progress import Progress
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.held_out import Calibration
-from samewise.errors import InputError
-from samewise.methods.ceam.model import Model
-from samewise.methods.ceam.options import Options
-from samewise.methods.ceam.training import Batch, batches, fit
-from samewise.methods.ceam.vectors import TextVectors
-from samewise.methods.ceam.wiring import Wiring
-from samewise.methods.neural.devices import choose_device
-from samewise.progress import Progress
+from samewise.papers.methods.ceam.model import Model
+from samewise.papers.methods.ceam.options import Options
+from samewise.papers.methods.ceam.training import Batch, batches, fit
+from samewise.papers.methods.ceam.vectors import TextVectors
+from samewise.papers.methods.ceam.wiring import Wiring
+from samewise.papers.methods.neural.devices import choose_device
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.ceam import blend
 from samewise.vulns.ceam.shortlists import Shortlists

@@ -10,12 +10,12 @@ from typing import Any
 import orjson
 import polars as pl
 
+from samewise.io.writers.formats import TABLE_FORMATS, Output, check_output
+from samewise.io.writers.tables import opened, write_table
 from samewise.vulns.flaws import FLAW_FORMATS
 from samewise.vulns.flaws.flaw import Flaw
 from samewise.vulns.flaws.osv import osv_record
 from samewise.vulns.flaws.stix import stix_bundle
-from samewise.writers.formats import TABLE_FORMATS, Output, check_output
-from samewise.writers.tables import opened, write_table
 
 _COLUMNS = "id cve title status withdrawn published reports sources links aliases hosts products cwe cvss severity"
 _COLUMNS += " disagreements candidates description"

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from samewise.io.writers.iris import is_iri
 from samewise.vulns.disagreements import Disagreement, disagreements
 from samewise.vulns.report import Report
-from samewise.writers.iris import is_iri
 
 FORMAT = 1
 EPOCH = "1970-01-01T00:00:00Z"

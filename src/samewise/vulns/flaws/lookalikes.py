@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from samewise.search.sparse import best_products, matrix_of
+from samewise.core.sparse import best_products, matrix_of
 from samewise.vulns.flaws.likeness import ALIKE, Likeness, one_source
 
 _NEIGHBOURS, _POSTINGS = 10, 4000

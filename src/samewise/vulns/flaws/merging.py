@@ -8,8 +8,9 @@ from os import PathLike
 
 import polars as pl
 
-from samewise.progress import Progress, silent
-from samewise.verdicts import read_verdicts
+from samewise.core.progress import Progress, silent
+from samewise.io.verdicts import read_verdicts
+from samewise.io.writers.formats import Output
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.catalog.store import Folder
 from samewise.vulns.citations import CVE_ID, cve_ids
@@ -22,7 +23,6 @@ from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.readers.cve import as_report
 from samewise.vulns.readers.fields import content_id
 from samewise.vulns.report import Problem, Report
-from samewise.writers.formats import Output
 
 File = str | PathLike[str]
 

@@ -7,8 +7,10 @@ from urllib.parse import quote
 
 import polars as pl
 
-from samewise.graph import Graph
-from samewise.progress import Progress, silent
+from samewise.core.graph import Graph
+from samewise.core.progress import Progress, silent
+from samewise.io.writers.formats import Output
+from samewise.io.writers.rdf import PREFIXES, write_graph
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.catalog.store import Folder
 from samewise.vulns.knowledge.extraction import Artifacts, artifacts_of
@@ -17,8 +19,6 @@ from samewise.vulns.knowledge.words import words
 from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.report import Problem, Report
 from samewise.vulns.weaknesses import names
-from samewise.writers.formats import Output
-from samewise.writers.rdf import PREFIXES, write_graph
 
 NODES = "urn:samewise:"
 TERMS = f"{NODES}security:"

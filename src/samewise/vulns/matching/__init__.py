@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from samewise.alignment import Alignment
-from samewise.errors import InputError
-from samewise.files import FilePath
-from samewise.progress import Progress, silent
-from samewise.readers.streams import read_text
-from samewise.scale import running
-from samewise.verdicts import Verdicts
+from samewise.core.alignment import Alignment
+from samewise.core.errors import InputError
+from samewise.core.files import FilePath
+from samewise.core.progress import Progress, silent
+from samewise.io.readers.streams import read_text
+from samewise.io.verdicts import Verdicts
+from samewise.io.writers import write_alignment
+from samewise.pipeline.scale import running
 from samewise.vulns.catalog.store import Catalog, Folder
 from samewise.vulns.ceam import is_network
 from samewise.vulns.citations import cve_ids
@@ -29,7 +30,6 @@ from samewise.vulns.ranking.rank import Question, Ranking, rank
 from samewise.vulns.ranking.ranker import Ranker
 from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.report import Problem, Report
-from samewise.writers import write_alignment
 
 if TYPE_CHECKING:
     from samewise.vulns.ceam.ranking import NetworkRanker

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from samewise.alignment import LINK_SCHEMA
+from samewise.core.alignment import LINK_SCHEMA
 from samewise.decide.decisions import lowest_accepted
 from samewise.vulns.matching.claims import Note
 from samewise.vulns.ranking.index import Index

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from samewise.files import FilePath
-from samewise.teaching.lesson import FEWEST, Lesson, chance_of
-from samewise.verdicts import Verdicts, read_verdicts
+from samewise.core.files import FilePath
+from samewise.io.verdicts import Verdicts, read_verdicts
+from samewise.score.teaching.lesson import FEWEST, Lesson, chance_of
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.citations import CVE_ID, cve_ids
 from samewise.vulns.matching.claims import Note

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import orjson
 
-from samewise.files import replacing
-from samewise.progress import Progress
+from samewise.core.files import replacing
+from samewise.core.progress import Progress
 from samewise.vulns.nvd.client import Busy, Client
 
 LONGEST_WINDOW = timedelta(days=120)

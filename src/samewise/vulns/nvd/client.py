@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import httpx
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 
 T = TypeVar("T")
 

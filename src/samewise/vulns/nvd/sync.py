@@ -12,8 +12,8 @@ from pathlib import Path
 import httpx
 from filelock import FileLock, Timeout
 
-from samewise.errors import InputError
-from samewise.progress import Progress, silent
+from samewise.core.errors import InputError
+from samewise.core.progress import Progress, silent
 from samewise.vulns.catalog import Catalog, update_catalog
 from samewise.vulns.catalog.bulk import read_in_bulk
 from samewise.vulns.catalog.store import Folder, locate

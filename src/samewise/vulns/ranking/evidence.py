@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from samewise.columns.numbers import places_in_runs, runs
-from samewise.columns.texts import listed
+from samewise.core.columns.numbers import places_in_runs, runs
+from samewise.core.columns.texts import listed
 from samewise.vulns.ranking.index import places_in
 from samewise.vulns.ranking.overlap import PROSE, WORDS, Overlap
 from samewise.vulns.ranking.ragged import Array

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samewise.progress import Progress, silent
+from samewise.core.progress import Progress, silent
 from samewise.vulns.ranking.associating import fit_associations
 from samewise.vulns.ranking.associations import Associations
 from samewise.vulns.ranking.beliefs import ABSENT

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns.ranking import kernels
 from samewise.vulns.ranking.ragged import Array
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from samewise.blocks import ahead, each
+from samewise.core.blocks import ahead, each
 from samewise.vulns.ranking import index_kernels, kernels
 from samewise.vulns.ranking.index import ID_TYPE
 from samewise.vulns.ranking.profile import Profile

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from samewise.progress import Progress, silent
-from samewise.scale.checkpoints import spread_resumably
+from samewise.core.checkpoints import spread_resumably
+from samewise.core.progress import Progress, silent
 from samewise.vulns.ranking.evidence import evidence
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.queries import BLOCK, CANDIDATES, Queries, blocks

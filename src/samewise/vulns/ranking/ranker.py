@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import orjson
 
-from samewise.errors import InputError
-from samewise.files import replacing
+from samewise.core.errors import InputError
+from samewise.core.files import replacing
 from samewise.vulns.ranking.associations import Associations
 from samewise.vulns.ranking.beliefs import ABSENT, beliefs
 from samewise.vulns.ranking.features import (

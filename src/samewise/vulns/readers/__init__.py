@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns.archives import documents, noting_damage
 from samewise.vulns.readers.kinds import Collector
 from samewise.vulns.readers.threads import with_thread_answers

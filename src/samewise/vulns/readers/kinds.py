@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from samewise.errors import InputError
+from samewise.core.errors import InputError
 from samewise.vulns.archives import Document
 from samewise.vulns.readers.copies import Copies
 from samewise.vulns.readers.csaf import Advisory
@@ -86,7 +86,7 @@ class Collector:
             self._attempt(document.name, place, "finding", xml_report, row)
 
     def _whole(self, raw: bytes, file: str, *, is_page: bool) -> None:
-        from samewise.readers.streams import decode
+        from samewise.io.readers.streams import decode
         from samewise.vulns.readers import mail, tables, text
 
         if raw.startswith((b"PK\x03\x04", b"PAR1")):

@@ -10,7 +10,7 @@ from dataclasses import replace
 from email.message import EmailMessage
 from email.utils import parsedate_to_datetime
 
-from samewise.readers.streams import decode
+from samewise.io.readers.streams import decode
 from samewise.vulns.citations import cve_ids
 from samewise.vulns.readers.fields import BrokenRecord, content_id
 from samewise.vulns.readers.text import html_text, prose_report

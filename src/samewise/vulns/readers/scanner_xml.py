@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import IO
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
-from samewise.errors import InputError
-from samewise.readers.nesting import MAX_NESTING
+from samewise.core.errors import InputError
+from samewise.io.readers.nesting import MAX_NESTING
 from samewise.vulns.readers.scanners import Scanner, column_key
 from samewise.vulns.report import Report
 

@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from samewise.errors import InputError
-from samewise.readers.cells import frame_table
-from samewise.readers.streams import MAX_CELL_CHARACTERS
-from samewise.readers.table import HEAD_ROWS, Table
+from samewise.core.errors import InputError
+from samewise.io.readers.cells import frame_table
+from samewise.io.readers.streams import MAX_CELL_CHARACTERS
+from samewise.io.readers.table import HEAD_ROWS, Table
 from samewise.vulns.readers.fields import BrokenRecord
 from samewise.vulns.readers.plain import FIELDS, SUBSTANCE, plain_report
 from samewise.vulns.readers.scanners import column_key, named_columns, scanner_of
@@ -52,7 +52,7 @@ def delimited_rows(text: str) -> Iterator[Row] | None:
 
 
 def workbook_rows(raw: bytes) -> Iterator[Row]:
-    from samewise.readers.workbooks import sheet_rows
+    from samewise.io.readers.workbooks import sheet_rows
 
     with TemporaryDirectory() as folder:
         (file := Path(folder, "book.xlsx")).write_bytes(raw)

@@ -1,0 +1,1 @@
+"""The command, the web pages and the demo."""

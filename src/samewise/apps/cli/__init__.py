@@ -1,0 +1,36 @@
+"""The command: arguments, progress and messages. Its modules import numeric libraries only inside commands."""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import io
+import os
+import sys
+
+from samewise.core.errors import InputError
+
+
+def main() -> None:
+    _tune_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # results are UTF-8, whatever the locale
+    try:
+        from samewise.apps.cli.app import app
+
+        app(prog_name="samewise")
+    except (InputError, OSError) as error:
+        print(f"samewise: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _tune_process() -> None:
+    """What a command may decide and a library may not. The numeric libraries read these when they are imported."""
+    if (threads := os.environ.get("SAMEWISE_THREADS", "")).isdecimal() and int(threads):
+        for name in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS"):
+            os.environ.setdefault(name, threads)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # else its idle threads spin for a tenth of a second
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # and none is worth collecting at the end

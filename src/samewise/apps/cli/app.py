@@ -1,0 +1,22 @@
+"""The list of commands."""
+
+from __future__ import annotations
+
+import typer
+
+from samewise.apps.cli import align, cve, dedupe, links, research, review, serve
+
+app = typer.Typer(
+    help="Tells which things in two sources are the same, how sure that is, and why.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(align.commands)
+app.add_typer(dedupe.commands)
+app.add_typer(review.commands)
+app.add_typer(serve.commands)
+app.add_typer(links.commands)
+app.add_typer(research.commands)
+app.add_typer(cve.commands, name="cve")

@@ -1,0 +1,152 @@
+"""The commands that fill the catalogue and search it: index, match and train."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from samewise.apps.cli.console import progress_bars, say
+from samewise.apps.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports, count, finish, read
+from samewise.apps.cli.options import Ray, Work
+from samewise.core.files import refuse_overwriting
+
+if TYPE_CHECKING:
+    from samewise.vulns.matching import Matches
+
+Method = Annotated[str, typer.Option(metavar="NAME", help="default, or ceam or one of its GNN baselines.")]
+Device = Annotated[
+    str | None, typer.Option("--device", metavar="DEVICE", help="For ceam: auto (default), cpu or cuda.")
+]
+
+commands = typer.Typer()
+
+
+@commands.command()
+def index(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Files, folders or archives: NVD's API 2.0 or feed 1.1, or CVE JSON 5."),
+    ],
+    catalog: CatalogFolder = None,
+) -> None:
+    """Add CVE records that you have on disk to the catalogue."""
+    from samewise.vulns.catalog import index
+
+    with progress_bars() as progress:
+        done = index(paths, catalog, progress=progress)
+    say(f"Read {count(done.records, 'record')}. {done.catalog.folder} now holds {count(len(done.catalog), 'CVE')}.")
+    finish(done.problems)
+
+
+@commands.command()
+def match(
+    reports: Reports,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="The links file; its extension picks the format."),
+    ] = None,
+    catalog: CatalogFolder = None,
+    top: Annotated[int, typer.Option(metavar="K", min=1, help="Candidates to list for each report.")] = 3,
+    precision: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="Take the most matches whose mean confidence is P, instead of those from 0.9."),
+    ] = None,
+    exclude: Annotated[Path | None, typer.Option(metavar="FILE", help="CVEs to leave out, one a line.")] = None,
+    decisions: Decisions = None,
+    model: Annotated[Path | None, typer.Option(metavar="PATH", help="What `samewise cve train` stored.")] = None,
+    method: Method = "default",
+    device: Device = None,
+    encoding: Encoding = None,
+    ray: Ray = None,
+    work: Work = None,
+) -> None:
+    """Find each report's CVE, or say that there is none."""
+    from samewise.io.writers import check_output
+    from samewise.vulns.catalog import Catalog
+    from samewise.vulns.matching import match
+
+    check_output(output)
+    refuse_overwriting([*reports, decisions, exclude], [output])
+    opened, reading = Catalog.open(catalog), read(reports, encoding)
+    with progress_bars() as progress:
+        found = match(
+            reading,
+            opened,
+            exclude=exclude or (),
+            top=top,
+            precision=precision,
+            decisions=decisions,
+            model=model,
+            method=method,
+            device=device,
+            ray=ray,
+            work=work,
+            progress=progress,
+        )
+    found.write(output)
+    say(*found.warnings, _summary(found, len(opened)))
+    finish(found.problems)
+
+
+@commands.command()
+def train(
+    reports: Reports,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="PATH", help="Where to store it: a .json file, or for ceam a folder."),
+    ],
+    catalog: CatalogFolder = None,
+    links: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Report ids (left) and their CVEs (right), where reports do not cite them."),
+    ] = None,
+    hold_out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="CVEs, one a line, whose advisories are kept back for testing.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Start from nothing, not from the built-in ranker.")] = False,
+    method: Method = "default",
+    device: Device = None,
+    encoding: Encoding = None,
+) -> None:
+    """Fit the ranker, or train CEAM, on reports whose CVEs you know."""
+    from samewise.io.writers import check_output
+    from samewise.vulns.catalog import Catalog
+    from samewise.vulns.ceam import is_network
+    from samewise.vulns.training import train
+
+    if is_network(method, {"device": device}, {"fresh": fresh}):
+        from samewise.papers.methods.ceam.model import FORMAT
+
+        FORMAT.prepare(output)
+    else:
+        check_output(output, (".json",))
+    refuse_overwriting(reports, [output])
+    opened, reading = Catalog.open(catalog), read(reports, encoding)
+    with progress_bars() as progress:
+        done = train(
+            reading,
+            opened,
+            links=links or (),
+            hold_out=hold_out or (),
+            fresh=fresh,
+            method=method,
+            device=device,
+            progress=progress,
+        )
+    done.write(output)
+    say(
+        f"Learned from {count(done.reports, 'report')}. On those held out, the first candidate is right for "
+        f"{done.hits:.1%}; matches have a precision of {done.precision:.1%} and a recall of {done.recall:.1%}.",
+        f"Use it with: samewise cve match {'' if method == 'default' else f'--method {method} '}--model {output}",
+    )
+    finish(done.problems)
+
+
+def _summary(found: Matches, cves: int) -> str:
+    matched, unmatched = found.matches["left"].n_unique(), found.unmatched
+    waiting = len(unmatched.filter(decision="review"))
+    choices = f" ({len(found.siblings):,} with a choice among siblings)" if found.siblings else ""
+    counts = f"{matched:,} matched, {waiting:,} to review{choices}, {len(unmatched) - waiting:,} without a match"
+    return f"Against {count(cves, 'CVE')}: {counts}."

@@ -1,0 +1,76 @@
+"""The commands that take a links file: join and evaluate."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from samewise.apps.cli.console import say
+from samewise.core.files import refuse_overwriting
+
+commands = typer.Typer()
+
+Links = Annotated[Path, typer.Argument(metavar="LINKS", help="What align wrote, or any file of pairs.")]
+
+
+@commands.command()
+def join(
+    left: Annotated[Path, typer.Argument(metavar="LEFT", help="The left source, as given to align.")],
+    right: Annotated[Path, typer.Argument(metavar="RIGHT", help="The right source.")],
+    links: Links,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A table (.tsv, .csv, .xlsx, .parquet) or a graph (.nt, .ttl). Default: standard output.",
+        ),
+    ] = None,
+    how: Annotated[
+        Literal["outer", "left", "inner"],
+        typer.Option(help="Which rows without a partner a table keeps: all, the left ones, or none."),
+    ] = "outer",
+    left_id: Annotated[str | None, typer.Option(metavar="COLUMN", help="As given to align.")] = None,
+    right_id: Annotated[str | None, typer.Option(metavar="COLUMN", help="As given to align.")] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding of both sources.")] = None,
+) -> None:
+    """Write the joined table, or the merged graph.
+
+    Only links whose decision is `match` are joined.
+    """
+    from samewise.io.writers import check_output
+    from samewise.pipeline import joining
+
+    check_output(output, joining.JOIN_FORMATS)
+    refuse_overwriting([left, right, links], [output])
+    joined = joining.join(left, right, links, how=how, left_id=left_id, right_id=right_id, encoding=encoding)
+    joined.write(output)
+    say(str(joined))
+
+
+@commands.command()
+def evaluate(
+    links: Links,
+    gold: Annotated[Path, typer.Argument(metavar="GOLD", help="The pairs that are known to be right.")],
+    complete: Annotated[
+        bool, typer.Option("--complete", help="The gold lists every true pair, so any other match is wrong.")
+    ] = False,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding of both files.")] = None,
+) -> None:
+    """Measure links against known pairs.
+
+    Prints one measure a line, as TSV. A pair is judged only if the gold names its left or its right end; a gold row
+    with an empty right id says that its left entity has no partner.
+    """
+    from samewise.explain.evaluation import metrics
+
+    evaluation = metrics.evaluate(links, gold, complete=complete, encoding=encoding)
+    print("metric\tvalue")
+    for name, value in asdict(evaluation).items():
+        if name != "warnings":
+            print(name, f"{value:.4f}" if isinstance(value, float) else value, sep="\t")
+    say(str(evaluation), *(f"Warning: {warning}" for warning in evaluation.warnings))

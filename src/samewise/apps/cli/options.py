@@ -1,0 +1,70 @@
+"""The options of `align`, declared once for every command that runs it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from samewise.pipeline.methods import METHODS
+
+Command = Callable[..., None]
+
+
+def option(metavar: str, text: str) -> Any:
+    return Option(metavar=metavar, help=text, show_default=False)
+
+
+Left = Annotated[Path, Argument(metavar="LEFT", help="A graph, a table, or a benchmark's folder.")]
+Right = Annotated[Path, Argument(metavar="RIGHT", help="The source to find partners in.")]
+Ray = Annotated[str | None, option("ADDRESS", "Spread the work over this Ray cluster; `local` starts one.")]
+Work = Annotated[Path | None, option("DIR", "Keep finished work here, so that the same command resumes.")]
+
+_ID_COLUMN = str, "COLUMN", "The column of ids, if the one found is wrong; '' for none."
+_OPTIONS: dict[str, tuple[Any, str, str]] = {
+    "seeds": (Path, "FILE", "Pairs known to be the same, under the header left, right."),
+    "decisions": (Path, "FILE", "Verdicts to obey: left, right, and same, different or unsure."),
+    "method": (str, "NAME", f"One of: {', '.join(METHODS)}."),
+    "top": (int, "K", "Rows for each left entity. Default: its best, and all matches and doubts."),
+    "cardinality": (str, "KIND", "auto (default), 1:1, 1:n, n:1 or n:m. With n:1 the left side repeats."),
+    "precision": (float, "P", "Take the most matches whose mean confidence is at least P."),
+    "left_id": _ID_COLUMN,
+    "right_id": _ID_COLUMN,
+    "ignore": (list[str], "COLUMN", "Leave out this column or property. Repeatable."),
+    "pair": (list[str], "LEFT=RIGHT", "These columns hold the same, as in first,last=name. Repeatable."),
+    "must_agree": (list[str], "COLUMN", "Never match records that differ here. Repeatable."),
+    "encoding": (str, "NAME", "The sources' encoding, unless it is UTF-8, UTF-16 or Windows-1252."),
+    "encoder": (str, "NAME", "Neural methods: the text encoder, by name or folder."),
+    "device": (str, "DEVICE", "Neural methods: auto (default), cpu or cuda."),
+    "model": (Path, "DIR", "Neural methods: use this trained model."),
+    "save_model": (Path, "DIR", "Neural methods: keep the trained model here."),
+    "profiling": (list[str], "COLUMN", "CEAM: a column that identifies a record. Repeatable."),
+}
+
+
+def align_options(*only: str, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Add options of `align` to a command: those named, or else all. Its `**options` gets the ones that are given."""
+    names = [name for name in only or _OPTIONS if name not in without]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            command(**{name: value for name, value in given.items() if value is not None or name not in names})
+
+        own = signature(command, eval_str=True).parameters.values()
+        parameters = [*(one for one in own if one.kind is not Parameter.VAR_KEYWORD), *map(_parameter, names)]
+        vars(run)["__signature__"] = Signature(parameters)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def _parameter(name: str) -> Parameter:
+    kind, metavar, text = _OPTIONS[name]
+    annotation = Annotated[kind | None, option(metavar, text)]  # type: ignore[valid-type]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

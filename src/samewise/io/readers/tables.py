@@ -1,0 +1,62 @@
+"""A table in any format into a Table."""
+
+from __future__ import annotations
+
+import io
+import re
+from pathlib import Path
+
+import polars as pl
+
+from samewise.core.errors import InputError
+from samewise.core.files import FilePath
+from samewise.io.readers.cells import frame_table
+from samewise.io.readers.delimited import parse_rows
+from samewise.io.readers.json_records import json_table
+from samewise.io.readers.streams import COMPRESSIONS, empty_file, format_suffix, read_bytes, read_text
+from samewise.io.readers.table import Table, check_shape
+
+DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", "")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+TABLE_SUFFIXES = (*DELIMITED_SUFFIXES, *JSON_SUFFIXES, *PARQUET_SUFFIXES, ".xlsx", ".xlsm")
+
+
+def read_table(path: FilePath, encoding: str | None = None) -> Table:
+    """A table under its header, in the format that the extension names; an unknown one means delimited text."""
+    table, is_named = read_grid(path, encoding)
+    return table if is_named else table.with_header()
+
+
+def read_grid(path: FilePath, encoding: str | None = None) -> tuple[Table, bool]:
+    """The rows of a table, and whether its format names the columns. If not, any header is the first row."""
+    file, sheet = split_sheet(path)
+    suffix = format_suffix(file)
+    if suffix in (".xlsx", ".xlsm"):
+        from samewise.io.readers.workbooks import sheet_rows
+
+        return sheet_rows(file, sheet), False
+    if suffix in PARQUET_SUFFIXES:
+        return frame_table(_parquet(path), path), True
+    if suffix in JSON_SUFFIXES:
+        return json_table(read_text(path, encoding), path), True
+    return parse_rows(read_text(path, encoding), path), False
+
+
+def split_sheet(path: FilePath) -> tuple[FilePath, str | None]:
+    """`book.xlsx#People` as the file and the sheet."""
+    named = re.fullmatch(r"(.+\.xls[xm])#([^/\\]+)", str(path), re.IGNORECASE)
+    return (named[1], named[2]) if named and not Path(path).exists() else (path, None)
+
+
+def _parquet(path: FilePath) -> pl.DataFrame:
+    file = Path(path)
+    is_plain = file.suffix.lower() not in COMPRESSIONS and file.is_file() and file.stat().st_size > 0
+    if not is_plain and not (raw := read_bytes(path)):
+        raise empty_file(path)
+    try:
+        scan = pl.scan_parquet(file.resolve() if is_plain else io.BytesIO(raw), glob=False, hive_partitioning=False)
+        check_shape(path, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        return scan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError("is cut off, unreadable or not a Parquet file", "Export it again.", file=path) from error

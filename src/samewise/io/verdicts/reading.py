@@ -1,0 +1,131 @@
+"""Reading a decisions file, as samewise writes it and as editors save it."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from samewise.core.errors import InputError
+from samewise.core.files import FilePath
+from samewise.io.readers.streams import decode, read_bytes
+from samewise.io.writers.spreadsheet import unguard_table
+
+VERDICTS = ("same", "different", "unsure", "undo")
+
+_COLUMNS = ("left", "right", "verdict")
+_SCHEMA = pl.Schema({**dict.fromkeys(_COLUMNS, pl.String()), "line": pl.Int64(), "by": pl.String()})
+_CUT_UTF8_LETTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
+_FAULTS_SHOWN = 5
+_REMEDY = "A row holds a left id, a right id and one of same, different, unsure or undo, with tabs between them."
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """A decisions file in memory."""
+
+    rows: pl.DataFrame  # left, right, verdict, line and by, as they stand in the file
+    file: str
+    warnings: tuple[str, ...] = ()  # of a half-written last line
+    unordered: bool = False
+
+    @cached_property
+    def pairs(self) -> pl.DataFrame:
+        """The verdicts that hold: left, right, verdict (same, different or unsure) and line, sorted by pair."""
+        rows = unguard_table(self.rows.drop("by"))
+        if self.unordered:
+            rows = rows.with_columns(left=pl.min_horizontal("left", "right"), right=pl.max_horizontal("left", "right"))
+        return rows.unique(["left", "right"], keep="last").filter(pl.col("verdict") != "undo").sort("left", "right")
+
+
+class Layout(NamedTuple):
+    columns: list[str]
+    delimiter: str
+    lines: int  # without a half-written one
+
+
+def read_verdicts(path: FilePath, encoding: str | None = None, *, unordered: bool = False) -> Verdicts:
+    """A pair's last row holds, and `undo` leaves it without a verdict. A half-written last line is only a warning.
+
+    With `unordered`, as within one source, (a, b) and (b, a) are one pair.
+    """
+    return replace(parse(lines_of(read_bytes(path), path, encoding), path)[0], unordered=unordered)
+
+
+def lines_of(raw: bytes, path: FilePath, encoding: str | None = None) -> list[str]:
+    # Half a letter at the end would make the whole file look like another encoding, and so might some odd ids.
+    raw = _CUT_UTF8_LETTER.sub(b"?", raw)
+    return io.StringIO(decode(raw, path, encoding or ("utf-8" if is_utf8(raw) else None)), newline="").readlines()
+
+
+def is_utf8(raw: bytes) -> bool:
+    return b"\0" not in raw[:2] and raw.decode(errors="ignore").encode() == raw
+
+
+def parse(lines: list[str], path: FilePath) -> tuple[Verdicts, Layout]:
+    unfinished_line = len(lines) if lines and not lines[-1].endswith(("\n", "\r")) else None
+    first = next((line for line in lines if line.strip()), "")
+    delimiter = next((mark for mark in "\t,;" if mark in first), "\t")
+    records = _records(lines, delimiter, unfinished_line, path)
+    columns = _header(*next(records, (1, [])), path)
+    rows, faults, warnings = [], [], []
+    for line, cells in records:
+        named = dict(reversed(list(zip(columns, cells, strict=False))))
+        left, right, verdict = named.get("left", ""), named.get("right", ""), named.get("verdict", "").lower()
+        if left and right and verdict in VERDICTS:
+            rows.append((left, right, verdict, line, named.get("by", "")))
+        elif line == unfinished_line and any(word != verdict and word.startswith(verdict) for word in VERDICTS):
+            warnings.append(f"{path}, line {line}: the last line is half-written and was left out: {lines[-1][:200]!r}")
+        elif (left.lower(), right.lower(), verdict) != _COLUMNS:  # files put end to end repeat their header
+            faults.append((line, _fault(left, right, verdict)))
+    if faults:
+        raise _bad_rows(faults, path)
+    verdicts = Verdicts(pl.DataFrame(rows, _SCHEMA, orient="row"), str(path), tuple(warnings))
+    return verdicts, Layout(columns, delimiter, len(lines) - len(warnings))
+
+
+def _header(line: int, cells: list[str], path: FilePath) -> list[str]:
+    names = [name.lower() for name in cells]
+    if missing := [name for name in _COLUMNS if name not in names]:
+        cause = f"the header lacks {', '.join(missing)}" if cells else "the file is empty"
+        remedy = "Start it with the header left, right, verdict, with tabs between them."
+        raise InputError(cause, remedy, file=path, place=f"line {line}")
+    return names
+
+
+def _records(
+    lines: list[str], delimiter: str, unfinished_line: int | None, path: FilePath
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not blank, each with the line on which it starts."""
+    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    start = 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield start, [cell.strip() for cell in cells]
+            start = reader.line_num + 1
+    except csv.Error as error:
+        if start != unfinished_line:
+            remedy = 'Close the quote that opens a cell, and write a quote inside it as "".'
+            raise InputError(f"the row cannot be read ({error})", remedy, file=path, place=f"line {start}") from error
+        yield start, []
+
+
+def _fault(left: str, right: str, verdict: str) -> str:
+    if not (left and right):
+        return f"the {'right' if left else 'left'} id is missing"
+    return f"{verdict[:40]!r} is no verdict" if verdict else "the verdict is missing"
+
+
+def _bad_rows(faults: list[tuple[int, str]], path: FilePath) -> InputError:
+    (first_line, first), *others = faults[:_FAULTS_SHOWN]
+    cause = "; ".join([first, *(f"line {line}: {fault}" for line, fault in others)])
+    if len(faults) > _FAULTS_SHOWN:
+        cause += f" ({len(faults):,} bad rows in all)"
+    return InputError(cause, _REMEDY, file=path, place=f"line {first_line}")

@@ -1,5 +1,0 @@
-"""Two sources and their links into one table or one graph."""
-
-from samewise.joining.joined import JOIN_FORMATS, Joined, join
-
-__all__ = ["JOIN_FORMATS", "Joined", "join"]

@@ -1,0 +1,1 @@
+"""AttrGNN, CEAM and their baselines."""

@@ -1,0 +1,1 @@
+"""The tasks that users ask for, as settings of one pipeline."""

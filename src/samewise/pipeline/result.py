@@ -1,0 +1,64 @@
+"""Result: what `align` gives back."""
+
+from __future__ import annotations
+
+from os import PathLike
+
+import polars as pl
+
+from samewise.core.alignment import Alignment
+from samewise.core.errors import InputError
+from samewise.core.files import refuse_overwriting
+from samewise.core.graph import Graph
+from samewise.explain.explanation import Explanation
+from samewise.explain.outcome import Outcome
+from samewise.explain.summary import summary_lines
+from samewise.io.writers import write_alignment
+
+
+class Result(Alignment):
+    """The links of one run. `links` and `matches` are Polars frames, and `str()` gives the closing summary."""
+
+    def __init__(self, outcome: Outcome, top: int | None) -> None:
+        super().__init__(outcome.links(top), outcome.problem.left.name, outcome.problem.right.name)
+        self._outcome = outcome
+
+    @property
+    def unmatched(self) -> pl.DataFrame:
+        """The entities of both sides that are in no match: `side`, `id`, `label`, and whether they are `to_review`."""
+        return self._outcome.unmatched()
+
+    def explain(self, left_id: str, right_id: str | None = None) -> Explanation:
+        """Why this entity goes with its first candidate, or with `right_id`, and why not with the runner-up."""
+        problem = self._outcome.problem
+        right = None if right_id is None else _number(problem.right, right_id)
+        return self._outcome.explain(_number(problem.left, left_id), right)
+
+    def write(self, path: str | PathLike[str] | None = None) -> None:
+        """Write the links in the format that the extension names; without a path, as TSV to standard output."""
+        refuse_overwriting([self.left_name, self.right_name], [path])
+        write_alignment(self, path)
+
+    def write_report(self, path: str | PathLike[str]) -> None:
+        """Write one self-contained HTML page about the run."""
+        from samewise.explain.report import write_report
+
+        write_report(self._outcome, path)
+
+    def __str__(self) -> str:
+        cut = len(self._outcome.matches) - self.matches.height
+        warnings = [f"Warning: --top leaves {cut:,} of the matches out of the links."] if cut else []
+        return "\n".join(summary_lines(self._outcome) + warnings)
+
+    def __repr__(self) -> str:
+        return f"Result({self.left_name!r}, {self.right_name!r}: {len(self._outcome.matches):,} matches)"
+
+
+def _number(graph: Graph, entity: str) -> int:
+    number = int(graph.positions([str(entity)])[0])
+    if number < 0:
+        example = graph.ids.filter(graph.alignable)[0]
+        raise InputError(
+            f"there is no entity {entity!r}", f"Give an id as in the links, like {example!r}.", file=graph.name
+        )
+    return number

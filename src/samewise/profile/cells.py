@@ -1,0 +1,52 @@
+"""Cells: what the entities of one side hold in one field."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from samewise.core.columns.numbers import opens_run, places_in_runs, starts_of
+from samewise.core.columns.texts import Texts
+from samewise.core.graph import Index
+from samewise.core.sparse import Matrix, marks
+from samewise.profile import text_kernels as kernels
+from samewise.profile.values import Holdings, Values
+
+MOST_VALUES = 4  # of one entity in one field
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A cell is one value, or an entity's values in several attributes taken together."""
+
+    starts: Index  # where each entity's cells begin
+    counts: NDArray[np.int8]
+    parts: Matrix  # cells by values
+    value: Index  # the first of each cell's values
+    text: Texts  # plain, and without blanks
+
+    @classmethod
+    def of(cls, values: Values, side: Holdings, attributes: tuple[str, ...], *, joined: bool) -> Cells:
+        held = side.under(attributes)
+        if len(attributes) == 1:
+            held = held[places_in_runs(side.entity.take(held)) < MOST_VALUES]
+        entity, value = side.entity.take(held), side.value.take(held)
+        opens = opens_run(entity) if len(attributes) > 1 else np.ones(len(held), bool)
+        firsts, text = np.flatnonzero(opens), values.cutter.plain[value]
+        if joined:  # the order of the parts is unknown, so words are sorted
+            cells = pl.DataFrame({"cell": np.cumsum(opens), "text": text.series()}).group_by(
+                "cell", maintain_order=True
+            )
+            words = cells.agg(pl.col("text").str.join(" "))["text"].str.split(" ")
+            text = Texts.of(words.list.sort().list.join(""))
+        counts = np.bincount(entity[firsts], minlength=side.entity_count)
+        return cls(
+            starts_of(counts).astype(np.int32),
+            counts.astype(np.int8),
+            marks(np.append(firsts, len(held)), value, len(values)),
+            value[firsts],
+            Texts.end_to_end(*kernels.without_blanks(text.spans)),
+        )

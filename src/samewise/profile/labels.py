@@ -1,0 +1,166 @@
+"""What an entity is called, and the values that describe it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from urllib.parse import unquote
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from samewise.core.columns.numbers import distinct_rows
+from samewise.core.columns.texts import listed, ranked
+from samewise.core.graph import Graph, Index, short_name
+from samewise.core.pairs import Floats, Pairs
+
+IRI_NAME = "name in the IRI"
+NESTING = 3  # how many blank nodes deep an entity's description may lie
+
+PLAIN_LABEL = re.compile(r"(?:pref|has|full|display)?(?:label|name|title|titel|titre|nom|nombre)")
+LABEL_WORD = re.compile(r"(?:label|name|title)s?$|^(?:label|name|title)|^(?:given|first|last|family)$")
+AS_VARIED, MOST_GUESSED = 0.8, 3  # where no attribute is called a name, the most varied ones count together
+DISTINCT = 0.7  # names for each distinct row
+LONGEST_NAME = 120  # characters, on average
+SHOWN_LENGTH = 120
+
+
+def described_values(graph: Graph, wanted: Collection[str] = ()) -> pl.DataFrame:
+    """Entity, attribute and value: an entity's own, those of its hidden parts, and the name in its IRI.
+
+    A table's row numbers are left out, unless their column is `wanted`.
+    """
+    return unsorted_values(graph, wanted).unique().sort("entity", "attribute", "value")
+
+
+def unsorted_values(graph: Graph, wanted: Collection[str] = ()) -> pl.DataFrame:
+    """The same, but a row may come twice, and only those of one entity and attribute are in order."""
+    values = own = graph.attributes.select("entity", "attribute", "value")
+    if not graph.alignable.all():
+        parts = graph.relations.filter(~graph.alignable[graph.relations["tail"].to_numpy()])
+        # A part that many entities share is a neighbour, not a description.
+        parts = parts.filter(pl.len().over("tail") <= NESTING).select("head", "relation", entity="tail")
+        frames = [own]
+        for _ in range(NESTING):
+            frames.append(
+                parts.join(frames[-1], on="entity").select(entity="head", attribute="attribute", value="value")
+            )
+        values = pl.concat(frames)
+        values = values.filter(graph.alignable[values["entity"].to_numpy()]).sort("entity", "attribute", "value")
+    if graph.table is None:
+        return pl.concat([values, _iri_names(graph)])
+    return values.filter(~pl.col("attribute").is_in([name for name in _counters(values) if name not in wanted]))
+
+
+def name_attributes(values: pl.DataFrame) -> list[str]:
+    """The attributes that name entities, the plainest first: by what they are called, or else by their values."""
+    (attributes, (attribute,)), (texts, (value,)) = ranked(values["attribute"]), ranked(values["value"])
+    return names_among(wordy_attributes(values["entity"].to_numpy(), attribute, value, attributes.to_list(), texts))
+
+
+def names_among(profile: pl.DataFrame) -> list[str]:
+    """`name_attributes`, given `wordy_attributes`."""
+    names = profile["attribute"].to_list()
+    plain = [name for name in names if PLAIN_LABEL.fullmatch(_spelled(name))]
+    # A `category_name` with a few dozen values names something else than the entity.
+    varied = profile.filter(pl.col("distinct") >= pl.min_horizontal(pl.col("cover") / 3, 4 * pl.col("cover").sqrt()))
+    called = [name for name in varied["attribute"] if name not in plain and LABEL_WORD.search(_spelled(name))]
+    if plain or called:
+        return plain + called
+    short = profile.filter(pl.col("length") <= LONGEST_NAME)
+    varied = (short if short.height else profile).filter(pl.col("distinct") >= AS_VARIED * pl.col("distinct").max())
+    return varied["attribute"].head(MOST_GUESSED).to_list()
+
+
+def identifying_attributes(values: pl.DataFrame, profile: pl.DataFrame, names: list[str]) -> list[str]:
+    """The names of a table's rows; if many rows share theirs, then all short texts, lest namesakes look the same."""
+    rows = values.group_by("entity").agg(whole="value", name=pl.col("value").filter("is_name"))
+    if rows["name"].n_unique() >= DISTINCT * rows["whole"].n_unique():
+        return names
+    profile = profile.filter(pl.col("length") <= LONGEST_NAME, ~pl.col("attribute").is_in(names))
+    return names + profile["attribute"].to_list()
+
+
+def labels_of(graph: Graph, values: pl.DataFrame | None = None, names: list[str] | None = None) -> pl.Series:
+    """One short label for each entity, null where it has no name. Pass `values` and `names` if they are at hand."""
+    values = unsorted_values(graph) if values is None else values
+    names = name_attributes(values) if names is None else names
+    in_parts = graph.table is not None and names and not PLAIN_LABEL.fullmatch(_spelled(names[0]))
+    if graph.table is not None and in_parts:
+        names = [column for column in graph.table.columns if column in names]
+    order = values["attribute"].cast(pl.Enum(names), strict=False).to_physical()
+    named = values.with_columns(order=order).drop_nulls("order")
+    entity, (place,) = named["entity"].to_numpy(), ranked(named["value"])[1]
+    rows = distinct_rows(entity, named["order"].to_numpy(), place)
+    labels = listed(named["value"].gather(rows), entity[rows], len(graph), 3 if in_parts else 1, " ")
+    return on_one_line(labels.str.slice(0, SHOWN_LENGTH)).rename("label")
+
+
+def on_one_line(texts: pl.Series) -> pl.Series:
+    """With one blank for each run of white space or control characters."""
+    untidy = texts.str.contains(r"  |[\s\p{Cc}--[ ]]").arg_true()
+    return (
+        texts.clone().scatter(untidy, texts.gather(untidy).str.replace_all(r"[\s\p{Cc}]+", " "))
+        if len(untidy)
+        else texts
+    )
+
+
+def _counters(values: pl.DataFrame) -> list[str]:
+    """The columns that count the rows from the start, with a few gaps at most."""
+    number = pl.col("value").str.strip_suffix(".").cast(pl.Int64, strict=False)
+    counts = (number.null_count() == 0) & (number.n_unique() == pl.len()) & (pl.len() > 2)
+    from_start = number.min().is_between(0, 2) & (number.max() <= 1.2 * pl.len() + 1)
+    names: list[str] = (
+        values.group_by("attribute").agg(counter=counts & from_start).filter("counter")["attribute"].to_list()
+    )
+    return names
+
+
+def wordy_attributes(
+    entity: Index, attribute: Index, value: Index, attributes: list[str], texts: pl.Series
+) -> pl.DataFrame:
+    """The attributes that hold words, the most varied first. `attribute` and `value` are places in the last two."""
+    count = len(attributes)
+
+    def distinct(column: Index) -> NDArray[np.intp]:
+        return np.bincount(Pairs.of(attribute, column, (count, 2**31)).left, minlength=count)
+
+    def mean(column: pl.Series) -> Floats:
+        return np.bincount(attribute, column.to_numpy(), count) / np.bincount(attribute, minlength=count)
+
+    held = texts.gather(value)
+    profile = pl.DataFrame(
+        {
+            "attribute": pl.Series(attributes, dtype=pl.String),
+            "cover": distinct(entity),
+            "distinct": distinct(value),
+            "length": mean(held.str.len_chars()),
+            "wordy": mean(held.str.contains(r"\p{L}{2}")),
+        }
+    )
+    return profile.filter(pl.col("wordy") > 0.5).sort(-pl.col("distinct"), "attribute")
+
+
+def _spelled(attribute: str) -> str:
+    return re.sub(r"[^a-z]", "", short_name(attribute).lower())
+
+
+def _iri_names(graph: Graph) -> pl.DataFrame:
+    """Readable last parts of IRIs. Serial numbers (Q42, person-17) and hashes are opaque, and no evidence."""
+    if not graph.ids.str.contains("://", literal=True).any():
+        return graph.attributes.select("entity", "attribute", "value").clear()
+    labels = [name for name in graph.attribute_names if _spelled(name) in ("label", "preflabel")]
+    local, labelled = pl.col("value"), graph.attributes.filter(pl.col("attribute").is_in(labels))["entity"]
+    names = (
+        pl.DataFrame({"entity": np.arange(len(graph), dtype=np.int32), "value": graph.ids})
+        .filter(graph.alignable, ~pl.col("entity").is_in(labelled.implode()), local.str.contains("://", literal=True))
+        .with_columns(local.str.extract(r"([^/#]+)/?$"))
+        .filter(local.str.contains(r"\p{L}{2}|%[C-F]"), ~local.str.contains(r"^[\da-fA-F-]{8,}$|^[a-zA-Z]+\d\w*$"))
+    )
+    names = names.with_columns(
+        value=pl.Series([unquote(name).replace("_", " ") for name in names["value"]], dtype=pl.String)
+    )
+    serial = local.str.contains(r"\d[^\p{L})]*$") & (pl.len().over(local.str.replace_all(r"\d+", "")) > 1)
+    return names.filter(~serial).select("entity", attribute=pl.lit(IRI_NAME), value=local)

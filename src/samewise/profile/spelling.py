@@ -1,0 +1,169 @@
+"""One spelling for each value: folded text, and numbers and dates however they were written."""
+
+from __future__ import annotations
+
+import html
+import re
+from dataclasses import dataclass
+from string import ascii_lowercase
+
+import numpy as np
+import polars as pl
+from anyascii import anyascii
+
+from samewise.core.blocks import each
+from samewise.core.columns.texts import Numbering, Texts, ranked
+from samewise.core.graph import Index
+from samewise.core.pairs import Floats, Mask
+from samewise.profile import text_kernels as kernels
+from samewise.profile.quantities import Quantities, spelled_numbers
+
+MOSTLY, SOME = 0.8, 0.1
+SPREADSHEET_EPOCH = 25569  # the serial number of 1 January 1970
+SERIAL_DATES = 3000, 80000
+
+PLACEHOLDERS = ["", "-", "--", "?", "n/a", "#n/a", "null", "nan", "\\n", "unknown"]
+HAN = range(0x4E00, 0xA000)
+ENTITY_REFERENCE = re.compile(r"&#?\w+;")
+
+Doubt = tuple[str, str, str]
+"""An attribute, one of its values that can be read in two ways, and the reading taken."""
+
+
+@dataclass(frozen=True, eq=False)
+class Spelled:
+    """The rows of one side that hold something."""
+
+    rows: Index
+    attribute: Index  # positions in `attributes`
+    attributes: list[str]
+    texts: Texts
+    numbers: Floats  # or NaN
+    dates: Floats  # yyyymmdd, or NaN
+    doubts: list[Doubt]
+
+
+def spell_both(left: pl.DataFrame, right: pl.DataFrame) -> tuple[Spelled, Spelled]:
+    """Where a whole column can be read in two ways, take the reading under which the other side has its values."""
+    if left is right:
+        side = _Side(left, is_chinese(left["value"]))
+        return (side.settled(side),) * 2
+    chinese = all(each(is_chinese, (left["value"], right["value"])))
+    own, theirs = each(lambda side: _Side(side, chinese), (left, right))
+    first, second = each(lambda sides: sides[0].settled(sides[1]), ((own, theirs), (theirs, own)))
+    return first, second
+
+
+def readings(values: pl.Series, chinese: bool) -> pl.DataFrame:
+    """Index, text, number and date of each way to read each value on its own, the usual way first."""
+    rows, value, texts = _folded(values, chinese)
+    found = Quantities.of(texts)
+    dates = np.vstack([_either(*found.dates), found.dates[1], found.compact_dates])[:, value]
+    numbers = np.vstack([_either(*found.numbers), found.numbers[1], found.numbers[0]])[:, value]
+    numbers[~np.isnan(dates)] = np.nan
+    row, way = np.nonzero((~np.isnan(dates) | ~np.isnan(numbers) | (np.arange(3) == 0)[:, None]).T)
+    number, date = numbers[way, row], dates[way, row]
+    text = _spellings(texts[value[row]], number, date).series()
+    frame = pl.DataFrame({"index": rows[row], "text": text, "number": number, "date": date}, nan_to_null=True)
+    return frame.unique(maintain_order=True)
+
+
+def is_chinese(values: pl.Series) -> bool:
+    return bool(values.str.contains(r"\p{Han}").sum() > SOME * len(values))
+
+
+class _Side:
+    """One side's values under both conventions: decimal point or comma, and day or month first."""
+
+    def __init__(self, frame: pl.DataFrame, chinese: bool) -> None:
+        self.written = frame["value"]
+        self.rows, self.value, self.texts = _folded(self.written, chinese)
+        names, (self.attribute,) = ranked(frame["attribute"].gather(self.rows))
+        self.attributes: list[str] = names.to_list()
+        self.found = Quantities.of(self.texts)
+
+    def settled(self, other: _Side) -> Spelled:
+        doubts: list[Doubt] = []
+        numbers = self._voted(self.found.numbers, other.found.numbers, ("a decimal point", "a decimal comma"), doubts)
+        dates = self._voted(self.found.dates, other.found.dates, ("day first", "month first"), doubts)
+        compact = self.found.compact_dates.take(self.value)
+        dates = _either(dates, np.where((self._share(~np.isnan(compact)) >= MOSTLY)[self.attribute], compact, np.nan))
+        self._add_serial_dates(dates, numbers, other.found.dates[0])
+        numbers[~np.isnan(dates)] = np.nan
+        texts = _spellings(self.texts[self.value], numbers, dates)
+        return Spelled(self.rows, self.attribute, self.attributes, texts, numbers, dates, doubts)
+
+    def _voted(self, own: Floats, theirs: Floats, names: tuple[str, str], doubts: list[Doubt]) -> Floats:
+        """Each row under the reading that more of its attribute's values allow."""
+        readings = _either(*own).take(self.value)
+        differs = (own[0] != own[1]) & ~np.isnan(_either(*own))
+        rows = np.flatnonzero(differs.take(self.value))
+        both, attribute = own[:, self.value[rows]], self.attribute[rows]
+
+        def lead(holds: Mask) -> Floats:
+            return np.bincount(attribute, holds[1] * 1.0 - holds[0], len(self.attributes)).astype(float)
+
+        proof = lead(~np.isnan(both))
+        switch = proof > 0
+        if len(undecided := np.unique(attribute[proof[attribute] == 0])):
+            switch |= (proof == 0) & (lead(np.isin(both, np.unique(_either(*theirs)))) > 0)
+            examples = pl.DataFrame({"attribute": attribute, "value": self.written.gather(self.rows[rows])})
+            example = dict(examples.group_by("attribute").min().iter_rows())
+            doubts += [(self.attributes[each], example[each], names[int(switch[each])]) for each in undecided]
+        readings[rows] = np.where(switch[attribute], _either(*both[::-1]), readings[rows])
+        return readings
+
+    def _add_serial_dates(self, dates: Floats, numbers: Floats, their_dates: Floats) -> None:
+        """A spreadsheet's day numbers as dates, in a column where many of them are then dates of the other side."""
+        is_day = (numbers >= SERIAL_DATES[0]) & (numbers <= SERIAL_DATES[1]) & (numbers == numbers.round())
+        rows = np.flatnonzero(is_day & (self._share(is_day) >= MOSTLY)[self.attribute])
+        if not len(rows):
+            return
+        days = pl.Series(numbers[rows] - SPREADSHEET_EPOCH).cast(pl.Int32).cast(pl.Date).dt
+        found = days.year().to_numpy() * 10000.0 + days.month().to_numpy() * 100.0 + days.day().to_numpy()
+        known = np.unique(their_dates[~np.isnan(their_dates)])
+        shared = np.zeros(len(dates), bool)
+        shared[rows] = np.isin(found, known)
+        by_chance = len(known) / (SERIAL_DATES[1] - SERIAL_DATES[0])
+        taken = (self._share(shared) > 2 * SOME + 4 * by_chance)[self.attribute[rows]]
+        dates[rows] = _either(dates[rows], np.where(taken, found, np.nan))
+
+    def _share(self, holds: Mask) -> Floats:
+        """Of each attribute's rows."""
+        return np.bincount(self.attribute[holds], minlength=len(self.attributes)) / np.bincount(self.attribute)
+
+
+def _folded(values: pl.Series, chinese: bool) -> tuple[Index, Index, Texts]:
+    """The rows that are no placeholders, each one's number among the distinct values, and those in lower-case ASCII."""
+    if len(escaped := values.str.contains(ENTITY_REFERENCE.pattern).arg_true()):
+        plain = [ENTITY_REFERENCE.sub(lambda found: html.unescape(found[0]), text) for text in values.gather(escaped)]
+        values = values.clone().scatter(escaped, plain)
+    distinct, placeholders = Numbering(), Numbering()
+    value = distinct.add(Texts.of(values.fill_null("")))
+    spans = distinct.texts.spans
+    foreign, count = kernels.foreign_characters(spans)
+    table = Texts.of(pl.Series([_in_ascii(code, chinese) for code in foreign.tolist()], dtype=pl.String))
+    texts = Texts.end_to_end(*kernels.folded(spans, foreign, table.spans, count * table.lengths.max(initial=0)))
+    placeholders.add(Texts.of(pl.Series(PLACEHOLDERS)))
+    rows = np.flatnonzero((placeholders.find(texts) < 0).take(value)).astype(np.int32)
+    return rows, value.take(rows), texts
+
+
+def _in_ascii(code: int, chinese: bool) -> str:
+    """Between two `chinese` sources, characters of one sound stay apart."""
+    first, second = divmod(code % 26**2, 26)
+    return anyascii(chr(code)) + (ascii_lowercase[first] + ascii_lowercase[second] if chinese and code in HAN else "")
+
+
+def _spellings(texts: Texts, numbers: Floats, dates: Floats) -> Texts:
+    digits, zeros = kernels.digits(texts.spans)
+    # Digits alone may be a code too long for a float, so they keep their own spelling, less the leading zeros.
+    whole = digits == texts.lengths
+    dated, other = np.flatnonzero(~np.isnan(dates)), np.flatnonzero(~np.isnan(numbers) & ~whole)
+    texts = Texts(texts.data, texts.starts + zeros * whole, texts.ends)
+    texts = texts.replaced(dated, Texts.of(pl.Series(dates[dated].astype(np.int32)).cast(pl.String)))
+    return texts.replaced(other, spelled_numbers(pl.Series(numbers[other])))
+
+
+def _either(first: Floats, second: Floats) -> Floats:
+    return np.where(np.isnan(first), second, first)

@@ -1,7 +1,0 @@
-"""Files and data frames into graphs and pairs."""
-
-from samewise.readers.links import read_links
-from samewise.readers.names import check_names, find_attribute, without
-from samewise.readers.sources import read_graph, read_graphs, read_rows
-
-__all__ = ["check_names", "find_attribute", "read_graph", "read_graphs", "read_links", "read_rows", "without"]

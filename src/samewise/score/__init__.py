@@ -1,0 +1,1 @@
+"""From compared pairs to the probability that each is one thing."""

@@ -1,0 +1,126 @@
+"""What every method is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from samewise.compare.comparing import Comparison
+from samewise.core.blocks import each
+from samewise.core.checkpoints import Checkpoint
+from samewise.core.graph import Graph
+from samewise.core.pairs import Floats, Mask, Pairs
+from samewise.core.progress import Progress, silent
+from samewise.decide.cardinality import Cardinality
+from samewise.profile.edges import Edges
+from samewise.profile.fields import Field
+from samewise.profile.values import Values
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """Options of the trained methods. None means that the user did not ask."""
+
+    encoder: str | None = None
+    device: str | None = None
+    model: Path | None = None
+    save_model: Path | None = None
+    profiling: tuple[Field, ...] | None = None  # the columns that identify a record
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Two graphs and what the user knows about them. Test links are never here."""
+
+    left: Graph
+    right: Graph
+    seeds: Pairs  # known to be the same
+    rejected: Pairs  # known to differ
+    cardinality: Cardinality | None = None  # None: find out
+    column_pairs: tuple[Field, ...] = ()
+    must_agree: tuple[Field, ...] = ()
+    model_options: ModelOptions = field(default_factory=ModelOptions)
+    progress: Progress = field(default=silent, compare=False)  # no part of a checkpoint's key
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.left), len(self.right)
+
+    @cached_property
+    def values(self) -> Values:
+        inputs = self.left, self.right, [name for given in self.given_fields for name in given.left + given.right]
+        return Checkpoint("values", *inputs).kept(lambda: Values.of(*inputs))
+
+    @cached_property
+    def edges(self) -> tuple[Edges, Edges]:
+        left, right = each(Edges.of, (self.left, self.right))
+        return left, right
+
+    @cached_property
+    def known(self) -> Pairs:
+        return self.seeds.union(self.same_iris)
+
+    @property
+    def given_fields(self) -> list[Field]:
+        return list(dict.fromkeys(self.column_pairs + self.must_agree))
+
+    @property
+    def has_structure(self) -> bool:
+        return all(edges.relations for edges in self.edges)
+
+    @property
+    def has_table(self) -> bool:
+        return self.left.table is not None or self.right.table is not None
+
+    @cached_property
+    def same_iris(self) -> Pairs:
+        """An IRI means one thing everywhere, so equal IRIs are the same. Equal row ids or numbers say nothing."""
+        if self.has_table:
+            return Pairs.none(self.shape)
+        theirs = self.right.positions(self.left.ids)
+        own = np.flatnonzero((theirs >= 0) & self.left.ids.str.contains(r"^(?:[a-z][a-z0-9+.-]*://|urn:)").to_numpy())
+        pairs = Pairs.of(own, theirs[own], self.shape)
+        # What the user says of an entity outranks its IRI.
+        seeded = np.isin(pairs.left, self.seeds.left) | np.isin(pairs.right, self.seeds.right)
+        return pairs[~(pairs.within(self.rejected) | seeded)]
+
+    def allowed(self, pairs: Pairs) -> Mask:
+        """Known pairs, and those that are neither rejected nor differ where they must agree."""
+        allowed = ~pairs.within(self.rejected)
+        for constraint in self._constraints:
+            allowed &= ~constraint.disagree(pairs.left, pairs.right)
+        known = self.known.positions_in(pairs)
+        allowed[known[known >= 0]] = True
+        return allowed
+
+    @cached_property
+    def _constraints(self) -> list[Comparison]:
+        return [Comparison(self.values, field) for field in self.must_agree]
+
+
+def no_details(left: int, right: int) -> list[str]:
+    return []
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A method's opinion of its candidate pairs. Ranking, thresholds, evidence and writing are shared from here on."""
+
+    pairs: Pairs
+    score: Floats  # higher is better; breaks ties in confidence
+    confidence: Floats  # the probability that each pair is right
+    channels: Mapping[str, Floats]  # what each channel adds to the score
+    cardinality: Cardinality
+    notes: tuple[str, ...] = ()  # sentences for the closing summary
+    details: Callable[[int, int], list[str]] = no_details  # the method's own lines for `explain`, given two entities
+    warnings: tuple[str, ...] = ()
+    doubted: Pairs | None = None  # to be reviewed, whatever their confidence
+    comparisons: tuple[Comparison, ...] | None = None  # the paired attributes, where the method has paired them
+    assumes_cardinality: bool = False  # unless it is given one
+
+
+Method = Callable[[Problem], Scores]

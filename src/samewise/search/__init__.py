@@ -1,1 +1,0 @@
-"""Candidate pairs and their similarities, without an n-by-m matrix."""

@@ -1,5 +1,0 @@
-"""The decisions file: what people have said about pairs, one appended row a verdict."""
-
-from samewise.verdicts.reading import Verdicts, read_verdicts
-
-__all__ = ["Verdicts", "read_verdicts"]
