@@ -5,6 +5,7 @@ import pty
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 
 import pytest
 
@@ -89,3 +90,7 @@ def test_a_terminal_shows_progress(products, tmp_path):
     os.close(screen)
     assert b"Matching" in shown
     assert b"Matches: 24" in shown
+
+
+def test_version(run):
+    assert run("--version").out == f"samewise {version('samewise')}\n"

@@ -45,7 +45,7 @@ def test_a_faulty_id_column_is_refused_with_lines_and_remedy(save, refusal):
 
 def test_a_user_can_say_that_there_is_no_id_column(save):
     path = save("a.csv", "id,x\na,1\na,2\n")
-    assert ids(path, id_column="") == ids(path, ignore=["ID"])
+    assert ids(path, id_column="", ignore=["id"]) == ids(path, ignore=["ID"])
     assert read_graph(path, side="left", id_column="").attribute_names == ["id", "x"]
     assert read_graph(path, side="left", ignore=["id"]).attribute_names == ["x"]
     assert ids(save("b.csv", "id,x\na,1\n"), ignore=["id"]) == ["a"]
@@ -60,7 +60,7 @@ def test_content_ids_never_change(save):
     """Decisions files hold these ids."""
     path = save("a.csv", "name,city\nJosé Müller,Köln\nJosé Müller,Köln\n")
     assert ids(path) == ["row-8ac5afced0de0f08", "row-8ac5afced0de0f08-2"]
-    assert ids(path, ignore=["city"]) == ids(path)
+    assert ids(path, ignore=["city"]) == ids(save("c.csv", "name\nJosé Müller\nJosé Müller\n"))
     assert ids(save("b.csv", "CITY,Name\r\nKo\u0308ln,José Müller\r\n")) == ids(path)[:1]
 
 

@@ -33,5 +33,10 @@ class Alignment:
     right_name: str
 
     @property
+    def as_text(self) -> Alignment:
+        """With its ids as text, where a subclass gives them the sources' types."""
+        return self
+
+    @property
     def matches(self) -> pl.DataFrame:
         return self.links.filter(pl.col("decision") == "match")

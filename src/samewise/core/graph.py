@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from samewise.core.columns.numbers import distinct_rows
 from samewise.core.columns.texts import gathered, ranked
+from samewise.core.files import Inputs
 
 Index = NDArray[np.int32]
 """Positions in a graph's `ids`."""
@@ -26,6 +27,10 @@ class TableLayout:
 
     columns: tuple[str, ...]
     id_column: str | None
+    sheet: str | None = field(default=None, compare=False)
+    # For outputs: every column, ignored or not, in the order of the ids; as text, and with a typed source's types.
+    cells: pl.DataFrame | None = field(default=None, compare=False)
+    typed: pl.DataFrame | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +48,8 @@ class Graph:
     types: pl.DataFrame  # entity, type
     alignable: NDArray[np.bool_]  # false for entities that only describe others, such as nested blank nodes
     table: TableLayout | None = None
+    inputs: Inputs = field(default=Inputs(), compare=False)
+    notes: tuple[str, ...] = field(default=(), compare=False)  # for the summary: what was not read as a record, and why
 
     @classmethod
     def from_triples(
@@ -90,6 +97,21 @@ class Graph:
     def positions(self, ids: Sequence[str] | pl.Series) -> Index:
         """The number of each id, or -1 where this graph has no such entity."""
         return _positions(self.ids, _texts(ids))
+
+    def typed_ids(self, ids: pl.Series) -> pl.Series:
+        """Some of the ids, or nulls, with the type that their column has in the source."""
+        if not (self.table and self.table.id_column and self.table.typed is not None):
+            return ids
+        rows = pl.Series(self.positions(ids)).replace(-1, None)
+        return self.table.typed[self.table.id_column].rename(ids.name).gather(rows)
+
+    @property
+    def title(self) -> str:
+        """The name and, for a table, where its rows and ids come from."""
+        if not self.table:
+            return self.name
+        sheet = f"sheet {self.table.sheet!r}, " if self.table.sheet else ""
+        return f"{self.name} ({sheet}ids from {repr(self.table.id_column) if self.table.id_column else 'the content'})"
 
     @cached_property
     def attribute_names(self) -> list[str]:

@@ -24,12 +24,10 @@ def summary_lines(outcome: Outcome) -> list[str]:
     lines = [f"Matches: {matches.height:,}, of which about {wrong:,.1f} are expected to be wrong."]
     for end, graph in (("left", problem.left), ("right", problem.right)):
         matched, to_review, unmatched = standing(outcome, end)
-        ids = ""
-        if graph.table:
-            ids = f" (ids from {repr(graph.table.id_column) if graph.table.id_column else 'the content'})"
         lines.append(
-            f"{end.title()}, {graph.name}{ids}: {matched:,} matched, {to_review:,} to review, {unmatched:,} unmatched."
+            f"{end.title()}, {graph.title}: {matched:,} matched, {to_review:,} to review, {unmatched:,} unmatched."
         )
+    lines += dict.fromkeys((*problem.left.notes, *problem.right.notes))
     origin = "as asked" if problem.cardinality else "assumed" if scores.assumes_cardinality else "found in the data"
     lines.append(f"Cardinality {scores.cardinality.value}, {origin}: {REPEATS[scores.cardinality]}.")
     if matches.height:

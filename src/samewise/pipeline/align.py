@@ -19,7 +19,7 @@ def align(
     right: Any,
     *,
     seeds: Any = None,
-    decisions: FilePath | None = None,
+    decisions: Any = None,
     method: str = "default",
     top: int | None = None,
     cardinality: str = "auto",
@@ -41,13 +41,14 @@ def align(
 ) -> Result:
     """Find which entities of two sources are the same.
 
-    `left` and `right` are paths, Graphs, or pandas or Polars frames; `seeds` is a path, a frame or (left, right) ids.
-    The other arguments are the options of `samewise align`. A fault in the input raises InputError.
+    `left` and `right` are paths, Graphs, or pandas or Polars frames; `seeds` is a path, a frame or (left, right) ids,
+    and `decisions` a path or a frame. The other arguments are the options of `samewise align`.
+    A fault in the input raises InputError.
     """
     options = Options(**{name: value for name, value in locals().items() if name in Options.__annotations__})
     if (ray or work) and method != "default":
         raise InputError(f"the method {method} takes no --{'ray' if ray else 'work'}", "It goes with: default.")
     with running(ray, work):
-        result = Result(Task.pose(left, right, options, progress).solve(), top)
+        result = Result(Task.pose(left, right, options, progress).solve(), top, options)
     progress("Deciding", 1, 1)
     return result

@@ -8,13 +8,14 @@ from typing import Any
 import polars as pl
 
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath, refuse_overwriting
+from samewise.core.files import FilePath, Inputs
 from samewise.core.graph import Graph
 from samewise.core.progress import Progress, silent
 from samewise.decide.cardinality import Cardinality
-from samewise.io.readers import check_names, read_graph, without
+from samewise.io.readers import check_names, read_whole, without
 from samewise.io.readers.table import column_names
 from samewise.io.verdicts import read_verdicts
+from samewise.io.verdicts.renaming import with_current_ids
 from samewise.io.writers import write_table
 from samewise.pipeline.clustering import Found, Settled, find_clusters
 from samewise.pipeline.clustering.linkage import connected
@@ -27,11 +28,15 @@ from samewise.profile.labels import labels_of
 class Clusters:
     """The clusters of one run. `records` and `duplicates` are Polars frames, and `str()` gives the closing summary."""
 
-    def __init__(self, source: Graph, found: Found, warnings: tuple[str, ...]) -> None:
+    def __init__(self, source: Graph, found: Found, warnings: tuple[str, ...], inputs: Inputs) -> None:
         self._source, self._has_two_origins, self._warnings = source, found.has_two_origins, warnings
-        columns = [*found.records, *_shown_columns(source)]
-        names = column_names(column.name for column in columns)
-        self.records = pl.DataFrame(dict(zip(names, columns, strict=True))).sort("cluster", "id")
+        self.inputs, order = inputs, found.records.select(pl.arg_sort_by("cluster", "id")).to_series()
+        self.records = self._as_text = _side_by_side(found.records, _own_columns(source, typed=False))[order]
+        if source.table and source.table.typed is not None:
+            typed = found.records.with_columns(
+                source.typed_ids(ids) for ids in found.records["id", "cluster", "review"]
+            )
+            self.records = _side_by_side(typed, _own_columns(source, typed=True))[order]
 
     @property
     def duplicates(self) -> pl.DataFrame:
@@ -40,14 +45,13 @@ class Clusters:
 
     def write(self, path: FilePath | None = None) -> None:
         """Write the records in the format that the extension names; without a path, as TSV to standard output."""
-        refuse_overwriting([self._source.name], [path])
-        write_table(self.records, path)
+        self.inputs.protect(path)
+        write_table(self._as_text, path, self.records)
 
     def __str__(self) -> str:
-        records, duplicates, table = self.records, self.duplicates, self._source.table
-        ids = f" (ids from {repr(table.id_column) if table.id_column else 'the content'})" if table else ""
+        records, duplicates, source = self.records, self.duplicates, self._source
         things = records["cluster"].n_unique()
-        lines = [f"{self._source.name}{ids}. Records: {records.height:,}. Distinct things: {things:,}."]
+        lines = [f"{source.title}. Records: {records.height:,}. Distinct things: {things:,}.", *source.notes]
         if duplicates.height:
             lines.append(
                 f"Clusters of duplicates: {duplicates['cluster'].n_unique():,}, the largest of "
@@ -69,7 +73,7 @@ class Clusters:
 def dedupe(
     source: Any,
     *,
-    decisions: FilePath | None = None,
+    decisions: Any = None,
     source_id: str | None = None,
     ignore: str | Sequence[str] = (),
     encoding: str | None = None,
@@ -77,20 +81,20 @@ def dedupe(
 ) -> Clusters:
     """Find which records of one source are the same.
 
-    `source` is a path, a Graph, or a pandas or Polars frame. The other arguments are the options of `samewise dedupe`.
-    A fault in the input raises InputError.
+    `source` is a path, a Graph, or a pandas or Polars frame, and `decisions` a path or a frame. The other arguments
+    are the options of `samewise dedupe`. A fault in the input raises InputError.
     """
     progress("Reading", 0, 1)
-    whole = read_graph(source, side="source", id_column=source_id, encoding=encoding)
+    whole = read_whole(source, "source", source_id, listed(ignore), encoding)
     check_names([whole], listed(ignore), "--ignore")
     graph = flattened(without(whole, listed(ignore)))
     settled, warnings = _settled(graph, decisions)
     progress("Reading", 1, 1)
-    return Clusters(whole, find_clusters(graph, settled, progress), warnings)
+    return Clusters(whole, find_clusters(graph, settled, progress), warnings, Inputs.of(whole, decisions))
 
 
-def _settled(graph: Graph, decisions: FilePath | None) -> tuple[Settled, tuple[str, ...]]:
-    verdicts = None if decisions is None else read_verdicts(decisions, unordered=True)
+def _settled(graph: Graph, decisions: Any) -> tuple[Settled, tuple[str, ...]]:
+    verdicts = None if decisions is None else with_current_ids(read_verdicts(decisions, unordered=True), graph, graph)
     prior = prior_knowledge((graph, graph), None, verdicts, Cardinality.MANY_TO_MANY)
     clusters = connected(prior.same)
     clashes = prior.different[clusters[prior.different.left] == clusters[prior.different.right]]
@@ -103,16 +107,15 @@ def _settled(graph: Graph, decisions: FilePath | None) -> tuple[Settled, tuple[s
     return Settled(clusters, prior.different, unsure), prior.warnings
 
 
-def _shown_columns(source: Graph) -> list[pl.Series]:
+def _own_columns(source: Graph, *, typed: bool) -> list[pl.Series]:
     """A table's own columns, without which rows that have no id could not be found again; a graph's labels."""
-    if source.table is None:
+    table = source.table
+    if table is None or (cells := table.typed if typed else table.cells) is None:
         return [labels_of(source).filter(source.alignable)]
-    cells = source.attributes.group_by("attribute", "entity", maintain_order=True).agg(pl.col("value").str.join(", "))
-    held = cells.partition_by("attribute", as_dict=True)
-    columns = []
-    for name in source.table.columns:
-        if name != source.table.id_column:
-            own = held.get((name,), cells.clear())
-            blank = pl.repeat(None, len(source), dtype=pl.String, eager=True)
-            columns.append(blank.scatter(own["entity"], own["value"]).alias(name))
-    return columns
+    shown = set(table.columns) - {table.id_column}
+    return [column for column in cells if column.name in shown]
+
+
+def _side_by_side(found: pl.DataFrame, own: list[pl.Series]) -> pl.DataFrame:
+    columns = [*found, *own]
+    return pl.DataFrame(dict(zip(column_names(column.name for column in columns), columns, strict=True)))

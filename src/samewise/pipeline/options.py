@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
 from samewise.compare.places import coordinate_attributes
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath
+from samewise.core.files import FilePath, Inputs
 from samewise.core.graph import Graph
 from samewise.decide.cardinality import Cardinality
 from samewise.io.readers import find_attribute
@@ -23,7 +24,7 @@ class Options:
     """As the user gave them."""
 
     seeds: Any = None
-    decisions: FilePath | None = None
+    decisions: Any = None
     method: str = "default"
     top: int | None = None
     cardinality: str = "auto"
@@ -39,6 +40,10 @@ class Options:
     model: FilePath | None = None
     save_model: FilePath | None = None
     profiling: str | Sequence[str] = ()
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs.of(self.seeds, self.decisions, self.model and Path(self.model, "model.json"))
 
     def check(self) -> None:
         """Refuse what is wrong whatever the sources hold, before time goes into reading them."""

@@ -9,12 +9,13 @@ from typing import Any
 import polars as pl
 
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath
 from samewise.core.graph import Graph
 from samewise.core.pairs import Pairs
 from samewise.decide.cardinality import Cardinality
 from samewise.io.readers import read_links
+from samewise.io.readers.content_ids import current_ids
 from samewise.io.verdicts import Verdicts, read_verdicts
+from samewise.io.verdicts.renaming import with_current_ids
 
 Graphs = tuple[Graph, Graph]
 
@@ -31,17 +32,15 @@ class Prior:
     warnings: tuple[str, ...]
 
 
-def prior_knowledge(
-    graphs: Graphs, seeds: Any, decisions: Verdicts | FilePath | None, cardinality: Cardinality | None
-) -> Prior:
-    """A verdict on a pair outranks a seed."""
+def prior_knowledge(graphs: Graphs, seeds: Any, decisions: Any, cardinality: Cardinality | None) -> Prior:
+    """`decisions` are Verdicts, a path or a frame. A verdict on a pair outranks a seed."""
     rows = _numbered(graphs, pl.DataFrame(schema=_SCHEMA))
     warnings: list[str] = []
     if seeds is not None:
-        rows = _numbered(graphs, _seed_rows(graphs, seeds))
+        rows = _numbered(graphs, _seed_rows(graphs, seeds, warnings))
         _refuse_unknown(graphs, rows)
     if decisions is not None:
-        verdicts = decisions if isinstance(decisions, Verdicts) else read_verdicts(decisions)
+        verdicts = with_current_ids(decisions if isinstance(decisions, Verdicts) else read_verdicts(decisions), *graphs)
         judged = _numbered(graphs, verdicts.pairs.with_columns(file=pl.lit(verdicts.file)))
         warnings += verdicts.warnings
         # Verdicts outlive the records that they are about, so an unknown id is no fault.
@@ -70,8 +69,10 @@ def prior_knowledge(
     return Prior(same, different, unsure, tuple(warnings))
 
 
-def _seed_rows(graphs: Graphs, seeds: Any) -> pl.DataFrame:
-    links = read_links(seeds, known=lambda name: any(name in graph.ids for graph in graphs)).drop_nulls("right")
+def _seed_rows(graphs: Graphs, seeds: Any, notes: list[str]) -> pl.DataFrame:
+    links = read_links(seeds, known=lambda name: any(name in graph.ids for graph in graphs), notes=notes)
+    links = links.with_columns(left=current_ids(graphs[0], links["left"]), right=current_ids(graphs[1], links["right"]))
+    links = links.drop_nulls("right")
     if "decision" in links.columns:
         links = links.filter(decision="match")
     file = str(seeds) if isinstance(seeds, str | PathLike) else "seeds"

@@ -8,27 +8,40 @@ import polars as pl
 
 from samewise.core.alignment import Alignment
 from samewise.core.errors import InputError
-from samewise.core.files import refuse_overwriting
+from samewise.core.files import Inputs
 from samewise.core.graph import Graph
 from samewise.explain.explanation import Explanation
 from samewise.explain.outcome import Outcome
 from samewise.explain.summary import summary_lines
+from samewise.io.readers.cells import spell
 from samewise.io.writers import write_alignment
+from samewise.pipeline.options import Options, listed
 
 
 class Result(Alignment):
     """The links of one run. `links` and `matches` are Polars frames, and `str()` gives the closing summary."""
 
-    def __init__(self, outcome: Outcome, top: int | None) -> None:
-        super().__init__(outcome.links(top), outcome.problem.left.name, outcome.problem.right.name)
-        self._outcome = outcome
+    def __init__(self, outcome: Outcome, top: int | None, options: Options | None = None) -> None:
+        left, right, links = outcome.problem.left, outcome.problem.right, outcome.links(top)
+        typed = links.with_columns(left.typed_ids(links["left"]), right.typed_ids(links["right"]))
+        super().__init__(typed, left.name, right.name)
+        self._outcome, self._as_text = outcome, Alignment(links, left.name, right.name)
+        self.inputs, self.ignored = Inputs.of(left, right, options), listed(options.ignore if options else ())
+
+    @property
+    def as_text(self) -> Alignment:
+        return self._as_text
 
     @property
     def unmatched(self) -> pl.DataFrame:
         """The entities of both sides that are in no match: `side`, `id`, `label`, and whether they are `to_review`."""
-        return self._outcome.unmatched()
+        problem, rows = self._outcome.problem, self._outcome.unmatched()
+        if self.links["left"].dtype != self.links["right"].dtype:  # one column holds both sides' ids
+            return rows
+        sides = (problem.left, rows.filter(side="left")), (problem.right, rows.filter(side="right"))
+        return pl.concat(own.with_columns(graph.typed_ids(own["id"])) for graph, own in sides)
 
-    def explain(self, left_id: str, right_id: str | None = None) -> Explanation:
+    def explain(self, left_id: object, right_id: object = None) -> Explanation:
         """Why this entity goes with its first candidate, or with `right_id`, and why not with the runner-up."""
         problem = self._outcome.problem
         right = None if right_id is None else _number(problem.right, right_id)
@@ -36,13 +49,14 @@ class Result(Alignment):
 
     def write(self, path: str | PathLike[str] | None = None) -> None:
         """Write the links in the format that the extension names; without a path, as TSV to standard output."""
-        refuse_overwriting([self.left_name, self.right_name], [path])
+        self.inputs.protect(path)
         write_alignment(self, path)
 
     def write_report(self, path: str | PathLike[str]) -> None:
         """Write one self-contained HTML page about the run."""
         from samewise.explain.report import write_report
 
+        self.inputs.protect(path)
         write_report(self._outcome, path)
 
     def __str__(self) -> str:
@@ -54,8 +68,8 @@ class Result(Alignment):
         return f"Result({self.left_name!r}, {self.right_name!r}: {len(self._outcome.matches):,} matches)"
 
 
-def _number(graph: Graph, entity: str) -> int:
-    number = int(graph.positions([str(entity)])[0])
+def _number(graph: Graph, entity: object) -> int:
+    number = int(graph.positions([str(spell(entity))])[0])
     if number < 0:
         example = graph.ids.filter(graph.alignable)[0]
         raise InputError(

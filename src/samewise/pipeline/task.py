@@ -6,11 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from samewise.core.files import FilePath
 from samewise.core.progress import Progress, silent
 from samewise.explain.outcome import Outcome
 from samewise.io.readers import read_graphs
-from samewise.io.verdicts import Verdicts
 from samewise.pipeline.methods import METHODS, load_method
 from samewise.pipeline.options import Options, column_pairs, listed, parse_cardinality
 from samewise.pipeline.prior import Prior, prior_knowledge
@@ -62,7 +60,7 @@ class Task:
         )
         return cls(options, problem, prior)
 
-    def under(self, decisions: Verdicts | FilePath | None) -> Task:
+    def under(self, decisions: Any) -> Task:
         """The same task under these verdicts, without reading the sources again."""
         old = self.problem
         prior = prior_knowledge((old.left, old.right), self.options.seeds, decisions, old.cardinality)
@@ -84,7 +82,7 @@ class Task:
     def solve(self) -> Outcome:
         run = self.run()
         scores = run.scores
-        if self.options.decisions and self.is_repeatable and could_teach(self.problem):
+        if self.options.decisions is not None and self.is_repeatable and could_teach(self.problem):
             scores = taught(self.problem, self.under(None).run(), run)
         self.problem.progress("Deciding", 0, 1)
         return self.outcome(scores)

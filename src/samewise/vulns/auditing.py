@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from samewise.core.files import Inputs
 from samewise.core.progress import Progress, silent
 from samewise.io.verdicts import read_verdicts
 from samewise.io.writers.formats import Output
@@ -15,6 +16,7 @@ from samewise.vulns.catalog import Catalog
 from samewise.vulns.catalog.store import Folder
 from samewise.vulns.flaws.flaw import Flaw
 from samewise.vulns.flaws.merging import File, merge
+from samewise.vulns.inputs import inputs_of
 from samewise.vulns.matching import match
 from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.report import Problem, Report
@@ -31,9 +33,11 @@ class Audit:
 
     findings: pl.DataFrame
     problems: list[Problem]
+    inputs: Inputs
 
     def write(self, path: Output = None) -> None:
         """Write .tsv, .csv, .xlsx or .parquet; TSV on standard output without a path."""
+        self.inputs.protect(path)
         write_table(self.findings, path)
 
 
@@ -49,7 +53,7 @@ def audit(
     known = Catalog.open(catalog)
     reading = read_reports(reports)
     flaws = merge(reading, known, decisions=decisions, model=model, progress=progress).flaws
-    judged = read_verdicts(decisions).pairs.filter(pl.col("verdict") != "unsure") if decisions else None
+    judged = read_verdicts(decisions).pairs.filter(pl.col("verdict") != "unsure") if decisions is not None else None
     settled = set() if judged is None else set(judged.select("left", pl.col("right").str.to_uppercase()).rows())
     standing = [report for report in reading.reports if not report.withdrawn]
     doubts = [*_lapsed(standing, known), *_outranked(standing, known, model, progress)]
@@ -57,7 +61,9 @@ def audit(
     findings += _disagreements(flaws)
     findings.sort(key=lambda finding: (KINDS.index(finding[1]), finding))
     frame = pl.DataFrame(findings, dict.fromkeys(COLUMNS, pl.String), orient="row")
-    return Audit(frame.select(pl.all().replace("", None)), reading.problems)
+    return Audit(
+        frame.select(pl.all().replace("", None)), reading.problems, inputs_of(reading, known, decisions, model)
+    )
 
 
 def _disagreements(flaws: Sequence[Flaw]) -> Iterator[Finding]:

@@ -9,11 +9,12 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath
+from samewise.core.files import FilePath, Inputs
 from samewise.core.progress import Progress, silent
 from samewise.vulns.catalog.store import Catalog, Folder
 from samewise.vulns.ceam import is_network
 from samewise.vulns.citations import CVE_ID, cve_ids
+from samewise.vulns.inputs import inputs_of
 from samewise.vulns.matching import listed_cves
 from samewise.vulns.matching.links import MATCH
 from samewise.vulns.ranking.queries import advisory_of
@@ -38,9 +39,11 @@ class Training:
     precision: float  # the share of matches that are right
     recall: float  # the share of reports with an answer that get a right match
     problems: list[Problem]
+    inputs: Inputs
 
     def write(self, path: FilePath) -> None:
         """Store the ranker, for `match(..., model=path)`."""
+        self.inputs.protect(path)
         self._ranker.save(path)
 
 
@@ -65,7 +68,8 @@ def train(
 
     network = is_network(method, {"device": device}, {"fresh": fresh})
     catalog, held, reading = Catalog.open(catalog), listed_cves(hold_out), read_reports(reports)
-    known = _linked([links] if isinstance(links, str | PathLike) else links)
+    links = [links] if isinstance(links, str | PathLike) else links
+    known = _linked(links)
     linked = _with_answers(reading.reports, known, catalog, held)
     usable = sum(bool(report.cve) for report in linked)
     if usable < (fewest := FEWEST_AFRESH if fresh else FEWEST_REPORTS):
@@ -89,6 +93,7 @@ def train(
         precision=float((matched & right).sum() / max(matched.sum(), 1)),
         recall=float((matched & right).any(axis=1).sum() / answered),
         problems=reading.problems,
+        inputs=inputs_of(reading, catalog, hold_out, *links),
     )
 
 

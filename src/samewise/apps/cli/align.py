@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from samewise.apps.cli.console import progress_bars, say
 from samewise.apps.cli.options import Left, Ray, Right, Work, align_options, option
-from samewise.core.files import refuse_overwriting
+from samewise.core.files import Inputs
 
 if TYPE_CHECKING:
     from samewise.pipeline.result import Result
@@ -53,11 +53,12 @@ def align(
 ) -> None:
     """Find which entities of two graphs or tables are the same."""
     from samewise.io.writers import check_output
+    from samewise.pipeline.options import Options
 
     check_output(output)
     if report:
         check_output(report, (".html", ".htm"))
-    refuse_overwriting([left, right, options.get("seeds"), options.get("decisions")], [output, report])
+    Inputs.of(left, right, Options(**options)).protect(output, report, work, options.get("save_model"))
     result = _aligned(left, right, ray=ray, work=work, **options)
     result.write(output)
     if report:

@@ -9,7 +9,7 @@ import typer
 
 from samewise.apps.cli.console import progress_bars, say
 from samewise.apps.cli.options import align_options, option
-from samewise.core.files import refuse_overwriting
+from samewise.core.files import Inputs
 
 commands = typer.Typer()
 
@@ -34,7 +34,7 @@ def dedupe(
     from samewise.pipeline.dedupe import dedupe
 
     check_output(output, TABLE_FORMATS)
-    refuse_overwriting([source, options.get("decisions")], [output])
+    Inputs.of(source, options.get("decisions")).protect(output)
     with progress_bars() as progress:
         clusters = dedupe(source, source_id=source_id, **options, progress=progress)
     clusters.write(output)

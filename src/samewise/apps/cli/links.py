@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from samewise.apps.cli.console import say
-from samewise.core.files import refuse_overwriting
+from samewise.core.files import Inputs
 
 commands = typer.Typer()
 
@@ -36,6 +36,9 @@ def join(
     ] = "outer",
     left_id: Annotated[str | None, typer.Option(metavar="COLUMN", help="As given to align.")] = None,
     right_id: Annotated[str | None, typer.Option(metavar="COLUMN", help="As given to align.")] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="As given to align, for tables without ids. Repeatable.")
+    ] = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding of both sources.")] = None,
 ) -> None:
     """Write the joined table, or the merged graph.
@@ -46,8 +49,10 @@ def join(
     from samewise.pipeline import joining
 
     check_output(output, joining.JOIN_FORMATS)
-    refuse_overwriting([left, right, links], [output])
-    joined = joining.join(left, right, links, how=how, left_id=left_id, right_id=right_id, encoding=encoding)
+    Inputs.of(left, right, links).protect(output)
+    joined = joining.join(
+        left, right, links, how=how, left_id=left_id, right_id=right_id, ignore=ignore or (), encoding=encoding
+    )
     joined.write(output)
     say(str(joined))
 

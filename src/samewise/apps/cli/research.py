@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from samewise.apps.cli.console import progress_bars, say
+from samewise.core.files import Inputs
 from samewise.papers.reproduce.attrgnn.paper import GRID_NAMES, ROWS, SETTINGS
 from samewise.papers.reproduce.ceam import paper as ceam_paper
 
@@ -48,10 +49,11 @@ def split(
 
     options = SplitOptions(hard, train, valid, seed, encoder, device, encoding)
     graphs = read_graphs(left, right, left_id=left_id, right_id=right_id, encoding=encoding)
+    Inputs.of(*graphs, gold).protect(*(output / file for file in FILES.values()))
     with progress_bars() as progress:
         table = split_links(*graphs, gold, output, options, progress)
     print(table, end="")
-    say(f"Wrote {', '.join(FILES.values())} to {output}.")
+    say(*graphs[0].notes, *graphs[1].notes, f"Wrote {', '.join(FILES.values())} to {output}.")
 
 
 @papers.command()

@@ -11,7 +11,7 @@ import typer
 from samewise.apps.cli.console import progress_bars, say
 from samewise.apps.cli.listening import Host, Port, Token
 from samewise.apps.cli.options import Left, Right, align_options, option
-from samewise.core.files import refuse_overwriting
+from samewise.core.files import Inputs
 
 if TYPE_CHECKING:
     from samewise.apps.web.review.desk import Desk
@@ -45,15 +45,19 @@ def review(
     from samewise.apps.web.review.sources import Sources
     from samewise.apps.web.server import Server
     from samewise.io.verdicts.journal import Journal
+    from samewise.io.verdicts.renaming import carry_over
     from samewise.pipeline.options import Options
     from samewise.pipeline.task import Task
 
-    refuse_overwriting([left, right, options.get("seeds")], [decisions])
+    Inputs.of(left, right, Options(**options)).protect(decisions)
     server, learner = Server(host, port, token), Learner()
     with progress_bars() as progress:
         task = Task.pose(left, right, Options(**options), learner.stoppable(progress))
-        journal = Journal(decisions)
+        journal, graphs = Journal(decisions), (task.problem.left, task.problem.right)
+        carry_over(journal, *graphs)
         desk = Desk(Sources(task, outside_samples(journal) if sample else journal.verdicts()), journal, sample)
+    for note in dict.fromkeys(note for graph in graphs for note in graph.notes):
+        say(note)
     hold_review(server, desk, learner)
 
 

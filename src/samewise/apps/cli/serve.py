@@ -30,13 +30,14 @@ def serve(
     """Answer look-ups over HTTP, for OpenRefine among others."""
     from samewise.apps.web.reconcile import OPENREFINE, reconciling_app
     from samewise.apps.web.server import Server
-    from samewise.io.readers import read_graph
+    from samewise.io.readers import read_whole
     from samewise.io.readers.names import check_names, without
     from samewise.pipeline.lookup.graphs import GraphService
 
     server = Server(host, port, token, [*OPENREFINE, *(origins or ())])
-    graph = read_graph(source, side="source", id_column=source_id, encoding=options.get("encoding"))
-    check_names([graph], ignored := options.get("ignore", ()), "--ignore")
+    ignored = options.get("ignore", ())
+    graph = read_whole(source, "source", source_id, ignored, options.get("encoding"))
+    check_names([graph], ignored, "--ignore")
     service = GraphService(without(graph, ignored))
-    say(service.summary, f"Reconcile at {server.url}reconcile. Ctrl-C stops.")
+    say(service.summary, *graph.notes, f"Reconcile at {server.url}reconcile. Ctrl-C stops.")
     server.run(reconciling_app(service))

@@ -52,9 +52,10 @@ def evaluate(links: Any, gold: Any, *, complete: bool = False, encoding: str | N
     The gold may be partial: a pair is judged only if the gold names its left or its right end, and a gold row with an
     empty `right` says that its left entity has no partner. With `complete`, every pair is judged.
     """
-    found = _ranked(complete_links(links, encoding))
+    notes: list[str] = []
+    found = _ranked(complete_links(links, encoding, notes))
     listed_ids = pl.concat([found["left"], found["right"]])
-    answers = complete_links(gold, encoding, known=lambda name: name in listed_ids)
+    answers = complete_links(gold, encoding, notes, known=lambda name: name in listed_ids)
     answers = answers.filter(pl.col("is_match") | pl.col("right").is_null())
     if answers.is_empty():
         raise InputError("the gold holds no pair", "Name the links first and the gold second.", file=file_name(gold))
@@ -79,7 +80,7 @@ def evaluate(links: Any, gold: Any, *, complete: bool = False, encoding: str | N
         wrong=matches - correct,
         missed=truth.height - correct,
         unjudged=pairs.filter("is_match").height - matches,
-        warnings=_warnings(found, truth),
+        warnings=(*notes, *_warnings(found, truth)),
     )
 
 

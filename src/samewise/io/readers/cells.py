@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime, time
 from typing import Any
 
@@ -17,6 +18,8 @@ from samewise.io.readers.table import Table, check_shape, column_names, fold_nam
 
 _Found = dict[str, tuple[list[int], list[str]]]
 """For each column, its values and the row of each."""
+_Column = tuple[str, pl.Series | Iterable[object], pl.Series | None]
+"""A title, the column as text or its values, and the column with its own type."""
 
 
 def is_frame(source: object) -> bool:
@@ -25,23 +28,29 @@ def is_frame(source: object) -> bool:
 
 
 def frame_table(frame: Any, name: FilePath) -> Table:
-    """A pandas or Polars frame as text."""
+    """A pandas or Polars frame as text, which keeps the columns of other types beside it."""
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     check_shape(name, *frame.shape)
     given = list(_polars_columns(frame) if isinstance(frame, pl.DataFrame) else _pandas_columns(frame))
-    columns: list[pl.Series] = []
-    for title, (_, values) in zip(column_names(title for title, _ in given), given, strict=True):
+    columns: list[tuple[pl.Series, pl.Series | None]] = []
+    for title, (_, values, own) in zip(column_names(title for title, *_ in given), given, strict=True):
         if isinstance(values, pl.Series):
-            columns.append(values.rename(title))
+            texts = [values.rename(title)]
         else:
-            columns += _columns([{title: value} for value in values], name, [title])
-    return _table(name, columns, None, "row")
+            texts = _columns([{title: value} for value in values], name, [title])
+        is_typed = own is not None and own.dtype not in (pl.String, pl.Null, pl.Object)
+        columns += [(text, own if is_typed and len(texts) == 1 and text.name == title else None) for text in texts]
+    named = dict(zip(column_names(text.name for text, _ in columns), columns, strict=True))
+    typed = {title: own.rename(title) for title, (_, own) in named.items() if own is not None}
+    return Table.of(name, pl.DataFrame({title: text for title, (text, _) in named.items()}), None, "row", typed)
 
 
 def record_table(records: list[Any], name: FilePath, lines: list[int] | None = None) -> Table:
     """Mappings as rows. A nested key becomes a column such as `address.city`, and a list gives several values."""
-    return _table(name, _columns(records, name), pl.Series(lines) if lines else None, "line" if lines else "record")
+    columns = _columns(records, name)
+    cells = pl.DataFrame(dict(zip(column_names(column.name for column in columns), columns, strict=True)))
+    return Table.of(name, cells, pl.Series(lines) if lines else None, "line" if lines else "record")
 
 
 def spell(value: object) -> str | None:
@@ -58,20 +67,21 @@ def spell(value: object) -> str | None:
     return str(value)
 
 
-def _table(name: FilePath, columns: list[pl.Series], lines: pl.Series | None, unit: str) -> Table:
-    names = column_names(column.name for column in columns)
-    return Table.of(name, pl.DataFrame(dict(zip(names, columns, strict=True))), lines, unit)
-
-
-def _polars_columns(frame: pl.DataFrame) -> Iterator[tuple[str, pl.Series | Iterable[object]]]:
+def _polars_columns(frame: pl.DataFrame, prefix: str = "") -> Iterator[_Column]:
     for column in frame:
-        if column.dtype.is_integer() or column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date, pl.Null):
-            yield column.name, column.cast(pl.String)
+        title, kind = prefix + column.name, column.dtype
+        if kind == pl.Struct:
+            yield from _polars_columns(column.struct.unnest(), f"{title}.")
+        elif kind.is_integer() or kind in (pl.String, pl.Categorical, pl.Enum, pl.Date, pl.Null):
+            yield title, column.cast(pl.String), column
+        elif kind.is_nested() or kind == pl.Object:
+            yield title, column.to_list(), column
         else:
-            yield column.name, column.to_numpy() if column.dtype == pl.Float32 else column.to_list()
+            values = column.to_numpy() if kind == pl.Float32 else column.to_list()
+            yield title, pl.Series([spell(value) for value in values], dtype=pl.String), column
 
 
-def _pandas_columns(frame: Any) -> Iterator[tuple[str, pl.Series | Iterable[object]]]:
+def _pandas_columns(frame: Any) -> Iterator[_Column]:
     index = frame.index
     named = [(name, n) for n, name in enumerate(index.names) if name is not None and name not in frame.columns]
     columns = [(name, index.get_level_values(n)) for name, n in named]
@@ -79,8 +89,21 @@ def _pandas_columns(frame: Any) -> Iterator[tuple[str, pl.Series | Iterable[obje
         columns.append(("", index))
     for name, column in [*columns, *frame.items()]:
         values = column.to_numpy() if column.dtype == np.float32 else column.tolist()
+        values = [None if absent else value for value, absent in zip(values, column.isna(), strict=True)]
         title = ".".join(map(str, name)).strip(".") if isinstance(name, tuple) else str(name)
-        yield title, [None if absent else value for value, absent in zip(values, column.isna(), strict=True)]
+        yield title, values, _own_type(column, values)
+
+
+def _own_type(column: Any, values: list[object]) -> pl.Series | None:
+    """A pandas column in Polars, unless it holds text or values of several types."""
+    kinds = {type(value) for value in values} - {type(None)}
+    if len(kinds) != 1 or (kinds == {str} and column.dtype != "category"):
+        return None
+    # Without pyarrow, Polars takes only plain arrays from pandas.
+    for source in (values,) if column.dtype == object else (column.copy(), values):
+        with suppress(ImportError, TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+            return pl.Series(source)
+    return None
 
 
 def _columns(records: list[Any], name: FilePath, expected: Iterable[str] = ()) -> list[pl.Series]:

@@ -12,12 +12,17 @@ from samewise.core.alignment import Alignment
 from samewise.io.readers import read_links
 
 
-def complete_links(source: Any, encoding: str | None, known: Callable[[str], bool] | None = None) -> pl.DataFrame:
+def complete_links(
+    source: Any, encoding: str | None, notes: list[str], known: Callable[[str], bool] | None = None
+) -> pl.DataFrame:
     """The columns left, right, line, rank, confidence and is_match, whichever of them the source has.
 
     Without decisions every listed pair is a match or, if there are ranks, every pair of rank 1.
     """
-    links = source.links if isinstance(source, Alignment) else read_links(source, encoding=encoding, known=known)
+    if isinstance(source, Alignment):
+        links = source.as_text.links
+    else:
+        links = read_links(source, encoding=encoding, known=known, notes=notes)
     if "decision" in links.columns:
         accepted = pl.col("decision").eq_missing("match")
     else:

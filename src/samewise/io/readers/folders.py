@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 import polars as pl
 
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath
+from samewise.core.files import FilePath, Inputs
 from samewise.core.graph import Graph, short_name
 from samewise.io.readers.streams import COMPRESSIONS, line_blocks
 from samewise.io.readers.triples import STATEMENT_SCHEMA, statement_graph
@@ -24,6 +25,7 @@ class Folder:
 
     def __init__(self, path: FilePath, encoding: str | None) -> None:
         self.path, self.encoding = path, encoding
+        self.used: list[Path | None] = []
         try:
             files = sorted(Path(path).iterdir(), reverse=True)
         except OSError as error:
@@ -33,6 +35,7 @@ class Folder:
     def read(self, name: str, *columns: str, may_be_blank: bool = False) -> pl.DataFrame:
         """The last column takes the rest of each line. A file that is not there has no rows."""
         frames = [pl.DataFrame(schema=dict.fromkeys(columns, pl.String))]
+        self.used.append(self.files.get(name))
         for first, text in line_blocks(self.files[name], self.encoding) if name in self.files else ():
             lines = pl.Series([text]).cast(pl.String).str.split("\n").explode().str.strip_suffix("\r")
             cells = lines.str.splitn("\t", len(columns)).struct.rename_fields(columns).struct.unnest()
@@ -47,15 +50,19 @@ class Folder:
 
 def folder_graph(path: FilePath, side: str, encoding: str | None = None) -> Graph:
     folder = Folder(path, encoding)
-    number = 2 if side == "right" else 1
+    graph = _side_graph(folder, 2 if side == "right" else 1)
+    return replace(graph, inputs=Inputs.of(*folder.used))
+
+
+def _side_graph(folder: Folder, number: int) -> Graph:
     if folder.files.keys() & {f"rel_triples_{number}", f"attr_triples_{number}"}:
-        return statement_graph(path, _openea(folder, number))
+        return statement_graph(folder.path, _openea(folder, number))
     if f"ent_ids_{number}" in folder.files:
         return _dbp15k(folder, number)
     if len(codes := side_codes(folder)) == 2:
         return _attrgnn(folder, codes[number - 1])
     cause = f"is a folder with none of rel_triples_{number} (OpenEA), ent_ids_{number} or two id2entity_*.txt (DBP15K)"
-    raise InputError(cause, "Name a file, or the folder that holds those files.", file=path)
+    raise InputError(cause, "Name a file, or the folder that holds those files.", file=folder.path)
 
 
 def _openea(folder: Folder, number: int) -> Iterator[pl.DataFrame]:

@@ -11,14 +11,14 @@ from typing import Any
 import polars as pl
 
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath
+from samewise.core.files import FilePath, split_sheet
 from samewise.io.readers.cells import frame_table, is_frame, record_table
 from samewise.io.readers.delimited import parse_rows
 from samewise.io.readers.nesting import read_xml_text
 from samewise.io.readers.rdf import SYNTAXES, document_statements, read_statements
 from samewise.io.readers.streams import format_suffix, read_text
 from samewise.io.readers.table import Table, column_names
-from samewise.io.readers.tables import DELIMITED_SUFFIXES, TABLE_SUFFIXES, read_grid, split_sheet
+from samewise.io.readers.tables import DELIMITED_SUFFIXES, TABLE_SUFFIXES, read_grid
 
 Known = Callable[[str], bool]
 
@@ -31,12 +31,14 @@ _ROWS_COMPARED = 1000
 _DECISIONS = ["match", "review", "no"]
 
 
-def read_links(source: Any, *, encoding: str | None = None, known: Known | None = None) -> pl.DataFrame:
+def read_links(
+    source: Any, *, encoding: str | None = None, known: Known | None = None, notes: list[str] | None = None
+) -> pl.DataFrame:
     """Pairs from a path, a frame or an iterable of (left, right), in the source's order.
 
     The columns are `left`, `right` and `line`, and then `rank`, `confidence` and `decision` where the source has them.
     `right` is null where a row says that its left entity has no partner. `known` says whether an id names an entity
-    of either side, which settles whether a first row is a header.
+    of either side, which settles whether a first row is a header. `notes` gains those of the lines that were skipped.
     """
     if is_frame(source):
         table = frame_table(source, "the frame of links")
@@ -44,6 +46,8 @@ def read_links(source: Any, *, encoding: str | None = None, known: Known | None 
         table = _read_path(source, encoding, known)
     else:
         table = _listed_pairs(source)
+    if notes is not None:
+        notes += table.notes
     return _links(table)
 
 

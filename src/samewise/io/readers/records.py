@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 import polars.selectors as cs
 
 from samewise.core.errors import InputError
 from samewise.core.graph import Graph, TableLayout
+from samewise.io.readers.content_ids import content_ids
 from samewise.io.readers.names import unknown_name
 from samewise.io.readers.table import Table, fold_name, numbered
 
@@ -29,20 +29,30 @@ _ID_NAMES = [  # the surest first, matched against a name's words joined by _
 
 
 def table_graph(table: Table, side: str, id_column: str | None = None, ignore: Sequence[str] = ()) -> Graph:
-    key, ids = row_ids(table, side, id_column, ignore)
-    layout = TableLayout(tuple(table.cells.columns), key)
-    return Graph.from_triples(table.name, _values(table.cells, ids, key), ids=ids, table=layout)
+    """With every column. `id_column` None finds the column of ids, and "" says that there is none.
 
-
-def row_ids(table: Table, side: str, id_column: str | None, ignore: Sequence[str]) -> tuple[str | None, pl.Series]:
-    """The id column, if there is one, and each row's id.
-
-    `id_column` None finds the column, and "" says that there is none. `ignore` only excuses a faulty column `id`.
+    `ignore` bears on the ids alone: it excuses a faulty column `id`, and does not count in ids from the content.
     """
     if table.cells.is_empty():
         raise InputError("the table has no rows", "Check the path, or export it again.", file=table.name)
     key = _id_column(table, side, id_column, ignore)
-    return key, table.cells[key].rename("id") if key else _content_ids(table.cells)
+    ids = table.cells[key] if key else content_ids(table.cells, set(filter(None, map(table.column, ignore))))
+    layout = TableLayout(tuple(table.cells.columns), key, table.sheet, table.cells, table.typed)
+    return replace(_graph(table.name, layout, ids), notes=table.notes)
+
+
+def with_ids(graph: Graph, ids: pl.Series) -> Graph:
+    """A table's graph under other ids, which come in the order of its own."""
+    assert graph.table
+    return replace(_graph(graph.name, graph.table, ids), inputs=graph.inputs, notes=graph.notes)
+
+
+def _graph(name: str, layout: TableLayout, ids: pl.Series) -> Graph:
+    assert layout.cells is not None
+    ids = ids.rename("id")
+    order = ids.arg_sort()
+    in_order = replace(layout, cells=layout.cells[order], typed=None if layout.typed is None else layout.typed[order])
+    return Graph.from_triples(name, _values(layout.cells, ids, layout.id_column), ids=ids, table=in_order)
 
 
 def _values(cells: pl.DataFrame, ids: pl.Series, key: str | None) -> pl.DataFrame | None:
@@ -102,21 +112,3 @@ def _faulty_id(table: Table, key: str, side: str) -> InputError:
     return InputError(
         cause + (f" ({len(rows):,} rows in all)" if len(rows) > 5 else ""), remedy, file=table.name, place=place
     )
-
-
-def _content_ids(cells: pl.DataFrame) -> pl.Series:
-    """Users keep these ids in their decisions files, so the recipe must never change."""
-    parts = []
-    for name, position in sorted((fold_name(name), n) for n, name in enumerate(cells.columns)):
-        text = pl.nth(position)
-        text = text if cells.to_series(position).dtype == pl.String else text.list.sort().list.join("\x1d")
-        parts.append(pl.lit(name + "\x1f") + text)
-    joined = pl.concat_str(parts, separator="\x1e", ignore_nulls=True)
-    contents = numbered(cells).select(joined.str.replace_all("\r\n", "\n").str.normalize("NFC")).to_series()
-    seen: Counter[str] = Counter()
-    ids = []
-    for content in contents:
-        digest = hashlib.sha256(content.encode()).hexdigest()[:16]
-        seen[digest] += 1
-        ids.append(f"row-{digest}" if seen[digest] == 1 else f"row-{digest}-{seen[digest]}")
-    return pl.Series(ids, dtype=pl.String)

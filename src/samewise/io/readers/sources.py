@@ -4,25 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-import polars as pl
-
 from samewise.core.blocks import each
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath
+from samewise.core.files import FilePath, Inputs, split_sheet
 from samewise.core.graph import Graph
 from samewise.io.readers.cells import frame_table, is_frame
 from samewise.io.readers.folders import folder_graph
 from samewise.io.readers.json_records import json_table
 from samewise.io.readers.names import check_names, without
 from samewise.io.readers.rdf import SYNTAXES, document_statements, read_statements
-from samewise.io.readers.records import row_ids, table_graph
+from samewise.io.readers.records import table_graph
 from samewise.io.readers.streams import format_suffix, read_text
 from samewise.io.readers.table import Table
-from samewise.io.readers.tables import TABLE_SUFFIXES, read_table, split_sheet
+from samewise.io.readers.tables import TABLE_SUFFIXES, read_table
 from samewise.io.readers.triples import statement_graph
 
 Role = Literal["left", "right", "source"]
@@ -46,7 +45,7 @@ def read_graph(
     properties, and skips names that this source lacks.
     """
     ignore = [ignore] if isinstance(ignore, str) else ignore
-    return without(_whole_graph(source, side, id_column, ignore, encoding), ignore)
+    return without(read_whole(source, side, id_column, ignore, encoding), ignore)
 
 
 def read_graphs(
@@ -60,25 +59,16 @@ def read_graphs(
 ) -> tuple[Graph, Graph]:
     """Read both sides as `read_graph` does, and refuse a name in `ignore` that neither has."""
     sides: list[tuple[Any, Role, str | None]] = [(left, "left", left_id), (right, "right", right_id)]
-    first, second = each(lambda side: _whole_graph(*side, ignore, encoding), sides)
+    first, second = each(lambda side: read_whole(*side, ignore, encoding), sides)
     check_names([first, second], ignore, "--ignore")
     return without(first, ignore), without(second, ignore)
 
 
-def read_rows(
-    source: Any, *, side: Role, id_column: str | None = None, ignore: Sequence[str] = (), encoding: str | None = None
-) -> tuple[pl.DataFrame, pl.Series] | Graph:
-    """A table's rows in their order, with the id that `read_graph` gives each. Any other source gives its Graph.
-
-    No column is dropped: `ignore` counts only as far as it decides the ids.
-    """
+def read_whole(source: Any, side: Role, id_column: str | None, ignore: Sequence[str], encoding: str | None) -> Graph:
+    """With the ids that `read_graph` gives, but with the ignored columns or properties still in it."""
     read = _read(source, side, id_column, encoding)
-    return (read.cells, row_ids(read, side, id_column, ignore)[1]) if isinstance(read, Table) else read
-
-
-def _whole_graph(source: Any, side: Role, id_column: str | None, ignore: Sequence[str], encoding: str | None) -> Graph:
-    read = _read(source, side, id_column, encoding)
-    return table_graph(read, side, id_column, ignore) if isinstance(read, Table) else read
+    graph = table_graph(read, side, id_column, ignore) if isinstance(read, Table) else read
+    return graph if graph is source else replace(graph, inputs=Inputs.of(graph, source))
 
 
 def _read(source: Any, side: Role, id_column: str | None, encoding: str | None) -> Graph | Table:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -26,9 +26,19 @@ class Table:
     cells: pl.DataFrame
     lines: pl.Series  # where each row starts, counted from 1
     unit: str = "line"  # or "row", where a source has no lines
+    typed: pl.DataFrame | None = None  # the same cells with their own types, where a source has types
+    sheet: str | None = None
+    notes: tuple[str, ...] = ()  # for the summary
 
     @classmethod
-    def of(cls, name: FilePath, cells: pl.DataFrame, lines: pl.Series | None = None, unit: str = "line") -> Table:
+    def of(
+        cls,
+        name: FilePath,
+        cells: pl.DataFrame,
+        lines: pl.Series | None = None,
+        unit: str = "line",
+        typed: Mapping[str, pl.Series] | None = None,
+    ) -> Table:
         """Trim the cells, drop the empty rows and hold the limit on cell size."""
         if lines is None:
             lines = pl.int_range(1, cells.height + 1, eager=True)
@@ -39,13 +49,15 @@ class Table:
         size = pl.max_horizontal(cs.string().str.len_chars(), cs.list().list.join("").str.len_chars())
         sizes = cells.select(size).to_series()
         cells.columns = names
-        table = cls(str(name), cells, lines.cast(pl.Int64).rename("line"), unit)
+        own = pl.DataFrame([typed.get(column.name, column) for column in cells]) if typed else None
+        table = cls(str(name), cells, lines.cast(pl.Int64).rename("line"), unit, own)
         if len(huge := (sizes > MAX_CELL_CHARACTERS).arg_true()):
             raise huge_cell(name, table.place(huge[0]))
         return table.filter(sizes.is_not_null())
 
     def filter(self, keep: pl.Series) -> Table:
-        return replace(self, cells=self.cells.filter(keep), lines=self.lines.filter(keep))
+        typed = None if self.typed is None else self.typed.filter(keep)
+        return replace(self, cells=self.cells.filter(keep), lines=self.lines.filter(keep), typed=typed)
 
     def place(self, *rows: int) -> str:
         """Where some rows are, for a message: "line 4", or "lines 4 and 9"."""

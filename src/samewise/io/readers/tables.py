@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import io
-import re
 from pathlib import Path
 
 import polars as pl
 
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath
+from samewise.core.files import FilePath, split_sheet
 from samewise.io.readers.cells import frame_table
 from samewise.io.readers.delimited import parse_rows
 from samewise.io.readers.json_records import json_table
@@ -19,7 +18,8 @@ from samewise.io.readers.table import Table, check_shape
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", "")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 PARQUET_SUFFIXES = (".parquet", ".pq")
-TABLE_SUFFIXES = (*DELIMITED_SUFFIXES, *JSON_SUFFIXES, *PARQUET_SUFFIXES, ".xlsx", ".xlsm")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (*DELIMITED_SUFFIXES, *JSON_SUFFIXES, *PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES)
 
 
 def read_table(path: FilePath, encoding: str | None = None) -> Table:
@@ -32,7 +32,7 @@ def read_grid(path: FilePath, encoding: str | None = None) -> tuple[Table, bool]
     """The rows of a table, and whether its format names the columns. If not, any header is the first row."""
     file, sheet = split_sheet(path)
     suffix = format_suffix(file)
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in WORKBOOK_SUFFIXES:
         from samewise.io.readers.workbooks import sheet_rows
 
         return sheet_rows(file, sheet), False
@@ -41,12 +41,6 @@ def read_grid(path: FilePath, encoding: str | None = None) -> tuple[Table, bool]
     if suffix in JSON_SUFFIXES:
         return json_table(read_text(path, encoding), path), True
     return parse_rows(read_text(path, encoding), path), False
-
-
-def split_sheet(path: FilePath) -> tuple[FilePath, str | None]:
-    """`book.xlsx#People` as the file and the sheet."""
-    named = re.fullmatch(r"(.+\.xls[xm])#([^/\\]+)", str(path), re.IGNORECASE)
-    return (named[1], named[2]) if named and not Path(path).exists() else (path, None)
 
 
 def _parquet(path: FilePath) -> pl.DataFrame:

@@ -5,17 +5,21 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from os import PathLike
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath
-from samewise.io.readers.streams import decode, read_bytes
-from samewise.io.writers.spreadsheet import unguard_table
+from samewise.core.files import FilePath, split_sheet
+from samewise.io.readers.cells import frame_table, is_frame
+from samewise.io.readers.streams import decode, format_suffix, read_bytes
+from samewise.io.readers.table import Table
+from samewise.io.readers.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, read_table
+from samewise.io.writers.spreadsheet import guard_table, unguard_table
 
 VERDICTS = ("same", "different", "unsure", "undo")
 
@@ -50,12 +54,21 @@ class Layout(NamedTuple):
     lines: int  # without a half-written one
 
 
-def read_verdicts(path: FilePath, encoding: str | None = None, *, unordered: bool = False) -> Verdicts:
+def read_verdicts(source: Any, encoding: str | None = None, *, unordered: bool = False) -> Verdicts:
     """A pair's last row holds, and `undo` leaves it without a verdict. A half-written last line is only a warning.
 
-    With `unordered`, as within one source, (a, b) and (b, a) are one pair.
+    `source` is a path or a frame. With `unordered`, as within one source, (a, b) and (b, a) are one pair.
     """
-    return replace(parse(lines_of(read_bytes(path), path, encoding), path)[0], unordered=unordered)
+    if is_frame(source):
+        verdicts = _of_table(frame_table(source, "the frame of verdicts"))
+    elif not isinstance(source, str | PathLike):
+        remedy = "Pass a path, or a data frame with the columns left, right and verdict."
+        raise InputError(f"the decisions are of the type {type(source).__name__}", remedy)
+    elif format_suffix(split_sheet(source)[0]) in (*WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES):
+        verdicts = _of_table(read_table(source))
+    else:
+        verdicts = parse(lines_of(read_bytes(source), source, encoding), source)[0]
+    return replace(verdicts, unordered=unordered)
 
 
 def lines_of(raw: bytes, path: FilePath, encoding: str | None = None) -> list[str]:
@@ -74,6 +87,25 @@ def parse(lines: list[str], path: FilePath) -> tuple[Verdicts, Layout]:
     delimiter = next((mark for mark in "\t,;" if mark in first), "\t")
     records = _records(lines, delimiter, unfinished_line, path)
     columns = _header(*next(records, (1, [])), path)
+    verdicts = _verdicts(records, columns, path, "line", unfinished_line, lines[-1])
+    return verdicts, Layout(columns, delimiter, len(lines) - len(verdicts.warnings))
+
+
+def _of_table(table: Table) -> Verdicts:
+    columns = _header(None, table.cells.columns, table.name)
+    cells = table.cells.with_columns(pl.selectors.list().list.join(", ")).fill_null("")
+    verdicts = _verdicts(zip(table.lines, cells.iter_rows(), strict=True), columns, table.name, table.unit)
+    return replace(verdicts, rows=guard_table(verdicts.rows), warnings=table.notes)
+
+
+def _verdicts(
+    records: Iterable[tuple[int, Sequence[str]]],
+    columns: list[str],
+    path: FilePath,
+    unit: str,
+    unfinished_line: int | None = None,
+    last_line: str = "",
+) -> Verdicts:
     rows, faults, warnings = [], [], []
     for line, cells in records:
         named = dict(reversed(list(zip(columns, cells, strict=False))))
@@ -81,21 +113,20 @@ def parse(lines: list[str], path: FilePath) -> tuple[Verdicts, Layout]:
         if left and right and verdict in VERDICTS:
             rows.append((left, right, verdict, line, named.get("by", "")))
         elif line == unfinished_line and any(word != verdict and word.startswith(verdict) for word in VERDICTS):
-            warnings.append(f"{path}, line {line}: the last line is half-written and was left out: {lines[-1][:200]!r}")
+            warnings.append(f"{path}, line {line}: the last line is half-written and was left out: {last_line[:200]!r}")
         elif (left.lower(), right.lower(), verdict) != _COLUMNS:  # files put end to end repeat their header
-            faults.append((line, _fault(left, right, verdict)))
+            faults.append((f"{unit} {line}", _fault(left, right, verdict)))
     if faults:
         raise _bad_rows(faults, path)
-    verdicts = Verdicts(pl.DataFrame(rows, _SCHEMA, orient="row"), str(path), tuple(warnings))
-    return verdicts, Layout(columns, delimiter, len(lines) - len(warnings))
+    return Verdicts(pl.DataFrame(rows, _SCHEMA, orient="row"), str(path), tuple(warnings))
 
 
-def _header(line: int, cells: list[str], path: FilePath) -> list[str]:
+def _header(line: int | None, cells: list[str], path: FilePath) -> list[str]:
     names = [name.lower() for name in cells]
     if missing := [name for name in _COLUMNS if name not in names]:
         cause = f"the header lacks {', '.join(missing)}" if cells else "the file is empty"
         remedy = "Start it with the header left, right, verdict, with tabs between them."
-        raise InputError(cause, remedy, file=path, place=f"line {line}")
+        raise InputError(cause, remedy, file=path, place=f"line {line}" if line else None)
     return names
 
 
@@ -123,9 +154,9 @@ def _fault(left: str, right: str, verdict: str) -> str:
     return f"{verdict[:40]!r} is no verdict" if verdict else "the verdict is missing"
 
 
-def _bad_rows(faults: list[tuple[int, str]], path: FilePath) -> InputError:
-    (first_line, first), *others = faults[:_FAULTS_SHOWN]
-    cause = "; ".join([first, *(f"line {line}: {fault}" for line, fault in others)])
+def _bad_rows(faults: list[tuple[str, str]], path: FilePath) -> InputError:
+    (first_place, first), *others = faults[:_FAULTS_SHOWN]
+    cause = "; ".join([first, *(f"{place}: {fault}" for place, fault in others)])
     if len(faults) > _FAULTS_SHOWN:
         cause += f" ({len(faults):,} bad rows in all)"
-    return InputError(cause, _REMEDY, file=path, place=f"line {first_line}")
+    return InputError(cause, _REMEDY, file=path, place=first_place)

@@ -16,13 +16,13 @@ def write_alignment(alignment: Alignment, path: Output = None) -> None:
     """
     ending = check_output(path)
     if ending in TABLE_FORMATS:
-        write_table(alignment.links, path)
+        write_table(alignment.as_text.links, path, alignment.links)
         return
 
     # Imported late, so that writing a table loads no RDF, YAML or XML library.
     from samewise.io.writers import alignment_xml, iris, rdf, sssom
 
-    matches = alignment.matches
+    matches = alignment.as_text.matches
     pairs = matches.with_columns(iris.to_iris(matches["left"], "left"), iris.to_iris(matches["right"], "right"))
     with opened(path) as stream:
         if ending in GRAPH_FORMATS:

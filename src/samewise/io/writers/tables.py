@@ -18,13 +18,19 @@ from samewise.io.writers.spreadsheet import guard_table
 _ROWS_AT_ONCE, _BLOCKS_AT_ONCE, _ROW_GROUP = 25_000, 8, 200_000
 
 
-def write_table(frame: pl.DataFrame, path: Output = None) -> None:
-    """Write in the format that the extension names, or as TSV to standard output."""
+def write_table(frame: pl.DataFrame, path: Output = None, typed: pl.DataFrame | None = None) -> None:
+    """Write in the format that the extension names, or as TSV to standard output.
+
+    Parquet gets `typed` if there is one: the same table, with the sources' types where `frame` has text.
+    """
     ending = check_output(path, TABLE_FORMATS)
     with opened(path) as stream:
         if ending == ".parquet":
             # Row groups follow the frame's chunks, and those follow the number of threads.
-            frame.rechunk().write_parquet(stream, row_group_size=_ROW_GROUP)
+            (frame if typed is None else typed).rechunk().write_parquet(
+                whole := io.BytesIO(), row_group_size=_ROW_GROUP
+            )
+            stream.write(whole.getbuffer())  # Polars would turn a failed write into an error of its own
         elif ending == ".xlsx":
             from samewise.io.writers.workbook import write_workbook
 

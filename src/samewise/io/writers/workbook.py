@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import io
 from datetime import datetime
 from typing import BinaryIO
 
 import polars as pl
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
 from samewise.core.errors import InputError
 from samewise.io.writers.formats import Output
@@ -24,6 +26,14 @@ def write_workbook(frame: pl.DataFrame, stream: BinaryIO, path: Output) -> None:
     longest = texts.select(pl.all().str.len_chars().max().fill_null(0)).row(0)
     widths = [max(length, len(name)) for length, name in zip(longest, frame.columns, strict=True)]
     _check_size(frame, widths, path)
+    try:
+        _write_sheet(frame, texts, widths, whole := io.BytesIO())
+    except FileCreateError as error:
+        raise error.args[0] from error  # the OSError of its temporary files
+    stream.write(whole.getbuffer())
+
+
+def _write_sheet(frame: pl.DataFrame, texts: pl.DataFrame, widths: list[int], stream: BinaryIO) -> None:
     with xlsxwriter.Workbook(stream, {"constant_memory": True, "use_zip64": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # the clock would change the bytes
         sheet = book.add_worksheet()

@@ -8,21 +8,20 @@ import polars as pl
 
 from samewise.core.graph import Graph
 from samewise.io.readers.table import column_names
-from samewise.pipeline.joining.sources import Source
+from samewise.pipeline.joining.sources import rows_of
 
 
-def joined_table(left: Source, right: Source, matches: pl.DataFrame, how: str) -> pl.DataFrame:
+def joined_table(left: Graph, right: Graph, matches: pl.DataFrame, how: str, *, typed: bool) -> pl.DataFrame:
     """`matches` holds positions. Rows come in the order of their left ids, and right rows without a partner last."""
     parts = [matches]
     if how != "inner":
-        parts.append(without_partner(left.graph, matches["left"]).to_frame())
+        parts.append(without_partner(left, matches["left"]).to_frame())
     if how == "outer":
-        parts.append(without_partner(right.graph, matches["right"]).to_frame())
-    order = [*_id_order(left.graph, "left"), *_id_order(right.graph, "right")]
+        parts.append(without_partner(right, matches["right"]).to_frame())
+    order = [*_id_order(left, "left"), *_id_order(right, "right")]
     pairs = pl.concat(parts, how="diagonal").sort(order, nulls_last=True)
-    columns = [
-        (side, cells) for side, source in (("left", left), ("right", right)) for cells in source.rows(pairs[side])
-    ]
+    sides = ("left", left), ("right", right)
+    columns = [(side, cells) for side, source in sides for cells in rows_of(source, pairs[side], typed=typed)]
     uses = Counter(["confidence", *(cells.name.casefold() for _, cells in columns)])
     names = column_names(
         f"{cells.name}_{side}" if uses[cells.name.casefold()] > 1 else cells.name for side, cells in columns

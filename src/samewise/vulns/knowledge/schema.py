@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
 import polars as pl
@@ -13,6 +13,7 @@ from samewise.io.writers.formats import Output
 from samewise.io.writers.rdf import PREFIXES, write_graph
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.catalog.store import Folder
+from samewise.vulns.inputs import inputs_of
 from samewise.vulns.knowledge.extraction import Artifacts, artifacts_of
 from samewise.vulns.knowledge.gazetteer import Gazetteer
 from samewise.vulns.knowledge.words import words
@@ -34,17 +35,19 @@ class SecurityGraph:
 
     def write(self, path: Output = None) -> None:
         """Write .nt or .ttl; N-Triples on standard output without a path."""
+        self.graph.inputs.protect(path)
         write_graph(self.graph, path)
 
 
 def graph(reports: Sources, catalog: Catalog | Folder = None, *, progress: Progress = silent) -> SecurityGraph:
     """One vulnerability node for each report, with what its fields state and its text adds."""
-    gazetteer = Gazetteer(Catalog.open(catalog).names())
+    known = Catalog.open(catalog)
+    gazetteer = Gazetteer(known.names())
     reading, triples = read_reports(reports), _Triples()
     for done, report in enumerate(reading.reports):
         progress("Extracting", done, len(reading.reports))
         triples.add_report(report, artifacts_of(report, gazetteer))
-    return SecurityGraph(triples.graph(), reading.problems)
+    return SecurityGraph(replace(triples.graph(), inputs=inputs_of(reading, known)), reading.problems)
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from os import PathLike
 from pathlib import Path
@@ -14,7 +14,7 @@ import polars as pl
 
 from samewise.core.alignment import Alignment
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath
+from samewise.core.files import FilePath, Inputs
 from samewise.core.progress import Progress, silent
 from samewise.io.readers.streams import read_text
 from samewise.io.verdicts import Verdicts
@@ -23,6 +23,7 @@ from samewise.pipeline.scale import running
 from samewise.vulns.catalog.store import Catalog, Folder
 from samewise.vulns.ceam import is_network
 from samewise.vulns.citations import cve_ids
+from samewise.vulns.inputs import inputs_of
 from samewise.vulns.matching.claims import cited_by_another, claims
 from samewise.vulns.matching.links import decide, links, open_siblings
 from samewise.vulns.matching.verdicts import Said
@@ -45,6 +46,7 @@ class Matches:
     siblings: dict[str, tuple[str, ...]]  # for a report that is left with a choice, the CVEs to choose among
     problems: list[Problem]  # the records that could not be read
     warnings: tuple[str, ...] = ()
+    inputs: Inputs = field(default=Inputs(), repr=False)
 
     @property
     def links(self) -> pl.DataFrame:
@@ -62,6 +64,7 @@ class Matches:
 
     def write(self, path: FilePath | None = None) -> None:
         """Write the links in the format that the extension names; without a path, to standard output."""
+        self.inputs.protect(path)
         write_alignment(self.alignment, path)
 
 
@@ -105,6 +108,7 @@ class Matcher:
         device: str | None = None,
     ) -> None:
         self.catalog, self._excluded = Catalog.open(catalog), listed_cves(exclude)
+        self._inputs = inputs_of(None, self.catalog, model, exclude)
         self._ranker: Ranker | NetworkRanker
         if method == "default":
             if model and Path(model).is_dir():
@@ -147,7 +151,7 @@ class Matcher:
         siblings = {left: tuple(cves) for left, cves in open_siblings(pairs).select("left", "siblings").iter_rows()}
         alignment = Alignment(links(pairs, reading.reports, index, top), "reports", "CVE")
         warnings = said.warnings + _newer_than(self._newest, [question.report for question in known.questions])
-        return Matches(alignment, siblings, reading.problems, warnings)
+        return Matches(alignment, siblings, reading.problems, warnings, Inputs.of(reading, self._inputs, decisions))
 
     def rank(self, questions: Sequence[Question], top: int, progress: Progress) -> pl.DataFrame:
         if not isinstance(self._ranker, Ranker):

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
 from samewise.core.errors import InputError
+from samewise.core.files import Inputs
 from samewise.vulns.archives import documents, noting_damage
 from samewise.vulns.readers.kinds import Collector
 from samewise.vulns.readers.threads import with_thread_answers
@@ -27,6 +28,7 @@ class Reading:
     problems: list[Problem]
     records: int = 0  # more than the reports where records repeat or a check stands once for each host
     warnings: tuple[str, ...] = ()
+    inputs: Inputs = field(default=Inputs(), compare=False, repr=False)
 
 
 def read_reports(sources: Sources, encoding: str | None = None) -> Reading:
@@ -34,18 +36,24 @@ def read_reports(sources: Sources, encoding: str | None = None) -> Reading:
     if isinstance(sources, Reading):
         return sources
     collector = Collector(encoding)
+    given: list[Source] = []
     if type(sources).__name__ in ("DataFrame", "LazyFrame"):
         from samewise.vulns.readers.tables import frame_rows
 
         collector.table(frame_rows(sources), "the data frame")
     else:
-        _collect([sources] if isinstance(sources, str | PathLike | Report | Mapping) else list(sources), collector)
+        given = [sources] if isinstance(sources, str | PathLike | Report | Mapping) else list(sources)
+        _collect(given, collector)
     reports, clashes = collector.copies.reports()
     problems = list(dict.fromkeys(collector.problems))
     if problems and not reports:
         others = f" {len(problems) - 1:,} more could not be read, and no report could." * (len(problems) > 1)
         raise InputError(f"{problems[0].cause}{others}", file=problems[0].file, place=problems[0].place)
-    return Reading(with_thread_answers(reports), problems, collector.copies.records, _warnings(collector, clashes))
+    files = {source.file for source in given if isinstance(source, Report) and source.file}
+    inputs = Inputs.under(*given, *files)
+    return Reading(
+        with_thread_answers(reports), problems, collector.copies.records, _warnings(collector, clashes), inputs
+    )
 
 
 def _collect(sources: list[Source], collector: Collector) -> None:

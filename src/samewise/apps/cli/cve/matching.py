@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from samewise.apps.cli.console import progress_bars, say
-from samewise.apps.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports, count, finish, read
+from samewise.apps.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports, count, finish, inputs, read
 from samewise.apps.cli.options import Ray, Work
-from samewise.core.files import refuse_overwriting
 
 if TYPE_CHECKING:
     from samewise.vulns.matching import Matches
@@ -68,7 +67,7 @@ def match(
     from samewise.vulns.matching import match
 
     check_output(output)
-    refuse_overwriting([*reports, decisions, exclude], [output])
+    inputs(reports, catalog, decisions, exclude, model).protect(output, work)
     opened, reading = Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
         found = match(
@@ -116,13 +115,13 @@ def train(
     from samewise.vulns.ceam import is_network
     from samewise.vulns.training import train
 
+    inputs(reports, catalog, hold_out, *(links or ())).protect(output)
     if is_network(method, {"device": device}, {"fresh": fresh}):
         from samewise.papers.methods.ceam.model import FORMAT
 
         FORMAT.prepare(output)
     else:
         check_output(output, (".json",))
-    refuse_overwriting(reports, [output])
     opened, reading = Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
         done = train(

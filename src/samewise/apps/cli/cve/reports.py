@@ -9,8 +9,7 @@ from typing import Annotated
 import typer
 
 from samewise.apps.cli.console import progress_bars, say
-from samewise.apps.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports, count, finish, read
-from samewise.core.files import refuse_overwriting
+from samewise.apps.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports, count, finish, inputs, read
 
 commands = typer.Typer()
 
@@ -40,7 +39,7 @@ def merge(
     from samewise.vulns.flaws import FLAW_FORMATS
 
     check_output(output, FLAW_FORMATS)
-    refuse_overwriting([*reports, decisions, exclude], [output])
+    inputs(reports, catalog, decisions, exclude, model).protect(output)
     known, reading = vulns.Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
         merged = vulns.merge(reading, known, decisions=decisions, exclude=exclude or (), model=model, progress=progress)
@@ -82,7 +81,7 @@ def audit(
     from samewise.io.writers.formats import TABLE_FORMATS, check_output
 
     check_output(output, TABLE_FORMATS)
-    refuse_overwriting([*reports, decisions], [output])
+    inputs(reports, catalog, decisions, model).protect(output)
     known, reading = vulns.Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
         result = vulns.audit(reading, known, decisions=decisions, model=model, progress=progress)
@@ -104,7 +103,7 @@ def graph(
     from samewise.io.writers.formats import GRAPH_FORMATS, check_output
 
     check_output(output, GRAPH_FORMATS)
-    refuse_overwriting(reports, [output])
+    inputs(reports, catalog).protect(output)
     known, reading = vulns.Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
         result = vulns.graph(reading, known, progress=progress)

@@ -9,11 +9,10 @@ import typer
 
 from samewise.apps.cli.console import progress_bars
 from samewise.apps.cli.cve.reports import Model
-from samewise.apps.cli.cve.shared import CatalogFolder, Encoding, Reports, finish, read
+from samewise.apps.cli.cve.shared import CatalogFolder, Encoding, Reports, finish, inputs, read
 from samewise.apps.cli.listening import Host, Port, Token
 from samewise.apps.cli.options import option
 from samewise.apps.cli.review import Decisions, Sample, hold_review
-from samewise.core.files import refuse_overwriting
 
 commands = typer.Typer()
 
@@ -39,7 +38,7 @@ def review(
     from samewise.apps.web.server import Server
     from samewise.io.verdicts.journal import Journal
 
-    refuse_overwriting([*reports, exclude, model], [decisions])
+    inputs(reports, catalog, exclude, model).protect(decisions)
     server = Server(host, port, token)
     matcher, reading = subject.RememberingMatcher(catalog, model, exclude or ()), read(reports, encoding)
     with progress_bars() as progress:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from samewise.apps.cli.console import say
+from samewise.core.files import Inputs
 
 if TYPE_CHECKING:
     from samewise.vulns.readers import Reading
@@ -36,6 +37,13 @@ Encoding = Annotated[
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def inputs(reports: Sequence[Path], catalog: Path | None, *others: Path | None) -> Inputs:
+    """All that a command will read, so that it can refuse an output before any work is done."""
+    from samewise.vulns.inputs import inputs_of
+
+    return inputs_of(Inputs.under(*reports), catalog, *others)
 
 
 def read(paths: Sequence[Path], encoding: str | None = None) -> Reading:
