@@ -118,7 +118,8 @@ def test_matching_resumes_with_the_blocks_that_are_missing(reports_and_catalog, 
 
 
 def test_what_cannot_work_is_refused_at_once(run, tmp_path):
-    done = run("align", *PRODUCTS, "--work", PRODUCTS[0])
+    (tmp_path / "file").touch()
+    done = run("align", *PRODUCTS, "--work", tmp_path / "file")
     assert (done.code, "it is a file" in done.err) == (2, True)
     done = run("align", *PRODUCTS, "--work", tmp_path, "--method", "mtranse")
     assert (done.code, "takes no --work" in done.err) == (2, True)
