@@ -9,8 +9,7 @@ from samewise.core.errors import InputError
 from samewise.vulns import index, match, train
 
 CVES, REPORTS = linked_world(190)
-FORMAT_1 = Path(__file__).with_name("ranker-format-1.json")
-FORMAT_2 = FORMAT_1.with_name("ranker-format-2.json")
+FORMAT_2 = Path(__file__).with_name("ranker-format-2.json")
 
 
 @pytest.fixture(scope="module")
@@ -86,11 +85,10 @@ def test_links_the_wrong_way_round_are_refused(catalog, tmp_path):
         train(REPORTS, catalog, links=tmp_path / "links.tsv")
 
 
-@pytest.mark.parametrize("model", [FORMAT_1, FORMAT_2])
-def test_a_stored_ranker_still_gives_its_answer(catalog, model):
-    # The one tree scores 3 for the right CVE and -30 elsewhere: 1 / (1 + e^-3). In format 1 it asks for nearly all
-    # of the title. In 2 it asks for 2.9, and gets 1 from the screening and (2 * 3 + 1 * 2) / 4 from "SQL injection".
-    first = match(blind(REPORTS[:1]), catalog, model=model).links.row(0)
+def test_a_stored_ranker_still_gives_its_answer(catalog):
+    # The one tree scores 3 for the right CVE and -30 elsewhere: 1 / (1 + e^-3). It asks for 2.9, and gets
+    # 1 from the screening and (2 * 3 + 1 * 2) / 4 from "SQL injection".
+    first = match(blind(REPORTS[:1]), catalog, model=FORMAT_2).links.row(0)
     assert first[1:5] == (REPORTS[0]["cve"], 1, 0.9526, "match")
 
 

@@ -45,11 +45,6 @@ class Associations:
     cves: Vocabulary
 
     @classmethod
-    def none(cls) -> Associations:
-        nothing = Vocabulary(np.empty(0, np.uint64), np.empty((0, 1), np.float32))
-        return cls(1, nothing, nothing)
-
-    @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Associations:
         if not 1 <= (width := stored["width"]) <= 1024:
             raise ValueError("the vectors have an impossible width")

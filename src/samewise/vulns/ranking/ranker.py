@@ -26,7 +26,7 @@ from samewise.vulns.ranking.overlap import Overlap
 from samewise.vulns.ranking.queries import Queries, Trust
 from samewise.vulns.ranking.ragged import Array
 
-FORMAT = 2  # 1 had no associations
+FORMAT = 2
 SHIPPED = Path(__file__).parents[1] / "data" / "ranker.json"
 SHORTLIST = 12
 _FORESTS = "screening", "ranking", "confidence"
@@ -95,9 +95,7 @@ class Ranker:
                 raise InputError("this ranker was trained by a newer samewise", "Upgrade samewise.", file=path)
             keys, factors = np.array(stored["trust"]["keys"], np.uint64), np.array(stored["trust"]["factors"], float)
             trust = Trust(keys.reshape(len(keys)), factors.reshape(len(keys)))
-            associations = (
-                Associations.from_json(stored["associations"]) if stored["format"] > 1 else Associations.none()
-            )
+            associations = Associations.from_json(stored["associations"])
             return cls(trust, associations, *(Forest.from_json(stored[name]) for name in _FORESTS))
         except InputError:
             raise
