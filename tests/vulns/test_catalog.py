@@ -1,7 +1,9 @@
 import gzip
 import json
 import shutil
+from dataclasses import replace
 from datetime import date, datetime
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -148,6 +150,41 @@ def test_the_newest_record_wins_whichever_comes_first(tmp_path):
         for cves in updates:
             catalog = update_catalog(tmp_path / name, cves)
         assert catalog.get("CVE-2031-0001").description == "2032"
+
+
+def dated(day, status, **fields):
+    return Cve("CVE-2031-0001", f"Of day {day}.", status=status, modified=datetime(2031, 1, day), **fields)
+
+
+OURS, THEIRS = (Affected("heron", "quillgate", ("<2.4",)),), (Affected("Heron Labs", "Quillgate"),)
+
+
+@pytest.mark.parametrize(
+    "records, filled",
+    [
+        (  # the CVE List's correction counts, although NVD's record is later still
+            [
+                dated(1, "Published", title="Old", credits=("a",)),
+                dated(2, "Published", title="New", affected=THEIRS),
+                dated(3, "Deferred"),
+            ],
+            {"title": "New", "affected": THEIRS},
+        ),
+        (
+            [dated(1, "Analyzed", affected=OURS, cwes=("CWE-78",)), dated(2, "Published", cwes=("CWE-77",))],
+            {"affected": OURS},
+        ),
+        ([dated(1, "Published", title="T", affected=THEIRS), dated(2, "Analyzed", affected=OURS)], {"title": "T"}),
+        ([dated(1, "Analyzed", affected=OURS), dated(2, "Modified")], {}),  # a source may take back what it said
+        ([dated(1, "Published", title="T"), dated(2, "Rejected")], {}),
+    ],
+)
+def test_one_source_fills_what_the_other_leaves_empty_in_any_order(tmp_path, records, filled):
+    for number, order in enumerate(permutations(records)):
+        for cves in [order[0]], order[1:2], [Cve("CVE-2030-0001")], order[2:]:
+            catalog = update_catalog(tmp_path / str(number), cves)
+        assert catalog.get("CVE-2031-0001") == replace(records[-1], **filled)
+    assert update_catalog(tmp_path / "together", records).get("CVE-2031-0001") == replace(records[-1], **filled)
 
 
 def test_the_order_of_the_records_does_not_change_a_byte(tmp_path):

@@ -11,7 +11,7 @@ from typing import Any
 from samewise.core.errors import InputError
 from samewise.vulns.archives import Paths
 from samewise.vulns.catalog.cpe import parse_cpe
-from samewise.vulns.catalog.record import REJECTED, Affected, Cve
+from samewise.vulns.catalog.record import PUBLISHED, REJECTED, Affected, Cve
 from samewise.vulns.citations import cve_ids, cwe_ids
 from samewise.vulns.cvss import rating
 from samewise.vulns.report import Cvss, Problem
@@ -111,7 +111,7 @@ def _from_json5(record: Json) -> Cve:
     return _cve(
         meta["cveId"],
         _english(_list(cna, "rejectedReasons") if rejected else cna["descriptions"]),
-        REJECTED if rejected else "Published",
+        REJECTED if rejected else PUBLISHED,
         successors=cve_ids(" ".join(_list(cna, "replacedBy"))),
         title=(cna.get("title") or "").strip(),
         published=_day(meta.get("datePublished")),

@@ -13,6 +13,7 @@ import polars as pl
 from samewise.vulns.report import Cvss
 
 REJECTED = "Rejected"
+PUBLISHED = "Published"  # the CVE List's status for all others, which NVD does not use
 _TEXTS = pl.List(pl.String)
 SCHEMA = pl.Schema(
     {

@@ -16,7 +16,8 @@ from samewise.core.errors import InputError
 from samewise.core.progress import Progress, silent
 from samewise.vulns.archives import Paths
 from samewise.vulns.catalog.bulk import read_in_bulk
-from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, as_json, from_frame, to_frame
+from samewise.vulns.catalog.combining import combine
+from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, as_json, to_frame
 from samewise.vulns.catalog.store import PREFIX, Catalog, Folder, Manifest, damaged, locate
 from samewise.vulns.ranking.index import INDEX_VERSION
 from samewise.vulns.ranking.indexing import write_index
@@ -62,7 +63,7 @@ def update_catalog(
     state: Mapping[str, str] | None = None,
     progress: Progress = silent,
 ) -> Catalog:
-    """Add records to the catalogue in `folder`, or found it. Of two records of one CVE, the later modified wins.
+    """Add records to the catalogue in `folder`, or found it. `combine` settles between records of one CVE.
 
     `state` is stored in the same step. It is read after the last record, so the source of the records may fill it.
     """
@@ -141,16 +142,31 @@ def _spill(frames: Iterable[pl.DataFrame], folder: Path) -> dict[str, list[Path]
 
 
 def _merge(files: tuple[Path | None, list[Path], Path]) -> bool:
-    """Write one year's newest records, and tell whether they differ from the stored ones."""
+    """Write one year's records, and tell whether they differ from the stored ones."""
     stored, arrivals, target = files
+    has_originals = stored and _originals(stored).exists()
     if stored and not arrivals:
         shutil.copyfile(stored, target)
+        if has_originals:
+            shutil.copyfile(_originals(stored), _originals(target))
         return False
     old = _read(stored) if stored else SCHEMA.to_frame()
-    new = _newest(pl.concat([old, *(pl.read_ipc(file.read_bytes()) for file in arrivals)]))
+    old_originals = _read(_originals(stored)) if stored and has_originals else SCHEMA.to_frame()
+    known = old.join(old_originals, on="id", how="anti"), old_originals
+    new, originals = combine(pl.concat([*known, *(pl.read_ipc(file.read_bytes()) for file in arrivals)]))
+    _write(new, target)
+    if not originals.is_empty():
+        _write(originals, _originals(target))
+    return not (new.equals(old) and originals.equals(old_originals))
+
+
+def _originals(year: Path) -> Path:
+    return year.with_suffix(".originals.parquet")
+
+
+def _write(records: pl.DataFrame, target: Path) -> None:
     with target.open("wb") as file:
-        new.write_parquet(file, row_group_size=1024, compression_level=1)
-    return not new.equals(old)
+        records.write_parquet(file, row_group_size=1024, compression_level=1)
 
 
 def _read(file: Path) -> pl.DataFrame:
@@ -158,15 +174,6 @@ def _read(file: Path) -> pl.DataFrame:
         return pl.read_parquet(file.read_bytes())
     except (FileNotFoundError, pl.exceptions.PolarsError) as error:
         raise damaged(file.parents[1], error) from error
-
-
-def _newest(records: pl.DataFrame) -> pl.DataFrame:
-    stamp = pl.col("modified").to_physical().fill_null(0)
-    records = records.filter(stamp == stamp.max().over("id"))
-    tied = pl.col("id").is_duplicated()
-    # Records of the same moment are ordered by their content, so that the order of the files does not matter.
-    objects = sorted(map(as_json, from_frame(records.filter(tied))), key=lambda text: (len(text), text))
-    return pl.concat([records.filter(~tied), to_frame(objects).unique("id", keep="last")]).sort("id")
 
 
 def _index(files: list[Path], folder: Path, progress: Progress) -> None:
