@@ -10,8 +10,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from samewise.vulns import Catalog, sync
-from samewise.vulns.catalog import update_catalog
+from samewise.vulns import Catalog, Cve, sync
+from samewise.vulns.catalog import Affected, update_catalog
 from samewise.vulns.nvd import client
 
 KEY = "right-key"
@@ -36,10 +36,10 @@ class Nvd(BaseHTTPRequestHandler):
             fault = fault()
         if isinstance(fault, int):
             return self.reply(fault, b"<html>busy</html>", {"Retry-After": "40"} if fault == 429 else {})
-        status, body, headers = self.api(query) if name == "api" else self.feed(name, fault)
+        status, body, headers = self.api(query, fault) if name == "api" else self.feed(name, fault)
         self.reply(status, b"<html>" if fault == "html" else body, headers, cut=fault == "cut")
 
-    def api(self, query):
+    def api(self, query, fault):
         if self.headers.get("apiKey", KEY) != KEY:
             return 404, b"", {"message": "Invalid apiKey."}
         start, end = (
@@ -48,6 +48,7 @@ class Nvd(BaseHTTPRequestHandler):
         if not timedelta(0) <= end - start <= timedelta(days=120):
             return 404, b"", {"message": "Invalid date range."}
         due = [r for r in self.server.changes if start <= datetime.fromisoformat(r["cve"]["lastModified"]) <= end]
+        due = [] if fault == "nothing" else due[:1] if fault == "too few" else due
         page = due[int(query["startIndex"]) :][:2]
         reply = {
             "totalResults": len(due),
@@ -128,8 +129,70 @@ def test_key_goes_to_the_api_alone_and_shortens_the_pauses(nvd, monkeypatch):
 
 def test_bad_key_is_not_taken_for_no_results(nvd):
     outcome = nvd.sync("--api-key", "wrong-key")
-    assert (outcome.code, len(nvd.asked("api")), Catalog.exists(nvd.catalog)) == (2, 1, False)
+    assert (outcome.code, len(nvd.asked("api"))) == (2, 1)
     assert "Invalid apiKey" in outcome.err and "wrong-key" not in outcome.err
+
+
+@pytest.mark.parametrize("faults", [[404], [None, 404], [503] * client.ATTEMPTS])
+def test_feeds_are_stored_although_the_api_fails(nvd, faults):
+    nvd.faults = {"api": list(faults)}
+    outcome = nvd.sync()
+    assert (outcome.code, texts(nvd)) == (2, ["old text"] * 2) and "The feeds are stored" in outcome.err
+    nvd.requests.clear()
+    assert (nvd.sync().code, texts(nvd)) == (0, WHOLE)
+    assert {name for name, _, _ in nvd.requests} == {"api"}
+
+
+@pytest.mark.parametrize(
+    ("feed_age", "faults"), [(1, ["nothing"]), (1, [None, "nothing"]), (1, ["nothing"] * 3), (200, ["nothing"])]
+)
+def test_changes_that_the_api_denied_come_with_the_next_sync(nvd, feed_age, faults):
+    nvd.feed_time, nvd.faults = now() - timedelta(feed_age), {"api": list(faults)}
+    nvd.changes[-1] = record(6, "new text", nvd.feed_time + timedelta(hours=2))
+    while nvd.faults["api"]:
+        outcome = nvd.sync()
+        assert outcome.code == 0 and texts(nvd) != WHOLE
+        assert f"no changes after {nvd.feed_time:%Y-%m-%d %H:%M} UTC" in outcome.err
+    assert (nvd.sync().code, texts(nvd)) == (0, WHOLE)
+
+
+def a_week_passes(nvd):
+    update_catalog(nvd.catalog, [], state={"nvd:feeds": (datetime.now(UTC) - timedelta(days=7, hours=1)).isoformat()})
+
+
+def never_checked(nvd):
+    """The state as the first release wrote it."""
+    manifest = json.loads((path := nvd.catalog / "catalog.json").read_text())
+    del manifest["state"]["nvd:feeds"]
+    path.write_text(json.dumps(manifest))
+
+
+@pytest.mark.parametrize("then", [a_week_passes, never_checked])
+def test_a_gap_behind_the_checkpoint_heals(nvd, then):
+    nvd.faults = {"api": ["too few"]}
+    nvd.sync()
+    nvd.feed.append(record(9, "late text", now() - timedelta(days=300)))  # which the API never lists
+    assert (nvd.sync().code, texts(nvd)) == (0, WHOLE[:2])
+    then(nvd)
+    assert (nvd.sync().code, texts(nvd)) == (0, [*WHOLE, "late text"])
+
+
+def test_failing_feeds_hold_up_no_changes_and_are_tried_again(nvd):
+    nvd.sync()
+    a_week_passes(nvd)
+    nvd.feed.append(record(9, "late text", now() - timedelta(days=300)))
+    nvd.changes.append(record(7, "new text", now() - timedelta(minutes=1)))
+    nvd.faults = {"2010.meta": [404]}
+    outcome = nvd.sync()
+    assert (outcome.code, texts(nvd)) == (0, [*WHOLE, "new text"]) and "2010.meta" in outcome.err
+    assert (nvd.sync().code, texts(nvd)[-1]) == (0, "late text")
+
+
+def test_a_record_without_cpes_leaves_the_cve_lists_title_and_product(nvd):
+    update_catalog(nvd.catalog, [Cve("CVE-2003-0002", "text", "Title", "Published", affected=(Affected("v", "p"),))])
+    assert (nvd.sync().code, texts(nvd)) == (0, WHOLE)
+    cve = Catalog.open(nvd.catalog).get("CVE-2003-0002")
+    assert (cve.title, cve.products) == ("Title", ("p",))
 
 
 def test_passing_faults_are_waited_out(nvd):

@@ -15,6 +15,7 @@ from samewise.core.progress import Progress
 from samewise.vulns.nvd.client import Busy, Client
 
 LONGEST_WINDOW = timedelta(days=120)
+OVERLAP = timedelta(hours=1)  # a change can reach the API some time after its own date
 PAGE_SIZE = 2000
 PAUSE, PAUSE_WITH_KEY = 6.1, 0.7  # NVD allows 5 requests in 30 s, or 50 with a key
 _STAMP = "%Y%m%dT%H%M%S"
@@ -35,18 +36,25 @@ class Changes:
     progress: Progress
     asked: bool = False
 
-    def fetch(self, start: datetime, now: datetime) -> tuple[list[Path], datetime]:
-        """The pages, as files, and the time up to which they are complete."""
+    def fetch(self, since: datetime, now: datetime) -> tuple[list[Path], datetime]:
+        """The pages, as files, and the time up to which they are complete.
+
+        NVD at times answers that nothing has changed when much has, so that time never passes such an answer.
+        """
         files: list[Path] = []
-        complete = start
+        start, complete, doubted = since - OVERLAP, since, False
         while start < now:
             end = self._end_of_broken_run(start) or min(start + LONGEST_WINDOW, now)
             pages = list(self._window(start, end))
             files += [file for file, _ in pages]
-            complete = min(end, pages[0][1].answered)  # this machine's clock may be ahead of NVD's
-            if complete < end - timedelta(hours=1):
+            answered = min(end, pages[0][1].answered)  # this machine's clock may be ahead of NVD's
+            doubted |= any(page.total == 0 for _, page in pages)
+            complete = complete if doubted else answered
+            if answered < end - OVERLAP:
                 break
             start = end
+        if doubted:
+            self.client.notify(f"NVD listed no changes after {complete:%Y-%m-%d %H:%M} UTC. The next sync asks again.")
         return files, complete
 
     def _end_of_broken_run(self, start: datetime) -> datetime | None:

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 ATTEMPTS = 8
 FIRST_WAIT, LONGEST_WAIT = 6.0, 300.0
-RUN_AGAIN = "The catalogue is unchanged. Run `samewise cve sync` again later: it resumes where it stopped."
+RUN_AGAIN = "Run `samewise cve sync` again later: it resumes where it stopped."
 
 
 class Busy(Exception):

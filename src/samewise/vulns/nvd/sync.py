@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -18,13 +18,14 @@ from samewise.vulns.catalog import Catalog, update_catalog
 from samewise.vulns.catalog.bulk import read_in_bulk
 from samewise.vulns.catalog.store import Folder, locate
 from samewise.vulns.nvd import API_URL, FEEDS_URL
-from samewise.vulns.nvd.changes import LONGEST_WINDOW, Changes
+from samewise.vulns.nvd.changes import Changes
 from samewise.vulns.nvd.client import Client, NotFound
 from samewise.vulns.nvd.feeds import FIRST_YEAR, Feed
 from samewise.vulns.report import Problem
 
-_UNTIL = "nvd:until"
-_OVERLAP = timedelta(hours=1)  # a change can reach the API some time after its own date
+_UNTIL = "nvd:until"  # up to when the catalogue is complete
+_FEEDS = "nvd:feeds"  # when the feeds were last read
+_WEEK = timedelta(days=7)  # the API leaves out changes without a sign, and only the feeds can make up for that
 
 
 @dataclass(frozen=True)
@@ -45,28 +46,46 @@ def sync(
     progress: Progress = silent,
     notify: Callable[[str], None] = lambda message: None,
 ) -> Synced:
-    """Download NVD's bulk feeds, the first time and after a long gap, and then what has changed since."""
+    """Download NVD's bulk feeds, the first time and then once a week, and from its API what has changed since.
+
+    If the API fails, the feeds are stored before the error is raised.
+    """
     folder, now, api_key = locate(catalog), datetime.now(UTC).replace(microsecond=0), (api_key or "").strip()
     _check(api_key, feeds_url, api_url)
+    problems: list[Problem] = []
     with _downloads(folder) as downloads, httpx.Client(timeout=httpx.Timeout(180, connect=20)) as http:
         state = dict(Catalog.open(folder).state) if Catalog.exists(folder) else {}
-        client, files = Client(http, notify), list[Path]()
-        since = datetime.fromisoformat(state[_UNTIL]) if _UNTIL in state else None
-        if since is None or now - since > LONGEST_WINDOW:
-            files, since = _feeds(client, feeds_url, downloads, state, now, progress)
-        pages, until = Changes(client, api_url, api_key, downloads, progress).fetch(min(since, now) - _OVERLAP, now)
+        client, feeds = Client(http, notify), list[Path]()
+        if not all(key in state and abs(now - datetime.fromisoformat(state[key])) < _WEEK for key in (_UNTIL, _FEEDS)):
+            try:
+                feeds, state = _feeds(client, feeds_url, downloads, state, now, progress)
+            except InputError as error:
+                if _UNTIL not in state:
+                    raise
+                notify(f"{error.file}: {error.cause}. The API alone is used now, and the next sync tries the feeds.")
+        since = min(datetime.fromisoformat(state[_UNTIL]), now)
+        try:
+            pages, until = Changes(client, api_url, api_key, downloads, progress).fetch(since, now)
+        except InputError:
+            if feeds:
+                stored = update_catalog(folder, read_in_bulk(feeds, problems), state=state, progress=progress)
+                for file in feeds:
+                    file.unlink()
+                for problem in problems:
+                    notify(str(problem))
+                notify(f"The feeds are stored: the catalogue holds {len(stored):,} CVEs, up to {since:%Y-%m-%d}.")
+            raise
         state[_UNTIL] = until.isoformat()
-        problems: list[Problem] = []
-        updated = update_catalog(folder, read_in_bulk(files + pages, problems), state=state, progress=progress)
+        updated = update_catalog(folder, read_in_bulk(feeds + pages, problems), state=state, progress=progress)
         shutil.rmtree(downloads)
     return Synced(updated, until, problems)
 
 
 def _feeds(
-    client: Client, url: str, downloads: Path, state: dict[str, str], now: datetime, progress: Progress
-) -> tuple[list[Path], datetime]:
-    """The feeds that have changed, and the time of the oldest, from which the API must take over."""
-    files, times, years = [], [], range(FIRST_YEAR, now.year + 1)
+    client: Client, url: str, downloads: Path, state: Mapping[str, str], now: datetime, progress: Progress
+) -> tuple[list[Path], dict[str, str]]:
+    """The feeds that have changed, and the state with them. The API must take over from the time of the oldest."""
+    files, times, hashes, years = [], [], {}, range(FIRST_YEAR, now.year + 1)
     for done, year in enumerate(years):
         progress("Downloading feeds", done, len(years))
         try:
@@ -75,10 +94,11 @@ def _feeds(
             if (year, now.month) == (now.year, 1):  # the new year's feed is not out yet
                 continue
             raise
-        state[f"nvd:{year}"] = meta.sha256
+        hashes[f"nvd:{year}"] = meta.sha256
         files += [file] if file else []
         times.append(meta.modified)
-    return files, min(times).astimezone(UTC).replace(microsecond=0)
+    oldest = min(times).astimezone(UTC).replace(microsecond=0)
+    return files, {**state, **hashes, _UNTIL: oldest.isoformat(), _FEEDS: now.isoformat()}
 
 
 def _check(api_key: str, *urls: str) -> None:
