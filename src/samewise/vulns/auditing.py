@@ -14,10 +14,12 @@ from samewise.io.writers.formats import Output
 from samewise.io.writers.tables import write_table
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.catalog.store import Folder
+from samewise.vulns.citations import CVE_ID, cve_ids
 from samewise.vulns.flaws.flaw import Flaw
 from samewise.vulns.flaws.merging import File, merge
 from samewise.vulns.inputs import inputs_of
 from samewise.vulns.matching import match
+from samewise.vulns.matching.claims import displaced
 from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.report import Problem, Report
 
@@ -55,6 +57,12 @@ def audit(
     flaws = merge(reading, known, decisions=decisions, model=model, progress=progress).flaws
     judged = read_verdicts(decisions).pairs.filter(pl.col("verdict") != "unsure") if decisions is not None else None
     settled = set() if judged is None else set(judged.select("left", pl.col("right").str.to_uppercase()).rows())
+    confirmed: dict[str, list[str]] = {}
+    for name, cve in () if judged is None else judged.filter(verdict="same")["left", "right"].rows():
+        confirmed.setdefault(name, []).extend(cve_ids(cve) if CVE_ID.fullmatch(cve) else ())
+    for report in reading.reports:
+        if displaced(report, confirmed.get(report.id, ()), known):
+            settled.update((report.id, cve) for cited in report.cve for cve in (cited, *known.current(cited)))
     standing = [report for report in reading.reports if not report.withdrawn]
     doubts = [*_lapsed(standing, known), *_outranked(standing, known, model, progress)]
     findings = [doubt for doubt in doubts if not {(doubt[2], doubt[0]), (doubt[2], doubt[5])} & settled]

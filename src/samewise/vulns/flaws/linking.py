@@ -14,6 +14,7 @@ from samewise.vulns.flaws.lookalikes import alike_pairs, may_join
 from samewise.vulns.report import Report
 
 Pairs = Sequence[tuple[str, str]]
+Reasons = Mapping[str, tuple[str, str]]  # for each CVE, the link and its evidence
 _WITNESSES = 8  # reports of each group that are heard before two groups join
 
 
@@ -31,9 +32,17 @@ class Linker:
         self.groups = Groups(self.reports, different)
         self.members = {report.id: Member(report, "alone") for report in reports}
         self.warnings: list[str] = []
+        self._reasons: dict[str, Reasons] = {}
 
-    def settle(self, report: str, cves: Cves, link: str, evidence: str) -> None:
+    def member_of(self, cve: str, report: str) -> Member:
+        """The report as it stands in this CVE's flaw. A bundle may cite one CVE and owe another to a verdict."""
+        member = self.members[report]
+        link, evidence = self._reasons.get(report, {}).get(cve, (member.link, member.evidence))
+        return member._replace(link=link, evidence=evidence, bundle=len(self.groups.of[report].cves) > 1)
+
+    def settle(self, report: str, reasons: Reasons) -> None:
         """The report cites these CVEs, or a person has said that they are its own."""
+        self._reasons[report], cves = reasons, tuple(sorted(reasons))
         one, other = self.groups.of[report], self.groups.for_cves(cves)
         if not self.groups.join(one, other):
             rival = min((one.refused & other.reports) or {""})
@@ -42,7 +51,6 @@ class Linker:
                 "Mark one of them as different from that CVE."
             )
             self.groups.join(one, other, despite_verdicts=True)
-        self._explain(report, link, evidence)
 
     def obey(self, same: Pairs) -> None:
         for left, right in same:

@@ -19,6 +19,7 @@ from samewise.vulns.flaws.flaw import Candidate, Flaw, Member
 from samewise.vulns.flaws.groups import Group
 from samewise.vulns.flaws.linking import Linker, Pairs, Ranked
 from samewise.vulns.matching import match
+from samewise.vulns.matching.claims import displaced
 from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.readers.cve import as_report
 from samewise.vulns.readers.fields import content_id
@@ -98,11 +99,15 @@ def _settle(linker: Linker, matches: pl.DataFrame, same: Pairs, catalog: Catalog
     for name, found, confidence, evidence in by_report.sort("left").iter_rows():
         cves, report = tuple(sorted(found)), linker.reports[name]
         cited = {cve: claim for claim in report.cve for cve in (claim, *catalog.current(claim))}
-        if any((name, cve) in confirmed for cve in cves):
-            linker.settle(name, cves, "verdict", "marked the same")
-        elif cited.keys() & set(cves):
-            forwarded = sorted({cited[cve] for cve in cves if cited.get(cve, cve) != cve})
-            linker.settle(name, cves, "cited", f"cites the rejected {', '.join(forwarded)}" if forwarded else "")
+        judged = [cve for cve in cves if (name, cve) in confirmed]
+        instead = ", ".join(sorted(displaced(report, judged, catalog)))
+        reasons = {
+            cve: ("cited", f"cites the rejected {cited[cve]}" if cited[cve] != cve else "")
+            for cve in cited.keys() & cves
+        }
+        reasons |= dict.fromkeys(judged, ("verdict", "marked the same" + f", in place of {instead}" * bool(instead)))
+        if reasons:
+            linker.settle(name, reasons)
         else:
             ranked[name] = Ranked(cves, confidence, evidence or "")
     return ranked
@@ -123,11 +128,10 @@ def _flaws(linker: Linker, candidates: Mapping[str, Sequence[Candidate]], catalo
     flaws: list[Flaw] = []
     of_cve: dict[str, list[Member]] = {}
     for group in linker.groups:
-        members = [linker.members[name]._replace(bundle=len(group.cves) > 1) for name in sorted(group.reports)]
         for cve in group.cves:
-            of_cve.setdefault(cve, []).extend(members)
+            of_cve.setdefault(cve, []).extend(linker.member_of(cve, name) for name in group.reports)
         if not group.cves:
-            members = [_with_lapsed_claim(member, catalog) for member in members]
+            members = [_with_lapsed_claim(linker.members[name], catalog) for name in sorted(group.reports)]
             flaws.append(_without_cve(group, members, candidates))
     records = catalog.lookup(of_cve)
     for cve, members in of_cve.items():

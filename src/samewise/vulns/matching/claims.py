@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -73,12 +73,25 @@ def cited_by_another(ranked: pl.DataFrame, reports: Sequence[Report], notes: Seq
             yield Note(left, right, f"{owner} already cites it", doubted=True)
 
 
+def displaced(report: Report, confirmed: Iterable[str], catalog: Catalog) -> set[str]:
+    """The CVEs that a report cites in vain, since a person has confirmed others in their place.
+
+    Only a single citation gives way. Of several, nothing tells which was wrong, or whether one was missing.
+    """
+    right = {cve for named in confirmed for cve in catalog.current(named) or (named,)}
+    citations = {catalog.current(cve) for cve in report.cve} - {()} if right else set()
+    return set(citations.pop()) - right if len(citations) == 1 else set()
+
+
 def _notes(
     report: Report, catalog: Catalog, exclude: Collection[str], verdicts: Mapping[str, str], cited: bool
 ) -> list[Note]:
     disowned = disowned_cves(report.text) if report.mentions else ()
     notes = [Note(report.id, cve, "the report sets itself apart from it", doubted=True) for cve in disowned]
     notes += sorted(_citations(report, catalog, cited), key=lambda note: note.decision == "match")
+    confirmed = sorted(cve for cve, verdict in verdicts.items() if verdict == "same")
+    for cve in sorted(displaced(report, confirmed, catalog)):
+        notes.append(Note(report.id, cve, f"the report cites it, but you confirmed {', '.join(confirmed)}", 0, "no"))
     for named, verdict in sorted(verdicts.items(), key=lambda entry: catalog.current(entry[0]) == entry[:1]):
         current = catalog.current(named)
         cve = current[0] if len(current) == 1 else named

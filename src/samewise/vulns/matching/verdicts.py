@@ -14,7 +14,7 @@ from samewise.io.verdicts import Verdicts, read_verdicts
 from samewise.score.teaching.lesson import FEWEST, Lesson, chance_of
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.citations import CVE_ID, cve_ids
-from samewise.vulns.matching.claims import Note
+from samewise.vulns.matching.claims import Note, displaced
 from samewise.vulns.ranking.beliefs import logit
 from samewise.vulns.ranking.queries import advisory_of
 from samewise.vulns.report import Report
@@ -113,8 +113,9 @@ def _ruled_out(
         return [cve for cve, verdict in on_cves.get(report, {}).items() if verdict == wanted]
 
     def settled(report: str) -> set[str]:
-        claimed = [*judged(report, "same"), *(reports[report].cve if report in reports else ())]
-        return current(claimed) - current(judged(report, "different"))
+        confirmed, own = judged(report, "same"), reports.get(report, Report(report))
+        cited = current(own.cve) - displaced(own, confirmed, catalog)
+        return (current(confirmed) | cited) - current(judged(report, "different"))
 
     def current(cves: Sequence[str]) -> set[str]:
         return {successor for cve in cves for successor in catalog.current(cve)}
