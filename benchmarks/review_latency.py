@@ -18,12 +18,13 @@ from samewise.io.readers import read_links
 VERDICTS = 50
 PAUSE = 500  # milliseconds between verdicts, which is faster than a person reads
 TIMED_KEY = """key => new Promise((resolve) => {
-    const start = performance.now();
+    const shown = () => [...document.querySelectorAll(".heading code")].map((id) => id.textContent).join();
+    const before = shown(), start = performance.now();
     new MutationObserver((_, observer) => {
-        if (document.body.ariaBusy === "true") return;
+        if (shown() === before) return;
         observer.disconnect();
         requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
-    }).observe(document.body, { attributeFilter: ["aria-busy"] });
+    }).observe(document.querySelector("#pair"), { childList: true });
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
 })"""
 
@@ -33,9 +34,9 @@ def timings(url: str, gold: set[tuple[str, str]]) -> list[float]:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"]).new_page()
         page.goto(url)
-        page.wait_for_selector("body[aria-busy=false]")
         for _ in range(VERDICTS):
             page.wait_for_timeout(PAUSE)
+            page.wait_for_selector("body[aria-busy=false]")
             seen.add(pair := tuple(page.locator(".heading code").all_text_contents()))
             times.append(page.evaluate(TIMED_KEY, "s" if pair in gold else "d"))
     if len(seen) < VERDICTS:

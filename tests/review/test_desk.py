@@ -1,17 +1,32 @@
 """The server's side of the page."""
 
+from itertools import cycle
 from pathlib import Path
 
 import httpx
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.stats import binomtest
+from synthetic import people, table
 from vulns.made_up import linked_world, write_lines
 
 from samewise import vulns
 from samewise.apps.web.review.board import Filter
-from samewise.apps.web.review.desk import Desk
+from samewise.apps.web.review.desk import Desk, Seen
 from samewise.apps.web.review.reports import CANDIDATES, RememberingMatcher, Reports
+from samewise.apps.web.review.sources import Sources
+from samewise.core.errors import InputError
+from samewise.io.verdicts import read_verdicts
 from samewise.io.verdicts.journal import Journal
+from samewise.pipeline.options import Options
+from samewise.pipeline.task import Task
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    nothing = Journal(tmp_path_factory.mktemp("sources") / "decisions.tsv").verdicts()
+    return Sources(Task.pose(table(people(3), range(3), "L"), table(people(3), range(3), "R"), Options()), nothing)
 
 
 def listed(desk, show="queue"):
@@ -39,7 +54,7 @@ def test_only_the_page_gives_verdicts_and_a_bad_one_gets_its_cause(namesakes, de
             content=rb'{"left": "\ud800", "right": "R1", "verdict": "same"}',
             headers={"Origin": url[:-1], "Content-Type": "application/json"},
         ).is_client_error
-        assert post()[0] == 204
+        assert post()[0] == 200
         assert "second partner" in post(right="R51")[1]  # or the next `align` would refuse the file
         assert decisions.read_text().count("\n") == 2
         assert [client.get(route).status_code for route in ("api/overview?show=all", "api/links.exe")] == [422] * 2
@@ -59,6 +74,35 @@ def test_a_rejection_makes_the_rival_a_match_and_undo_brings_the_pair_back(names
     desk.judge(left, right, "undo")
     desk.catch_up()
     assert listed(desk) == before
+
+
+@given(st.lists(st.sampled_from(["same", "different", "unsure", "undo"]) | st.integers(0, 5), max_size=10))
+def test_what_holds_is_the_last_verdict_that_was_not_taken_back(sources, tmp_path_factory, steps):
+    path = tmp_path_factory.mktemp("undo") / "decisions.tsv"
+    desks, entries = [Desk(sources, Journal(path)) for _ in range(2)], []
+    for desk, step in zip(cycle(desks), steps):
+        if isinstance(step, str):
+            entries.append(desk.judge("L0", "R0", step))
+        elif entries:
+            entry = entries.pop(step % len(entries))
+            assert desk.undo("L0", "R0", entry) == entries and desk.undo("L0", "R0", entry) is None
+        holding = [entry.verdict for entry in entries[-1:] if entry.verdict != "undo"]
+        assert read_verdicts(path).pairs["verdict"].to_list() == holding
+
+
+def test_a_verdict_that_was_not_seen_is_not_withdrawn(sources, decisions):
+    (desk := Desk(sources, Journal(decisions))).judge("L0", "R0", "different")
+    with pytest.raises(InputError, match="has just changed"):
+        desk.judge("L0", "R0", "undo", Seen("same"))
+    assert desk.pair("L0", "R0")["verdict"] == "different"
+
+
+def test_the_rivals_of_a_confirmed_pair_leave_the_queue_before_it_is_learned(namesakes, desk_for):
+    desk = desk_for(*namesakes, cardinality="1:1")
+    left, right = listed(desk)[0]
+    assert sum(pair[0] == left for pair in listed(desk)) == 2
+    desk.judge(left, right, "same")
+    assert all(pair[0] != left for pair in listed(desk))
 
 
 def test_a_sample_outlives_a_restart_and_measures_the_matches_that_earlier_verdicts_left(namesakes, desk_for):

@@ -1,92 +1,21 @@
 """The page in a real Chromium, by keyboard."""
 
 import re
-import shutil
 import signal
-import subprocess
-import sys
 
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from synthetic import write_graphs
 
 import samewise
 from samewise import vulns
 from samewise.apps.demo import SAMPLES
-from samewise.io.verdicts import read_verdicts
 
-expect.set_options(timeout=30_000)
 MARKUP = "<img src=x onerror=document.title='broken'></script>"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "These tests need Debian's chromium, which `make test` installs."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-
-
-class Tab:
-    def __init__(self, page):
-        self.page, self.faults = page, []
-        page.on("pageerror", lambda error: self.faults.append(error))
-
-    def settle(self):
-        expect(self.page.locator("body")).to_have_attribute("aria-busy", "false")
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-            self.settle()
-
-    def sees(self, selector, text):
-        expect(self.page.locator(selector)).to_contain_text(text)
-
-    @property
-    def pair(self):
-        return tuple(self.page.locator(".heading code").all_text_contents())
-
-
-@pytest.fixture
-def visit(browser):
-    tabs = []
-
-    def visit(url, width=1280):
-        tabs.append(tab := Tab(browser.new_page(viewport={"width": width, "height": 800})))
-        tab.page.on("request", lambda sent: sent.url.startswith((url, "blob:")) or tab.faults.append(sent.url))
-        tab.page.goto(url)
-        tab.settle()
-        return tab
-
-    yield visit
-    for tab in tabs:
-        tab.page.close()
-        assert tab.faults == []
-
-
-@pytest.fixture
-def command(decisions):
-    """Start the real command, and give its process and address."""
-    started = []
-
-    def command(*arguments):
-        line = [sys.executable, "-m", "samewise", *arguments, "--decisions", decisions]
-        started.append(process := subprocess.Popen(line, stderr=subprocess.PIPE, text=True))
-        return process, next(found[0] for said in process.stderr if (found := re.search(r"http://\S+", said)))
-
-    yield command
-    for process in started:
-        process.kill()
-        process.communicate()
-
-
-def saved(path):
-    return read_verdicts(path).rows.select("left", "right", "verdict").rows()
-
-
-def test_review_undo_reload_export_and_kill(namesakes, command, visit, decisions, tmp_path):
+def test_review_undo_reload_export_and_kill(namesakes, command, visit, saved, decisions, tmp_path):
     sources = tmp_path / "left.csv", tmp_path / "right.csv"
     for frame, path in zip(namesakes, sources, strict=True):
         frame.write_csv(path)
@@ -98,14 +27,14 @@ def test_review_undo_reload_export_and_kill(namesakes, command, visit, decisions
         judged.append((*tab.pair, verdict))
         tab.press(key)
         tab.sees("#status", f"Saved as {verdict}")
-        assert saved(decisions) == judged
+        assert saved() == judged
     assert len({left for left, *_ in judged}) == 3
     tab.sees("#progress", "3 decided, 35 in doubt")  # the first two verdicts have settled their rivals too
 
     tab.page.reload()
     tab.settle()
     tab.press("z")
-    assert tab.pair == judged[2][:2] and saved(decisions)[3:] == [(*tab.pair, "undo")]
+    assert tab.pair == judged[2][:2] and saved()[3:] == [(*tab.pair, "undo")]
     tab.sees("#progress", "2 decided, 36 in doubt")
 
     tab.press("e")
@@ -118,10 +47,10 @@ def test_review_undo_reload_export_and_kill(namesakes, command, visit, decisions
     server.wait()
     tab.press("s")
     tab.sees("#status", "Not saved")
-    assert tab.pair == judged[2][:2] and len(saved(decisions)) == 4
+    assert tab.pair == judged[2][:2] and len(saved()) == 4
 
 
-def test_search_filters_rivals_and_changing_a_verdict(namesakes, desk_for, serve, visit, decisions):
+def test_search_filters_rivals_and_changing_a_verdict(namesakes, desk_for, serve, visit, saved):
     url = serve(desk_for(*namesakes, cardinality="1:1"))
     tab, other = visit(url), visit(url)
     first = tab.pair
@@ -141,11 +70,11 @@ def test_search_filters_rivals_and_changing_a_verdict(namesakes, desk_for, serve
     other.press("w", "o")
     other.page.keyboard.type("nobody\n")
     other.sees("#status", "not both known ids")
-    assert [row[2] for row in saved(decisions)] == ["different", "same", "different", "undo"]
-    assert {row[:2] for row in saved(decisions)} == {("L77", "R77")}
+    assert [row[2] for row in saved()] == ["different", "same", "different", "undo"]
+    assert {row[:2] for row in saved()} == {("L77", "R77")}
 
 
-def test_a_second_partner_is_asked_for_and_a_half_written_line_reported(namesakes, desk_for, serve, visit, decisions):
+def test_a_second_partner_is_asked_for_and_a_cut_line_reported(namesakes, desk_for, serve, visit, saved, decisions):
     left = namesakes[0]["id"][0]
     decisions.write_text(f"left\tright\tverdict\n{left}\tR0\tsame\nL50\tR50\tdiff")
     tab = visit(serve(desk_for(*namesakes, method="paris")))
@@ -155,10 +84,10 @@ def test_a_second_partner_is_asked_for_and_a_half_written_line_reported(namesake
     tab.press("ArrowDown")
     expect(tab.page.locator(".standing")).not_to_be_in_viewport(ratio=1)
     tab.press("s")
-    assert saved(decisions) == [(left, "R0", "same"), (left, "R1", "same")]
+    assert saved() == [(left, "R0", "same"), (left, "R1", "same")]
 
 
-def test_text_stays_text_and_a_narrow_window_holds_everything(desk_for, serve, visit, decisions):
+def test_text_stays_text_and_a_narrow_window_holds_everything(desk_for, serve, visit, saved):
     frame = pl.DataFrame({"id": [f"{MARKUP}&#1"], "name": [MARKUP], MARKUP: ["x" * 300]})
     tab = visit(serve(desk_for(frame, frame)), width=340)
     tab.sees(".heading", MARKUP)
@@ -168,7 +97,7 @@ def test_text_stays_text_and_a_narrow_window_holds_everything(desk_for, serve, v
         expect(button).to_be_in_viewport(ratio=1)
     tab.page.get_by_role("button", name="Same").click()
     tab.sees("#status", MARKUP)
-    assert saved(decisions) == [(frame["id"][0], frame["id"][0], "same")]
+    assert saved() == [(frame["id"][0], frame["id"][0], "same")]
 
 
 def test_a_graphs_neighbours_channels_and_sample(desk_for, serve, visit, tmp_path):

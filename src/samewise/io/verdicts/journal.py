@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 
 import polars as pl
 from filelock import FileLock, Timeout
@@ -39,9 +39,9 @@ class Journal:
             raise InputError("verdicts cannot be appended here", "Name a plain file, such as decisions.tsv.", file=path)
         if not real.parent.is_dir():
             raise InputError(f"the folder {self.path.parent} does not exist", "Create it first.", file=path)
-        self._threads, self._processes = Lock(), FileLock(real.with_name(f".{real.name}.lock"), timeout=PATIENCE)
+        self._threads, self._processes = RLock(), FileLock(real.with_name(f".{real.name}.lock"), timeout=PATIENCE)
         self._stamp: tuple[int, int, int] | None = None
-        with self._locked():
+        with self.locked():
             with self.path.open("ab") as file:
                 is_new = file.tell() == 0
             if is_new:
@@ -54,13 +54,13 @@ class Journal:
 
     def verdicts(self) -> Verdicts:
         """What the file holds now. It is the same object for as long as the file stays the same."""
-        with self._locked():
+        with self.locked():
             self._refresh()
             return self._verdicts
 
     def append(self, left: str, right: str, verdict: str, by: str, check: Callable[[Verdicts], object]) -> Verdicts:
         """`check` sees the verdicts as they would be, and may refuse them by raising."""
-        with self._locked():
+        with self.locked():
             self._refresh()
             old, layout = self._verdicts, self._layout
             cells = {"left": _spelled(left, old.rows["left"]), "right": _spelled(right, old.rows["right"])}
@@ -105,7 +105,8 @@ class Journal:
             os.fsync(file.fileno())
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
+        """Keeps other writers out. Hold it around a reading and the `append` that rests on it."""
         try:
             with self._threads, self._processes:
                 yield

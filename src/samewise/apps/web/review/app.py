@@ -12,7 +12,8 @@ from pydantic import BaseModel, Field
 
 from samewise.apps.web.guards import own_page
 from samewise.apps.web.review.board import Filter
-from samewise.apps.web.review.desk import Desk
+from samewise.apps.web.review.desk import Desk, Seen
+from samewise.apps.web.review.history import Entry
 from samewise.apps.web.review.learner import Learner
 from samewise.apps.web.server import new_app
 from samewise.io.writers import write_alignment
@@ -27,11 +28,25 @@ class Judgement(BaseModel):
     verdict: Literal["same", "different", "unsure", "undo"]
 
 
+class SeenJudgement(Judgement):
+    seen: Seen = Seen()
+
+
+class SavedJudgement(Judgement):
+    number: int
+
+
 def review_app(desk: Desk, learner: Learner) -> FastAPI:
     app = new_app("samewise review")
 
     @app.get("/api/overview")
-    def overview(wanted: Annotated[Filter, Depends()], limit: Annotated[int, Query(ge=1, le=MOST_ROWS)] = 50) -> Any:
+    def overview(
+        wanted: Annotated[Filter, Depends()],
+        limit: Annotated[int, Query(ge=1, le=MOST_ROWS)] = 50,
+        caught_up: bool = False,
+    ) -> Any:
+        if caught_up:
+            desk.catch_up()
         seen = desk.overview(wanted, limit)
         if seen["behind"]:  # the verdict may have come from another process
             learner.wake()
@@ -43,10 +58,17 @@ def review_app(desk: Desk, learner: Learner) -> FastAPI:
     def pair(left: str, right: str) -> Any:
         return desk.pair(left, right)
 
-    @app.post("/api/verdicts", status_code=204, dependencies=[Depends(own_page)])
-    def judge(judgement: Judgement) -> None:
-        desk.judge(judgement.left, judgement.right, judgement.verdict)
+    @app.post("/api/verdicts", dependencies=[Depends(own_page)])
+    def judge(judgement: SeenJudgement) -> Any:
+        entry = desk.judge(judgement.left, judgement.right, judgement.verdict, judgement.seen)
         learner.wake()
+        return entry._asdict()
+
+    @app.post("/api/undo", dependencies=[Depends(own_page)])
+    def undo(saved: SavedJudgement) -> Any:
+        others = desk.undo(saved.left, saved.right, Entry(saved.number, saved.verdict))
+        learner.wake()
+        return None if others is None else [entry._asdict() for entry in others]
 
     @app.get("/api/links.{ending}")
     def export(ending: Format) -> Response:

@@ -46,12 +46,15 @@ class Board:
         self.matches, self.precision = len(matches), matches.mean()
 
     def queue(self, verdicts: Verdicts) -> pl.DataFrame:
-        """The open pairs. Last come the rivals of a verdict that is not yet learned from, or that is `unsure`."""
+        """The open pairs. Last come the rivals of a verdict that is not yet learned from, or that is `unsure`.
+
+        Those of a `same` are left out until then, since it has most likely settled them.
+        """
         rows = with_verdicts(self._listed.filter(_DECISION != "no"), verdicts).filter(_VERDICT.is_null())
         learned = self.verdicts.pairs.filter(_VERDICT != "unsure")
         fresh = verdicts.pairs.join(learned, on=["left", "right", "verdict"], how="anti")
-        touched = pl.any_horizontal(pl.col(end).is_in(fresh[end].implode()) for end in ("left", "right"))
-        return rows.sort(~_DOUBTFUL, touched, maintain_order=True)
+        rows = rows.filter(~_shares_a_record(fresh.filter(verdict="same")))
+        return rows.sort(~_DOUBTFUL, _shares_a_record(fresh), maintain_order=True)
 
     def with_decision(self, decision: str, verdicts: Verdicts) -> pl.DataFrame:
         """Those nearest to another decision come first."""
@@ -79,6 +82,10 @@ def with_verdicts(pairs: pl.DataFrame, verdicts: Verdicts) -> pl.DataFrame:
 
 def doubts(queue: pl.DataFrame) -> int:
     return int(queue.select(_DOUBTFUL.sum()).item())
+
+
+def _shares_a_record(pairs: pl.DataFrame) -> pl.Expr:
+    return pl.any_horizontal(pl.col(end).is_in(pairs[end].implode()) for end in ("left", "right"))
 
 
 def _histogram(pairs: pl.DataFrame) -> list[dict[str, Any]]:

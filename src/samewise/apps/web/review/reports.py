@@ -15,8 +15,9 @@ from samewise.core.progress import Progress, silent
 from samewise.io.verdicts import Verdicts
 from samewise.score.teaching.worth import worth
 from samewise.vulns.catalog.store import Folder
-from samewise.vulns.citations import CVE_ID
+from samewise.vulns.citations import CVE_ID, cve_ids
 from samewise.vulns.matching import Matcher
+from samewise.vulns.matching.claims import displaced
 from samewise.vulns.matching.links import MATCH
 from samewise.vulns.ranking.queries import advisory_of
 from samewise.vulns.ranking.rank import RANKED, Question
@@ -65,12 +66,30 @@ class Reports:
             left in self._reports and bool(CVE_ID.fullmatch(right)) for left, right in pairs["left", "right"].rows()
         ]
         pairs, index = pairs.filter(pl.Series(known, dtype=pl.Boolean)), self._catalog.index
-        rows = index.rows_of(pairs["right"].str.to_uppercase())
+        rows = index.rows_of(map(self.standard_id, pairs["right"]))
         descriptions = iter(index.profile.text.texts(rows[rows >= 0], LONGEST_LABEL))
         return pairs.with_columns(
             left_label=pl.Series([_label(self._reports[left].text) for left in pairs["left"]], dtype=pl.String),
             right_label=pl.Series([_label(next(descriptions)) if row >= 0 else None for row in rows], dtype=pl.String),
         ).with_columns(_ID_FIRST)
+
+    def standard_id(self, right: str) -> str:
+        return cve_ids(right)[0]
+
+    def caution(self, left: str, right: str, verdicts: Verdicts) -> str | None:
+        own = verdicts.pairs.filter(left=left).sort("line")["right", "verdict"].rows()
+        said = {self.standard_id(cve): verdict for cve, verdict in own if CVE_ID.fullmatch(cve)}
+        report, cve = self._reports[left], self.standard_id(right)
+        if said.get(cve) == "same":
+            return None
+        if confirmed := ", ".join(sorted(other for other, verdict in said.items() if verdict == "same")):
+            return f"This report is confirmed as {confirmed}. Same files it under this CVE as well."
+        cited = {current for claim in report.cve for current in self._catalog.current(claim)}
+        if cve in cited or not (standing := sorted(cited - said.keys())):
+            return None
+        if displaced(report, [cve], self._catalog):
+            return f"This report cites {', '.join(standing)}. Same puts this CVE in its place."
+        return "This report cites several CVEs. Same adds this one; mark a wrong one Different."
 
     def check(self, verdicts: Verdicts) -> None:
         """A report may have any number of CVEs, and a CVE any number of reports."""
@@ -87,7 +106,7 @@ class Reports:
         return False
 
     def _card(self, links: pl.DataFrame, left: str, right: str) -> Card:
-        card = self._report_card(self._reports[left], right.upper())
+        card = self._report_card(self._reports[left], self.standard_id(right))
         evidence = links.filter(left=left, right=right)["evidence"].drop_nulls()
         remarks = [clause[:1].upper() + clause[1:] + "." for line in evidence for clause in line.split("; ")]
         return replace(card, remarks=remarks + card.remarks)

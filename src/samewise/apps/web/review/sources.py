@@ -38,6 +38,12 @@ class Sources:
         known = (left >= 0) & (right >= 0)
         return self._with_labels(pairs.filter(known), left[known], right[known])
 
+    def standard_id(self, right: str) -> str:
+        return right
+
+    def caution(self, left: str, right: str, verdicts: Verdicts) -> str | None:
+        return None
+
     def check(self, verdicts: Verdicts) -> None:
         if self._task.problem.cardinality:
             self._task.under(verdicts)

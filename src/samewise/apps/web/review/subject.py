@@ -77,6 +77,12 @@ class Subject(Protocol):
     def labelled(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """Those rows whose `left` and `right` are known ids, with `left_label` and `right_label` added."""
 
+    def standard_id(self, right: str) -> str:
+        """A known id as the candidates spell it."""
+
+    def caution(self, left: str, right: str, verdicts: Verdicts) -> str | None:
+        """What `same` would do besides joining this pair."""
+
     def check(self, verdicts: Verdicts) -> None:
         """Raise an InputError if a later run would refuse these."""
 

@@ -24,6 +24,7 @@ export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%
 // Rounded down, so that no pair seems to reach a threshold, or certainty, that it does not.
 export const confidence = (pair) => `${Math.floor(100 * (pair.confidence ?? 0) + 1e-9)}%`;
 export const keyOf = (pair) => JSON.stringify([pair.left, pair.right]);
+export const shareARecord = (one, other) => one.left === other.left || one.right === other.right;
 export const title = (pair, side) => pair[`${side}_label`] || pair[side];
 
 // File names without their folders, unless only those tell them apart.

@@ -1,58 +1,78 @@
 // What the keys and buttons do.
 
-import { $, fill, html, keyOf, shortNames, title } from "./dom.js";
-import { drawEvidence, drawHistogram, drawList, drawProgress, drawRivals } from "./panels.js";
+import { $, fill, html, keyOf, shareARecord, shortNames, title } from "./dom.js";
+import * as own from "./own.js";
+import { drawClashes, drawEvidence, drawHistogram, drawList, drawProgress, drawRivals } from "./panels.js";
 import { records } from "./records.js";
 import * as server from "./server.js";
+import { watchSight } from "./sight.js";
 
-const PAGE = 50, MOST_ROWS = 5000, FETCHED_AHEAD = 2, UNDOS = 200;
+const PAGE = 50, MOST_ROWS = 5000, FETCHED_AHEAD = 2;
 const POLL = 2000, POLL_WHILE_LEARNING = 250, TYPING_PAUSE = 150; // milliseconds
 const EMPTY = { queue: "Nothing is left in the queue.", other: "No pair fits this search and filter." };
 
 const filter = $("#filter");
-const undos = JSON.parse(sessionStorage.undos ?? "[]"); // this tab's verdicts, each with the one that it replaced
 const skipped = new Set();
-let overview, current, drawn, busy, pollTimer, typingTimer, limit = PAGE, asked = 0;
+const sight = watchSight(drawReadiness);
+let wanted; // the filter as last applied; the list never follows the form without the pair
+let overview, current, drawn, busy, pollTimer, typingTimer, pressedAt, redrawnFor, limit = PAGE, asked = 0;
 
-const wanted = () => Object.fromEntries([...new FormData(filter)].filter(([, value]) => value));
+const typed = () => Object.fromEntries([...new FormData(filter)].filter(([, value]) => value));
 const position = () => overview.rows.findIndex((row) => current && keyOf(row) === keyOf(current));
 const firstOpen = () => overview.rows.find((row) => !skipped.has(keyOf(row))) ?? overview.rows[0];
-const shareARecord = (one, other) => one.left === other.left || one.right === other.right;
 // The first doubt that no verdict on this pair can settle. It is shown without waiting for a new list.
 const nextAfter = (pair) =>
   overview.rows.slice(0, overview.progress.open).find((row) => !skipped.has(keyOf(row)) && !shareARecord(row, pair));
 const report = (text, kind = "") => (fill($("#status"), text).className = kind);
 
-// One action at a time: a key pressed before the next pair is there must not judge a pair that nobody has seen.
-async function act(action) {
-  if (busy) return;
-  document.body.ariaBusy = busy = true;
-  await action().catch((error) => report(error.message, "error"));
-  document.body.ariaBusy = busy = false;
+function drawReadiness() {
+  const waiting = Boolean(busy || typingTimer || sight.isGlancing());
+  document.body.ariaBusy = waiting;
+  for (const button of $("#actions").children) {
+    if (button.id === "undo") button.disabled = !own.last();
+    else Object.assign(button, { disabled: !current, ariaDisabled: waiting });
+  }
 }
 
-async function refresh() {
-  const turn = ++asked, fresh = await server.overview({ ...wanted(), limit });
+// One action at a time. A key that is pressed meanwhile is dropped, never kept for the next pair.
+async function act(action) {
+  if (busy) return;
+  busy = true;
+  drawReadiness();
+  await action().catch((error) => report(error.message, "error"));
+  busy = false;
+  drawReadiness();
+}
+
+// A list to pick a pair from must be `caughtUp`, or it may offer one that a verdict has settled.
+async function refresh({ caughtUp = false } = {}) {
+  const turn = ++asked, fresh = await server.overview({ ...wanted, limit, caught_up: caughtUp });
   if (overview && turn < overview.turn) return;
   const before = overview;
   overview = { ...fresh, turn, text: JSON.stringify(fresh) };
   if (overview.text === before?.text) return;
-  drawProgress(overview, filter.show.value);
+  own.load(overview.file);
+  drawProgress(overview, wanted.show);
   drawList(overview, current, open, showMore);
+  drawOwnClashes();
   if (overview.board !== before?.board) drawHistogram(overview, narrow);
 }
 
+const drawOwnClashes = () => drawClashes(own.clashes(overview.disputes), open, (clash) => (own.dismiss(clash), drawOwnClashes()));
+// What a verdict rests on. When that changes, the pair must be seen anew.
+const gist = (pair) => pair && JSON.stringify([keyOf(pair), pair.verdict, pair.question, pair.caution]);
+
 function draw(pair) {
-  const moved = !pair || !current || keyOf(pair) !== keyOf(current), text = JSON.stringify(pair);
+  const moved = !pair || !current || keyOf(pair) !== keyOf(current), isNew = gist(pair) !== gist(current), text = JSON.stringify(pair);
   current = pair;
+  history.replaceState(null, "", `#${new URLSearchParams({ ...wanted, ...(pair && { left: pair.left, right: pair.right }) })}`);
   if (pair && text === drawn) return;
   drawn = text;
-  const empty = EMPTY[Object.keys(wanted()).length === 1 && filter.show.value === "queue" ? "queue" : "other"];
+  const empty = EMPTY[Object.keys(wanted).length === 1 && wanted.show === "queue" ? "queue" : "other"];
   fill($("#pair"), pair ? records(pair, shortNames(overview.names)) : html("p", { class: "empty" }, empty));
   drawRivals(pair);
   drawEvidence(pair);
-  for (const button of $("#actions").children) button.disabled = button.id === "undo" ? !undos.length : !pair;
-  history.replaceState(null, "", `#${new URLSearchParams({ ...wanted(), ...(pair && { left: pair.left, right: pair.right }) })}`);
+  (isNew ? sight.restart : sight.follow)($("#pair .heading"));
   if (!moved) return;
   drawList(overview, current, open, showMore);
   $("#pair").scrollTop = 0;
@@ -61,8 +81,9 @@ function draw(pair) {
 }
 
 async function redraw() {
-  const pair = current && (await server.card(current));
+  const { board } = overview, pair = current && (await server.card(current));
   if (pair && current && keyOf(pair) === keyOf(current)) draw(pair);
+  redrawnFor = board;
 }
 
 async function show(pair) {
@@ -80,11 +101,10 @@ async function fetchAhead() {
 function poll(delay) {
   clearTimeout(pollTimer);
   pollTimer = setTimeout(async () => {
-    const board = overview?.board;
     try {
       if (!busy && !document.hidden) await refresh();
       await fetchAhead();
-      if (overview.board !== board) await redraw();
+      if (overview.board !== redrawnFor) await redraw();
       if ($("#status").className === "lost") report("");
     } catch (error) {
       if ($("#status").className !== "error") report(error.message, "lost");
@@ -93,26 +113,22 @@ function poll(delay) {
   }, delay);
 }
 
-async function save(pair, verdict) {
-  await server.save(pair, verdict).catch((error) => {
-    throw new Error(`Not saved. ${error.message}`);
-  });
-  poll(POLL_WHILE_LEARNING);
-}
-
 async function judge(verdict) {
   if (!current || (verdict === "undo" && !current.verdict)) return;
-  const pair = current, following = overview.rows[position() + 1];
-  await save(pair, verdict);
-  undos.push({ left: pair.left, right: pair.right, verdict: pair.verdict ?? "undo" });
-  sessionStorage.undos = JSON.stringify(undos.slice(-UNDOS));
+  const pair = current, later = overview.rows.slice(position() + 1).map(keyOf);
+  own.add(pair, await server.save(pair, verdict).catch(async (error) => {
+    await redraw().catch(() => {}); // it may have been refused for what the card did not yet show
+    throw error;
+  }));
   const said = verdict === "undo" ? "Withdrawn" : `Saved as ${verdict}`;
   report(`${said}: ${title(pair, "left")} and ${title(pair, "right")}`);
-  const inQueue = verdict !== "undo" && filter.show.value === "queue", next = inQueue && nextAfter(pair);
+  const inQueue = verdict !== "undo" && wanted.show === "queue", next = inQueue && nextAfter(pair);
   if (next) strike(pair);
-  else await refresh();
-  await show(next || (inQueue ? firstOpen() : verdict === "undo" ? pair : following ?? pair));
-  if (next) poll(0);
+  else await refresh({ caughtUp: true });
+  const stillListed = new Map(overview.rows.map((row) => [keyOf(row), row]));
+  const following = verdict === "undo" ? pair : later.map((key) => stillListed.get(key)).find(Boolean) ?? pair;
+  await show(next || (inQueue ? firstOpen() : following));
+  poll(next ? 0 : POLL_WHILE_LEARNING);
 }
 
 // Out of the list at hand, as the server's next list will have it. A list that was asked for before is out of date.
@@ -122,12 +138,15 @@ function strike(pair) {
 }
 
 async function undo() {
-  const last = undos.at(-1);
+  const last = own.last();
   if (!last) return report("This tab has no verdict to undo. Earlier ones are under Decided.");
-  await save(last, last.verdict);
-  undos.pop();
-  sessionStorage.undos = JSON.stringify(undos.slice(-UNDOS));
-  report(last.verdict === "undo" ? "Undone: this pair is open again." : `Undone: this pair is marked ${last.verdict} again.`);
+  const others = await server.undo(last), holding = others?.at(-1);
+  own.dropLast();
+  if (!others) report("That verdict has been undone already, or edited in the file.");
+  else if (!holding || holding.verdict === "undo") report("Undone: this pair is open again.");
+  else if (holding.number < last.number) report(`Undone: this pair is marked ${holding.verdict} again.`);
+  else report(`Undone. The pair stays marked ${holding.verdict}, by a later verdict from elsewhere.`);
+  poll(POLL_WHILE_LEARNING);
   await refresh();
   await show(last);
 }
@@ -146,10 +165,11 @@ async function lengthen() {
 }
 
 async function applyFilter() {
-  if (!filter.checkValidity()) return;
-  limit = PAGE;
-  await refresh();
-  await show(overview.rows[0]);
+  [wanted, limit] = [typed(), PAGE];
+  await refresh({ caughtUp: true }).then(() => show(overview.rows[0])).catch((error) => {
+    draw(undefined); // the list will follow the filter when the server is back, and the old pair must not stay beside it
+    throw error;
+  });
 }
 
 async function download(ending) {
@@ -172,37 +192,51 @@ function narrow(least, most, bin) {
 function filterSoon(delay) {
   clearTimeout(typingTimer);
   typingTimer = setTimeout(() => (busy ? filterSoon(delay) : ((typingTimer = null), act(applyFilter))), delay);
+  drawReadiness();
 }
 
-const ACTIONS = {
-  s: () => judge("same"), d: () => judge("different"), u: () => judge("unsure"), w: () => judge("undo"), z: undo,
-  j: () => step(1), arrowright: () => step(1), k: () => step(-1), arrowleft: () => step(-1),
-};
+const VERDICTS = { s: "same", d: "different", u: "unsure", w: "undo" };
+const ACTIONS = { z: undo, j: () => step(1), arrowright: () => step(1), k: () => step(-1), arrowleft: () => step(-1) };
 const CONTROLS = {
   "/": () => filter.search.select(), f: () => filter.show.focus(), o: () => $("#other").right.focus(),
   e: () => $("#export").showModal(), "?": () => $("#keys").showModal(),
 };
 
-function press(key) {
+// A press that comes too soon starts the wait again, so that hammering on a key judges nothing.
+function give(verdict, time) {
+  if (busy || typingTimer) return;
+  if (sight.hadSeenAt(time)) return act(() => judge(verdict));
+  $("#pair .heading")?.scrollIntoView({ block: "nearest" });
+  sight.restart();
+}
+
+// `again` marks a key that is held down, and the second click of two.
+function press(key, time, again) {
   const rival = /^[1-9]$/.test(key) && current?.rivals[key - 1];
-  if (rival) open(rival);
+  if (rival) again || open(rival);
   else if (Object.hasOwn(CONTROLS, key)) CONTROLS[key]();
+  else if (Object.hasOwn(VERDICTS, key)) again || give(VERDICTS[key], time);
   else if (!Object.hasOwn(ACTIONS, key)) return false;
-  else if (!typingTimer) act(ACTIONS[key]);
+  else if (!typingTimer && !(again && key === "z")) act(ACTIONS[key]);
   return true;
 }
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
+  if (key === "enter" && event.repeat) return event.preventDefault(); // it would click the focused button each time
   if (event.ctrlKey || event.metaKey || event.altKey || $("dialog[open]")) return;
   if (event.target.matches("input, select")) {
     if (key === "escape" || (key === "enter" && filter.contains(event.target))) {
       event.preventDefault();
       $("#pair").focus({ preventScroll: true });
+      scrollTo(0, 0); // in a narrow window, the filter is far below the pair
     }
-  } else if (!(event.repeat && "sduwz".includes(key)) && press(key)) event.preventDefault();
+  } else if (press(key, event.timeStamp, event.repeat)) event.preventDefault();
 });
-document.addEventListener("click", ({ target }) => press(target.closest("[data-key]")?.dataset.key));
+document.addEventListener("pointerdown", ({ timeStamp }) => (pressedAt = timeStamp));
+document.addEventListener("click", ({ target, detail: clicks, timeStamp }) =>
+  press(target.closest("[data-key]")?.dataset.key, clicks ? pressedAt : timeStamp, clicks > 1));
+document.addEventListener("visibilitychange", () => poll(0));
 filter.addEventListener("input", ({ target }) => filterSoon(target === filter.show ? 0 : TYPING_PAUSE));
 filter.show.addEventListener("click", () => filter.show.addEventListener("change", () => $("#pair").focus({ preventScroll: true }), { once: true }));
 $("#other").addEventListener("submit", (event) => {
@@ -218,7 +252,8 @@ act(async () => {
   const { left, right, ...kept } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   for (const field of filter.elements) field.value = kept[field.name] ?? field.value;
   $("#pair").focus({ preventScroll: true }); // so that the keys scroll a long record
+  wanted = typed();
   poll(POLL);
-  await refresh();
+  await refresh({ caughtUp: true });
   await show(left ? { left, right } : overview.rows[0]).catch(() => show(overview.rows[0]));
 });

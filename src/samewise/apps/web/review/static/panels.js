@@ -2,6 +2,7 @@
 
 import { $, badge, count, fill, html, keyOf, percent, shortNames, svg, title } from "./dom.js";
 
+const CLASHES = 3; // shown at once
 const LEGEND = "Bars: pairs, on a root scale. Line: expected precision from there up.";
 const ABOUT_CHANNELS = "A tick marks what the channel adds in an average match.";
 const ABOUT_PARTS = "What the log odds lose if the report is ranked without that part.";
@@ -53,15 +54,28 @@ export function drawEvidence(pair) {
     remarks.map((remark) => html("p", { class: "remark" }, remark)));
 }
 
-export function drawProgress({ names, file, progress: { done, open }, sample, warnings }, show) {
+export function drawProgress({ names, file, progress: { done, open }, sample, warnings, behind }, show) {
   fill($("#names"), shortNames(names).join(" and "));
   fill($("#file"), file);
   fill($("#progress-text"), `${count(done)} decided, ${count(open)} ${sample ? "to go" : "in doubt"}`);
   Object.assign($("progress"), { max: done + open || 1, value: open ? done : done || 1 });
-  const finished = !sample && !open && show === "queue" && "No doubts are left. Export the links, or go on with the sure matches.";
+  const finished = !sample && !open && !behind && show === "queue" && "No doubts are left. Export the links, or go on with the sure matches.";
   fill($("#notices"),
     [sample, finished].map((text) => text && html("p", { class: "finding" }, text)),
     warnings.map((text) => html("p", { class: "warning" }, text)));
+}
+
+export function drawClashes(clashes, open, dismiss) {
+  const said = (verdict) => (verdict === "undo" ? "withdrawn" : `marked ${verdict}`);
+  const keys = clashes.map((clash) => clash.key).join();
+  if ($("#clashes").dataset.keys === keys) return; // or a screen reader would say it again
+  $("#clashes").dataset.keys = keys;
+  fill($("#clashes"), clashes.slice(-CLASHES).map((clash) => html("p", { class: "warning" },
+    html("span", {}, html("b", {}, "Clash: "),
+      `${said(clash.here)} here, but ${said(clash.elsewhere)} elsewhere. ${clash.ownHolds ? "Yours" : "Theirs"} holds.`),
+    html("bdi", {}, title(clash.pair, "left")), html("bdi", { class: "faint" }, title(clash.pair, "right")),
+    html("button", { click: () => open(clash.pair) }, "Show"),
+    html("button", { click: () => dismiss(clash) }, "Dismiss"))));
 }
 
 export function drawHistogram({ histogram: bins, matches, precision }, narrow) {

@@ -69,6 +69,7 @@ export function records(pair, names) {
   return [
     standing(pair),
     !pair.verdict && pair.question && html("p", { class: "question review" }, pair.question),
+    pair.caution && html("p", { class: "question review" }, pair.caution),
     html("div", { class: "row heading" }, heading("left", names[0]), html("span", {}), heading("right", names[1])),
     pair.rows.map((each) => row(each, words)),
     neighbours(pair),
