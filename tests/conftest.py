@@ -40,3 +40,14 @@ def run_command(*arguments):
 def run():
     """Run the command in this process."""
     return run_command
+
+
+@pytest.fixture
+def verdicts(tmp_path):
+    """Write a decisions file from rows such as "a b same"."""
+
+    def write(*rows):
+        (path := tmp_path / "decisions.tsv").write_text("\n".join(["left right verdict", *rows, ""]).replace(" ", "\t"))
+        return path
+
+    return write

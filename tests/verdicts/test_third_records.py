@@ -19,15 +19,6 @@ VAGUE = "Quillgate Forum 2.3 login.php SQL Injection"
 some_pairs = st.sets(st.tuples(st.integers(0, 4), st.integers(0, 4)), max_size=9).map(sorted)
 
 
-@pytest.fixture
-def decisions(tmp_path):
-    def write(*rows):
-        (path := tmp_path / "decisions.tsv").write_text("\n".join(["left right verdict", *rows, ""]).replace(" ", "\t"))
-        return path
-
-    return write
-
-
 def as_pairs(pairs):
     return Pairs.of(*np.array(pairs, int).reshape(-1, 2).T, (5, 5))
 
@@ -64,9 +55,9 @@ def twins():
     return table(records, range(40), "L"), table(records, range(40), "R")
 
 
-def test_align_and_join_keep_a_chain_from_joining_a_rejected_pair(twins, decisions):
+def test_align_and_join_keep_a_chain_from_joining_a_rejected_pair(twins, verdicts):
     assert {("L0", "R1"), ("L1", "R1"), ("L1", "R0")} <= matched(samewise.align(*twins, cardinality="n:m"))
-    result = samewise.align(*twins, cardinality="n:m", decisions=decisions("L0 R0 different"))
+    result = samewise.align(*twins, cardinality="n:m", decisions=verdicts("L0 R0 different"))
     assert not joins(matched(result), [("L0", "R0")])
     assert result.links.filter(decision="review")["evidence"].str.contains("would join a pair marked").to_list() == [
         True
@@ -77,15 +68,15 @@ def test_align_and_join_keep_a_chain_from_joining_a_rejected_pair(twins, decisio
     assert len(ends) == len(matched(result)) and not joins(ends, [("L0", "R0")])
 
 
-def test_what_verdicts_rule_out_is_not_even_a_candidate(twins, decisions):
-    path = decisions("L0 R1 same", "L1 R1 same", "L0 R0 different")
+def test_what_verdicts_rule_out_is_not_even_a_candidate(twins, verdicts):
+    path = verdicts("L0 R1 same", "L1 R1 same", "L0 R0 different")
     result = samewise.align(*twins, cardinality="n:m", decisions=path, top=10)
     assert result.links.filter(left="L1", right="R0").is_empty()
     assert "would join a pair" in str(result.explain("L1", "R0"))
 
 
-def test_a_rejection_outranks_a_chain_of_confirmations(twins, decisions):
-    result = samewise.align(*twins, decisions=decisions("L0 R1 same", "L1 R1 same", "L1 R0 same", "L0 R0 different"))
+def test_a_rejection_outranks_a_chain_of_confirmations(twins, verdicts):
+    result = samewise.align(*twins, decisions=verdicts("L0 R1 same", "L1 R1 same", "L1 R0 same", "L0 R0 different"))
     assert not joins(matched(result), [("L0", "R0")])
     assert "Given pairs sent to review" in str(result)
 
@@ -112,17 +103,17 @@ def holders(reports, catalog, path):
     return vulns.match(reports, catalog, decisions=path).matches.filter(right=FLAW)["left"].to_list(), merged
 
 
-def test_reports_marked_different_stay_apart_when_a_cve_for_both_arrives(catalogs, decisions):
+def test_reports_marked_different_stay_apart_when_a_cve_for_both_arrives(catalogs, verdicts):
     reports = [report("a", VAGUE), report("b")]
     assert holders(reports, catalogs[1], None) == (["a", "b"], ["a", "b"])
-    assert len(vulns.merge(reports, catalogs[0], decisions=decisions("a b different"))) == 2
-    assert holders(reports, catalogs[1], decisions("a b different")) == (["b"], ["b"])
+    assert len(vulns.merge(reports, catalogs[0], decisions=verdicts("a b different"))) == 2
+    assert holders(reports, catalogs[1], verdicts("a b different")) == (["b"], ["b"])
     reports[0]["cve"] = FLAW
-    assert holders(reports, catalogs[1], decisions("a b different")) == (["a"], ["a"])
+    assert holders(reports, catalogs[1], verdicts("a b different")) == (["a"], ["a"])
 
 
-def test_a_rejected_cve_does_not_return_through_a_report_that_is_the_same(catalogs, decisions):
-    reports, path = [report("a"), report("b")], decisions("a b same", f"a {FLAW} different")
+def test_a_rejected_cve_does_not_return_through_a_report_that_is_the_same(catalogs, verdicts):
+    reports, path = [report("a"), report("b")], verdicts("a b same", f"a {FLAW} different")
     assert holders(reports, catalogs[1], path) == ([], [])
     assert (
         "different by way of a"
@@ -134,12 +125,12 @@ def osv(name, *aliases):
     return {"id": name, "modified": "2031-01-01T00:00:00Z", "aliases": list(aliases)}
 
 
-def test_nor_through_an_alias_once_it_has_a_successor(catalogs, decisions):
+def test_nor_through_an_alias_once_it_has_a_successor(catalogs, verdicts):
     reports = [osv("A-1", "B-1"), osv("B-1", FLAW)]
     assert holders(reports, catalogs[1], None)[1] == ["A-1", "B-1"]
-    assert holders(reports, catalogs[1], decisions("A-1 CVE-2031-0900 different"))[1] == ["B-1"]
+    assert holders(reports, catalogs[1], verdicts("A-1 CVE-2031-0900 different"))[1] == ["B-1"]
 
 
-def test_nor_through_a_report_that_covers_several_cves(catalogs, decisions):
+def test_nor_through_a_report_that_covers_several_cves(catalogs, verdicts):
     reports = [osv("A-1", "B-1"), osv("B-1", FLAW), osv("C-1", FLAW, "CVE-2031-20000")]
-    assert holders(reports, catalogs[1], decisions("A-1 C-1 different"))[1] == ["B-1", "C-1"]
+    assert holders(reports, catalogs[1], verdicts("A-1 C-1 different"))[1] == ["B-1", "C-1"]

@@ -17,15 +17,6 @@ def catalog(tmp_path_factory):
     return vulns.index(write_lines(folder / "cves.jsonl", [*CVES, *lapsed]), folder).catalog
 
 
-@pytest.fixture
-def decisions(tmp_path):
-    def write(*rows):
-        (path := tmp_path / "decisions.tsv").write_text("\n".join(["left right verdict", *rows, ""]).replace(" ", "\t"))
-        return path
-
-    return write
-
-
 @pytest.mark.parametrize(
     ("cites", "confirmed", "filed"),
     [
@@ -39,16 +30,16 @@ def decisions(tmp_path):
         ([A, B], [B], {A: "cited", B: "verdict"}),
     ],
 )
-def test_only_a_single_citation_gives_way(catalog, decisions, cites, confirmed, filed):
-    report, path = {"id": "r", "title": "A flaw", "cve": cites}, decisions(*(f"r {cve} same" for cve in confirmed))
+def test_only_a_single_citation_gives_way(catalog, verdicts, cites, confirmed, filed):
+    report, path = {"id": "r", "title": "A flaw", "cve": cites}, verdicts(*(f"r {cve} same" for cve in confirmed))
     links = vulns.match(report, catalog, decisions=path).links.remove(decision="no")
     assert dict(links["right", "decision"].rows()) == dict.fromkeys(filed, "match")
     assert {flaw.cve: flaw.members[0].link for flaw in vulns.merge(report, catalog, decisions=path)} == filed
 
 
 @pytest.mark.parametrize("wrong", [A, MISTYPED])
-def test_the_wrong_citation_is_explained_and_no_longer_doubted(catalog, decisions, wrong):
-    report, path = REPORTS[1] | {"id": "r", "cve": wrong}, decisions(f"r {C} same")
+def test_the_wrong_citation_is_explained_and_no_longer_doubted(catalog, verdicts, wrong):
+    report, path = REPORTS[1] | {"id": "r", "cve": wrong}, verdicts(f"r {C} same")
     links = vulns.match(report, catalog, decisions=path).links
     assert links.filter(right=wrong)["evidence"].item() == f"the report cites it, but you confirmed {C}"
     (flaw,) = vulns.merge(report, catalog, decisions=path)
@@ -57,7 +48,7 @@ def test_the_wrong_citation_is_explained_and_no_longer_doubted(catalog, decision
     assert doubts[0] > doubts[1] == 0
 
 
-def test_the_wrong_citation_is_free_for_a_report_that_is_marked_different(catalog, decisions):
+def test_the_wrong_citation_is_free_for_a_report_that_is_marked_different(catalog, verdicts):
     reports = [{"id": "r", "title": "A flaw", "cve": A}, {"id": "s", "title": REPORTS[0]["title"]}]
-    flaws = vulns.merge(reports, catalog, decisions=decisions(f"r {C} same", "r s different"))
+    flaws = vulns.merge(reports, catalog, decisions=verdicts(f"r {C} same", "r s different"))
     assert {flaw.cve: flaw.reports[0].id for flaw in flaws} == {C: "r", A: "s"}
