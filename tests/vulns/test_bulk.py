@@ -20,6 +20,7 @@ RICH["cve"]["metrics"] = {
         {"type": "Primary", "cvssData": {"vectorString": VECTOR, "baseScore": 10}},
     ]
 }
+RICH["cve"]["affected"] = [{"affectedData": [{"vendor": "v", "product": "p"}]}]
 ORDINARY = [API, FEED, RICH, RICH["cve"], rejected("CVE-2031-0002", "ConsultIDs: CVE-2031-0001.")]
 ODD = [None, 7, 1e30, True, False, "", " x ", "\x02", "😀", "EN-us", "2031-02-30T10:15Z", "2031-03-04T23:15+02:00"]
 ODD += [[], {}, [1], [{}], r"cpe:2.3:a:x\:y:z", "cpe:2.3:a", "cpe:/a:x:y", "Primary", "Rejected"]

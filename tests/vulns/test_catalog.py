@@ -129,6 +129,55 @@ def test_a_live_record_that_names_another_has_no_successor():
     assert parse_cve(api("CVE-2031-0002", "Possibly a duplicate of CVE-2031-0001.")).successors == ()
 
 
+def span(status, version, *changes, **end):
+    steps = [{"at": at, "status": then} for at, then in changes]
+    return {"status": status, "version": version, "changes": steps, **end}
+
+
+@pytest.mark.parametrize(
+    "default, entries, versions",
+    [
+        ("unaffected", [span("affected", "2.0", ("2.6.3", "unaffected"), lessThan="3.0")], (">=2.0 <2.6.3",)),
+        (
+            "unaffected",
+            [span("affected", "0", ("2.10", "unaffected"), ("2.9", "affected"), ("2.5", "unaffected"), lessThan="*")],
+            ("<2.5", ">=2.9 <2.10"),
+        ),
+        ("unaffected", [span("unaffected", "1.0", ("1.4", "affected"), lessThanOrEqual="1.6")], (">=1.4 <=1.6",)),
+        ("unaffected", [span("affected", "9.0", ("9.0.7-h4", "unaffected"), lessThan="9.1")], (">=9.0 <9.0.7-h4",)),
+        ("unaffected", [span("affected", "1da177e4c3f4", lessThan="9f4ad9e425a1", versionType="git")], ()),
+        (
+            "affected",
+            [
+                span("unaffected", "6.8", lessThanOrEqual="*"),
+                span("unaffected", "0", lessThan="5.10"),
+                span("unaffected", "6.1.80", lessThanOrEqual="6.1.*"),
+            ],
+            (">=5.10 <6.1.80", ">=6.2 <6.8"),
+        ),
+        ("affected", [span("unaffected", "0", lessThanOrEqual="1.4")], (">1.4",)),
+        ("affected", [span("unaffected", "3.0.1")], ("<3.0.1",)),
+        ("affected", [span("unaffected", "March release")], ()),
+    ],
+)
+def test_stated_versions_follow_their_changes_and_default(tmp_path, default, entries, versions):
+    products = [
+        {"vendor": "Heron", "product": "Quillgate", "defaultStatus": default, "versions": entries},
+        {
+            "vendor": "Heron",
+            "product": "Spared",
+            "defaultStatus": "unaffected",
+            "versions": [span("unaffected", "All")],
+        },
+    ]
+    listed = {**JSON5, "containers": {"cna": {"descriptions": [], "affected": products}}}
+    deferred = api("CVE-2031-0002", TEXT)
+    deferred["cve"]["affected"] = [{"source": "cna@heron.example", "affectedData": products}]
+    catalog = index(write_lines(tmp_path / "in", [listed, deferred]), tmp_path / "catalog").catalog
+    for cve in "CVE-2031-0001", "CVE-2031-0002":
+        assert catalog.get(cve).affected == (Affected("Heron", "Quillgate", versions),)
+
+
 def test_successors_are_followed_through_chains_and_out_of_circles(tmp_path):
     chain = {2: 3, 3: 1, 4: 5, 5: 4}
     records = [API, *(rejected(f"CVE-2031-000{old}", f"Duplicate of CVE-2031-000{new}") for old, new in chain.items())]

@@ -388,6 +388,7 @@ cdef void put_api(Line* line, int32_t cve) noexcept nogil:
     put(line, member(line, cve, "lastModified", c'"'), COLUMN)
     while group:
         count, group = gather(line, member(line, group, "nodes", c'['), count), following(line, groups, group)
+    line.unusual |= not count and member(line, cve, "affected", 0) != 0  # the authors' own list stands in
     put_affected(line, count)
     put_weaknesses(line, member(line, cve, "weaknesses", c'['))
     put_metrics(line, member(line, cve, "metrics", c'{'))

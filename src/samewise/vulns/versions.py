@@ -34,6 +34,7 @@ _JOINS = re.compile(r" *(?:to|-|–) *(?:version *)?", re.IGNORECASE)
 _GAP = re.compile(r"[\s,|&]*(?:(?:and|but|all|versions?) +)*", re.IGNORECASE)
 _NO_VERSION = re.compile(r"(?:CVSS\w*|score(?: of| is)?|section|figure|TLS|SSL|HTTP|IEEE|USB|SNMP):? *$", re.I)
 _EVERY = re.compile(r"\s*(?:all(?: versions?)?|(?:vers:\w+/)?\*)\s*", re.IGNORECASE)
+_PRERELEASE = re.compile(r"~|[-_. ]?(?:alpha|beta|rc|pre|dev|snapshot|[abm]\d)")
 ALL_VERSIONS = "all versions"
 
 
@@ -55,6 +56,11 @@ class Range(NamedTuple):
     def overlaps(self, other: Range) -> bool:
         return not (self._ends_before(other) or other._ends_before(self))
 
+    def holds(self, version: str) -> bool:
+        place, low, high = order_of(version), order_of(self.low), order_of(self.high, upper=True)
+        above = not self.low or low < place or (low == place and self.with_low)
+        return above and (not self.high or place < high or (place == high and self.with_high))
+
     def _ends_before(self, other: Range) -> bool:
         if not self.high or not other.low:
             return False
@@ -73,6 +79,14 @@ def release(version: str, *, upper: bool = False) -> Release:
     while numbers and numbers[-1] == 0:
         numbers.pop()
     return tuple(numbers)
+
+
+def order_of(version: str, *, upper: bool = False) -> tuple[Release, int, tuple[tuple[int, str], ...]]:
+    """To sort whole versions by, as most products mean them: 2.0rc1 < 2.0 < 2.0a < 2.0b, and 2.0p2 < 2.0p10."""
+    rest = re.sub(r"^\D*\d+(?:\.\d+)*(?:\.[x*])?", "", version.lower())
+    stage = -1 if _PRERELEASE.match(rest) else 1
+    steps = tuple((int(step[:18]), "") if step.isdecimal() else (-1, step) for step in re.findall(r"[a-z]+|\d+", rest))
+    return release(version, upper=upper), stage if steps else 0, steps
 
 
 def exact_range(spelled: str) -> Range:

@@ -10,15 +10,13 @@ from typing import Any
 
 from samewise.core.errors import InputError
 from samewise.vulns.archives import Paths
+from samewise.vulns.catalog.affected import Entry, Json, stated_versions
 from samewise.vulns.catalog.cpe import parse_cpe
 from samewise.vulns.catalog.record import PUBLISHED, REJECTED, Affected, Cve
 from samewise.vulns.citations import cve_ids, cwe_ids
 from samewise.vulns.cvss import rating
 from samewise.vulns.report import Cvss, Problem
 from samewise.vulns.sources import Record, json_records
-
-Json = dict[str, Any]
-Entry = tuple[str, str, str]  # vendor, product, version or range
 
 ID = re.compile(r"CVE-[0-9]{4}-[0-9]{4,19}")
 REJECTION = ("** REJECT **", "Rejected reason")
@@ -33,7 +31,6 @@ _BOUNDS = {
     "versionEndIncluding": "<=",
     "versionEndExcluding": "<",
 }
-_UNSTATED = {"", "n/a", "na", "unspecified", "unknown", "*", "-"}
 
 
 def read_cves(paths: Paths, problems: list[Problem]) -> Iterator[Cve]:
@@ -70,13 +67,16 @@ def parse_cve(record: Json) -> Cve:
 def _from_api(cve: Json) -> Cve:
     rated = [entry for name, found in _map(cve, "metrics").items() if name.startswith("cvss") for entry in found]
     rated.sort(key=lambda entry: entry.get("type") != "Primary")
+    analysed = _grouped(entry for group in _list(cve, "configurations") for entry in _cpes(_list(group, "nodes")))
+    sources = [] if analysed else _list(cve, "affected")
+    stated = [product for source in sources for product in _list(source, "affectedData")]
     return _cve(
         cve["id"],
         _english(cve["descriptions"]),
         cve.get("vulnStatus") or "",
         published=_day(cve.get("published")),
         modified=_time(cve.get("lastModified")),
-        affected=_grouped(entry for group in _list(cve, "configurations") for entry in _cpes(_list(group, "nodes"))),
+        affected=analysed or _grouped(stated_versions(stated)),
         cwes=cwes_of(text["value"] for weakness in _list(cve, "weaknesses") for text in _list(weakness, "description")),
         cvss=ratings_of(_map(entry, "cvssData") for entry in rated),
         references=_texts(_list(cve, "references"), "url"),
@@ -116,7 +116,7 @@ def _from_json5(record: Json) -> Cve:
         title=(cna.get("title") or "").strip(),
         published=_day(meta.get("datePublished")),
         modified=_time(meta.get("dateUpdated") or meta.get("dateRejected") or meta.get("datePublished")),
-        affected=_grouped(entry for product in gathered("affected") for entry in _stated_versions(product)),
+        affected=_grouped(stated_versions(gathered("affected"))),
         cwes=cwes_of(text.get("cweId") or text.get("description") or "" for text in problems),
         cvss=ratings_of(data for entry in gathered("metrics") for name, data in entry.items() if name[:5] == "cvssV"),
         references=_texts(gathered("references"), "url"),
@@ -153,18 +153,6 @@ def _cpes(nodes: list[Json]) -> list[Entry]:
     return entries
 
 
-def _stated_versions(affected: Json) -> Iterator[Entry]:
-    vendor, product = _stated(affected.get("vendor")), _stated(affected.get("product") or affected.get("packageName"))
-    yield vendor, product, ""
-    for entry in _list(affected, "versions"):
-        if entry.get("status") == "affected":
-            first, below, last = (_stated(entry.get(key)) for key in ("version", "lessThan", "lessThanOrEqual"))
-            if "lessThan" in entry or "lessThanOrEqual" in entry:
-                bounds = (">=", "" if first in ("0", below) else first), ("<", below), ("<=", last)
-                first = " ".join(sign + version for sign, version in bounds if version)
-            yield vendor, product, first
-
-
 def _grouped(entries: Iterable[Entry]) -> tuple[Affected, ...]:
     versions: dict[tuple[str, str], list[str]] = defaultdict(list)
     for vendor, product, version in dict.fromkeys(entries):
@@ -188,11 +176,6 @@ def cwes_of(texts: Iterable[str]) -> tuple[str, ...]:
 
 def _texts(entries: list[Json], key: str) -> tuple[str, ...]:
     return tuple({text.strip(): None for entry in entries if (text := entry.get(key))})
-
-
-def _stated(text: str | None) -> str:
-    text = (text or "").strip()
-    return "" if text.lower() in _UNSTATED else text
 
 
 def _time(text: str | None) -> datetime | None:
