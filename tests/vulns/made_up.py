@@ -30,6 +30,19 @@ def rejected(cve_id, reason):
     return api(cve_id, f"Rejected reason: {reason}", status="Rejected")
 
 
+def kev(*entries, released="2031-05-01"):
+    """From (id, name) pairs."""
+    usual = {"vendorProject": "Heron", "product": "Quillgate", "dateAdded": "2031-04-02", "dueDate": "2031-04-23"}
+    usual |= {"requiredAction": "Update.", "knownRansomwareCampaignUse": "Known", "cwes": ["CWE-78"]}
+    listed = [{"cveID": cve_id, "vulnerabilityName": name, **usual} for cve_id, name in entries]
+    return json.dumps({"catalogVersion": "1", "dateReleased": f"{released}T17:04:19.9796Z", "vulnerabilities": listed})
+
+
+def epss(*scores, day="2031-05-01"):
+    lines = (f"{cve_id},{score},0.5\n" for cve_id, score in scores)
+    return f"#model_version:v1,score_date:{day}T00:00:00+0000\ncve,epss,percentile\n{''.join(lines)}"
+
+
 def write_lines(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
     return path

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from vulns.made_up import epss, kev
 
 from samewise.vulns import Catalog, Cve, sync
 from samewise.vulns.catalog import Affected, update_catalog
@@ -36,6 +37,8 @@ class Nvd(BaseHTTPRequestHandler):
             fault = fault()
         if isinstance(fault, int):
             return self.reply(fault, b"<html>busy</html>", {"Retry-After": "40"} if fault == 429 else {})
+        if name in nvd.lists:
+            return self.reply(200, b"<html>" if fault == "html" else nvd.lists[name], {}, cut=fault == "cut")
         status, body, headers = self.api(query, fault) if name == "api" else self.feed(name, fault)
         self.reply(status, b"<html>" if fault == "html" else body, headers, cut=fault == "cut")
 
@@ -87,6 +90,10 @@ def nvd(monkeypatch, tmp_path, run):
     server.feed_time, server.catalog = now() - timedelta(days=1), tmp_path / "catalog"
     server.feed = [record(number, "old text", now() - timedelta(days=500)) for number in (1, 2)]
     server.changes = [record(number, "new text", now() - timedelta(hours=5)) for number in range(2, 7)]
+    server.lists = {
+        "kev": kev(("CVE-2003-0001", "One"), ("CVE-2003-0002", "Two")).encode(),
+        "epss": gzip.compress(epss(("CVE-2003-0001", 0.25)).encode()),
+    }
     server.url = f"http://127.0.0.1:{server.server_port}"
     options = "--catalog", server.catalog, "--feeds-url", server.url, "--api-url", f"{server.url}/api"
     server.sync = lambda *more: run("cve", "sync", *options, *more)
@@ -118,6 +125,37 @@ def test_feeds_first_and_then_only_the_api(nvd):
     nvd.changes.append(record(1, "newest text", now() - timedelta(minutes=1)))
     assert (nvd.sync().code, texts(nvd)[0]) == (0, "newest text")
     assert [name for name, _, _ in nvd.requests] == ["api"]
+
+
+def with_lists(nvd, *more):
+    outcome = nvd.sync("--kev-url", f"{nvd.url}/kev", "--epss-url", f"{nvd.url}/epss", *more)
+    found = Catalog.open(nvd.catalog).exploitation(["CVE-2003-0001", "CVE-2003-0002"])
+    return outcome, [(known.name, known.epss) for _, known in sorted(found.items())]
+
+
+def test_kev_and_epss_are_fetched_without_the_key_and_replaced_whole(nvd):
+    nvd.faults = {"kev": [503, "html"], "epss": ["cut"]}
+    outcome, known = with_lists(nvd, "--api-key", KEY)
+    assert (outcome.code, known) == (0, [("One", 0.25), ("Two", None)])
+    assert "with KEV of 2031-05-01 and EPSS of 2031-05-01" in outcome.err
+    assert {name for name, _, headers in nvd.requests if "apiKey" in headers} == {"api"}
+    nvd.lists["kev"] = kev(("CVE-2003-0001", "One"), released="2031-05-02").encode()
+    assert with_lists(nvd)[1] == [("One", 0.25)]
+
+
+@pytest.mark.parametrize("faults", [[404], ["html"] * 3, [503] * 3])
+def test_a_failing_list_stays_as_it_was_and_holds_up_nothing(nvd, faults):
+    before = with_lists(nvd)[1]
+    nvd.faults, nvd.changes = {"kev": list(faults)}, [record(1, "newest text", now() - timedelta(minutes=1))]
+    outcome, known = with_lists(nvd)
+    assert (outcome.code, known, texts(nvd)[0]) == (0, before, "newest text") and "KEV stays as it was" in outcome.err
+
+
+def test_the_lists_are_stored_although_the_api_fails(nvd):
+    nvd.sync()
+    nvd.faults = {"api": [404]}
+    outcome, known = with_lists(nvd)
+    assert (outcome.code, known) == (2, [("One", 0.25), ("Two", None)])
 
 
 def test_key_goes_to_the_api_alone_and_shortens_the_pauses(nvd, monkeypatch):

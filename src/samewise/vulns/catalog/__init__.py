@@ -1,5 +1,6 @@
 """The catalogue of CVEs: its records, their formats, and the folder that holds them."""
 
+from samewise.vulns.catalog.exploitation import Exploitation
 from samewise.vulns.catalog.parsing import parse_cve, read_cves
 from samewise.vulns.catalog.record import Affected, Cve
 from samewise.vulns.catalog.store import Catalog, default_folder
@@ -9,6 +10,7 @@ __all__ = [
     "Affected",
     "Catalog",
     "Cve",
+    "Exploitation",
     "Indexed",
     "default_folder",
     "index",

@@ -11,11 +11,12 @@ import polars as pl
 
 from samewise.core.blocks import ahead
 from samewise.vulns import scanning
-from samewise.vulns.archives import Paths
+from samewise.vulns.archives import Paths, documents, noting_damage
+from samewise.vulns.catalog.exploitation import Listing, kind_of, read_listing
 from samewise.vulns.catalog.parsing import ID, REJECTION, cves_of, cwes_of, ratings_of, successors_of
 from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, as_json, to_frame
 from samewise.vulns.report import Problem
-from samewise.vulns.sources import Lines, Record, json_parts
+from samewise.vulns.sources import Lines, Record, _parts
 
 _ROW, _COLUMN, _ITEM, _PART, _VERSION = map(
     chr, (scanning.ROW, scanning.COLUMN, scanning.ITEM, scanning.PART, scanning.VERSION)
@@ -24,11 +25,22 @@ _COLUMNS = "id", "description", "status", "published", "modified", "affected", "
 _TIME = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}(?:Z|:[0-5][0-9]\.[0-9]{3})$"
 
 
-def read_in_bulk(paths: Paths, problems: list[Problem]) -> Iterator[Cve | pl.DataFrame]:
-    """The same CVEs as from `read_cves`, in another order and mostly as frames."""
-    for found, broken in ahead(_read, json_parts(paths, problems), waiting=2):
+def read_in_bulk(paths: Paths, problems: list[Problem]) -> Iterator[Cve | pl.DataFrame | Listing]:
+    """The same CVEs as from `read_cves`, in another order and mostly as frames; and the lists of KEV and EPSS."""
+    listings = []
+
+    def parts() -> Iterator[Record | Lines]:
+        for document in documents(paths, problems):
+            with noting_damage(document.name, problems):
+                if kind := kind_of(document):
+                    listings.append(read_listing(document, kind, problems))
+                else:
+                    yield from _parts(document, problems, None)
+
+    for found, broken in ahead(_read, parts(), waiting=2):
         problems += broken
         yield from found
+    yield from listings
 
 
 def _read(part: Record | Lines) -> tuple[Sequence[Cve | pl.DataFrame], list[Problem]]:

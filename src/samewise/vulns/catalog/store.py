@@ -5,6 +5,7 @@ from __future__ import annotations
 import mmap
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
+from datetime import date
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,7 @@ import polars as pl
 
 from samewise.core.errors import InputError
 from samewise.core.files import replacing
+from samewise.vulns.catalog.exploitation import KINDS, Exploitation
 from samewise.vulns.catalog.record import SCHEMA, Cve, from_frame
 from samewise.vulns.ranking.index import INDEX_VERSION, Index
 
@@ -79,6 +81,8 @@ class Catalog:
         content = folder / manifest.folder_name
         try:
             self._years = {year: _mapped(content / f"{year}.parquet") for year in manifest.years}
+            lists = {kind: content / f"{kind}.parquet" for kind in KINDS}
+            self._lists = {kind: _mapped(file) for kind, file in lists.items() if file.exists()}
             self.index = Index.load(content / "index")
         except (OSError, ValueError, EOFError, pl.exceptions.PolarsError) as error:
             raise damaged(folder, error) from error
@@ -132,6 +136,21 @@ class Catalog:
             found += [successor for successor in self._successors.get(known, ()) if successor not in found]
         return tuple(sorted(known for known in found if known not in self._successors))
 
+    def exploitation(self, ids: Iterable[str]) -> dict[str, Exploitation]:
+        """What KEV and EPSS say of those ids that either lists. The catalogue need not have their records."""
+        wanted, found = sorted(set(ids)), dict[str, Exploitation]()
+        for kind in self._lists:
+            rows = self._scan(self._lists[kind], pl.all(), pl.col("id").is_in(wanted))
+            for row in rows.select("id", *set(Exploitation._fields) & set(rows.columns)).iter_rows(named=True):
+                cve = row.pop("id")
+                found[cve] = found.get(cve, Exploitation())._replace(**row)
+        return found
+
+    @property
+    def lists(self) -> dict[str, date | None]:
+        """Which of `kev` and `epss` the catalogue holds, each with the day of its newest issue if that is known."""
+        return {kind: self._scan(file, pl.col("issued").max()).item() for kind, file in self._lists.items()}
+
     def names(self) -> pl.DataFrame:
         """Every affected `vendor` and `product`, with its number of `cves` and all its `versions`."""
         versions = pl.col("versions").list.explode(empty_as_null=False).unique().sort()
@@ -145,10 +164,13 @@ class Catalog:
 
     def _frames(self, columns: pl.Expr, years: Iterable[str], *conditions: pl.Expr) -> Iterator[pl.DataFrame]:
         for year in sorted(self._years.keys() & set(years)):
-            try:
-                yield pl.scan_parquet(self._years[year][:]).filter(*conditions or [True]).select(columns).collect()
-            except pl.exceptions.PolarsError as error:
-                raise damaged(self.folder, error) from error
+            yield self._scan(self._years[year], columns, *conditions)
+
+    def _scan(self, file: mmap.mmap, columns: pl.Expr, *conditions: pl.Expr) -> pl.DataFrame:
+        try:
+            return pl.scan_parquet(file[:]).filter(*conditions or [True]).select(columns).collect()
+        except pl.exceptions.PolarsError as error:
+            raise damaged(self.folder, error) from error
 
 
 def _mapped(path: Path) -> mmap.mmap:

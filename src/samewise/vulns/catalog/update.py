@@ -17,6 +17,7 @@ from samewise.core.progress import Progress, silent
 from samewise.vulns.archives import Paths
 from samewise.vulns.catalog.bulk import read_in_bulk
 from samewise.vulns.catalog.combining import combine
+from samewise.vulns.catalog.exploitation import KINDS, Listing, no_rows, updated
 from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, as_json, to_frame
 from samewise.vulns.catalog.store import PREFIX, Catalog, Folder, Manifest, damaged, locate
 from samewise.vulns.ranking.index import INDEX_VERSION
@@ -25,6 +26,7 @@ from samewise.vulns.ranking.rarity import FULL_SIZE
 from samewise.vulns.report import Problem
 
 _BATCH = 4096  # records in memory at once
+_FORMATS = "Give NVD's API 2.0 or feed 1.1, CVE JSON 5, KEV or EPSS."
 
 
 @dataclass(frozen=True)
@@ -37,28 +39,31 @@ class Indexed:
 
 
 def index(paths: Paths, catalog: Folder = None, *, progress: Progress = silent) -> Indexed:
-    """Add the CVEs in files, folders and archives to the catalogue: NVD's API 2.0 and feed 1.1, and CVE JSON 5."""
+    """Add files, folders and archives to the catalogue: NVD's API 2.0 and feed 1.1, CVE JSON 5, KEV and EPSS."""
     problems: list[Problem] = []
     records = 0
 
-    def counted() -> Iterator[pl.DataFrame]:
+    def counted() -> Iterator[pl.DataFrame | Listing]:
         nonlocal records
-        for frame in _frames(read_in_bulk(paths, problems)):
+        listings: list[Listing] = []
+        for frame in _frames(read_in_bulk(paths, problems), listings):
             records += frame.height
             progress("Reading CVEs", records, max(records + _BATCH, FULL_SIZE))
             yield frame
+        records += sum(listing.rows.height for listing in listings)
+        yield from listings
         if problems and not records:
             others = f" {len(problems) - 1:,} more could not be read, and no CVE could." * (len(problems) > 1)
             raise InputError(problems[0].cause + others, file=problems[0].file, place=problems[0].place)
         if not records:
-            raise InputError("the files hold no CVE record", "Give NVD's API 2.0 or feed 1.1, or CVE JSON 5.")
+            raise InputError("the files hold no CVE record", _FORMATS)
 
     return Indexed(update_catalog(catalog, counted(), progress=progress), records, problems)
 
 
 def update_catalog(
     folder: Folder,
-    cves: Iterable[Cve | pl.DataFrame],
+    cves: Iterable[Cve | pl.DataFrame | Listing],
     *,
     state: Mapping[str, str] | None = None,
     progress: Progress = silent,
@@ -74,7 +79,8 @@ def update_catalog(
         before, draft = path / old.folder_name, path / new.folder_name
         shutil.rmtree(draft, ignore_errors=True)
         try:
-            arrivals = _spill(_frames(cves), draft / "arrivals")
+            listings: list[Listing] = []
+            arrivals = _spill(_frames(cves, listings), draft / "arrivals")
             years = sorted({*old.years, *arrivals})
             changed = not old.generation or old.index != INDEX_VERSION
             jobs = [
@@ -85,9 +91,12 @@ def update_catalog(
                 progress("Storing CVEs", done, len(years))
                 changed |= differs
             shutil.rmtree(draft / "arrivals")
-            if changed:
+            relisted = [kind for kind in KINDS if _merge_list(kind, before, listings, draft)]
+            if changed or "kev" in relisted:  # its names are indexed
                 _index([draft / f"{year}.parquet" for year in years], draft / "index", progress)
-            replace(new if changed else old, years=years, state={**old.state, **(state or {})}).write(path)
+            elif relisted:
+                shutil.copytree(before / "index", draft / "index")
+            replace(new if changed or relisted else old, years=years, state={**old.state, **(state or {})}).write(path)
         finally:
             _remove_unused(path)
         return Catalog.open(path)
@@ -108,13 +117,16 @@ def _sole_writer(folder: Path) -> Iterator[None]:
         raise InputError(cause, "Choose a writable folder with room to spare.", file=folder) from error
 
 
-def _frames(cves: Iterable[Cve | pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def _frames(parts: Iterable[Cve | pl.DataFrame | Listing], listings: list[Listing]) -> Iterator[pl.DataFrame]:
+    """The records as frames. The lists among them are set aside in `listings`."""
     batch: list[bytes] = []
-    for part in cves:
+    for part in parts:
         if isinstance(part, pl.DataFrame):
             yield part
-            continue
-        batch.append(as_json(part))
+        elif isinstance(part, Listing):
+            listings.append(part)
+        else:
+            batch.append(as_json(part))
         if len(batch) == _BATCH:
             yield to_frame(batch)
             batch = []
@@ -158,6 +170,16 @@ def _merge(files: tuple[Path | None, list[Path], Path]) -> bool:
     if not originals.is_empty():
         _write(originals, _originals(target))
     return not (new.equals(old) and originals.equals(old_originals))
+
+
+def _merge_list(kind: str, before: Path, listings: list[Listing], draft: Path) -> bool:
+    """Write KEV or EPSS, if there is any, and tell whether it differs from the stored one."""
+    stored = before / f"{kind}.parquet"
+    old = _read(stored) if stored.exists() else no_rows(kind)
+    new = updated(old, [listing for listing in listings if listing.kind == kind])
+    if not new.is_empty():
+        _write(new, draft / stored.name)
+    return not new.equals(old)
 
 
 def _originals(year: Path) -> Path:

@@ -36,7 +36,9 @@ class Client:
     http: httpx.Client
     notify: Callable[[str], None]
 
-    def persist(self, url: str, attempt: Callable[[], T], gained: Callable[[], int] = int) -> T:
+    def persist(
+        self, url: str, attempt: Callable[[], T], gained: Callable[[], int] = int, attempts: int = ATTEMPTS
+    ) -> T:
         """Repeat `attempt` with growing waits. One that raises `gained` (bytes on disk) starts the count afresh."""
         failures, best = 0, gained()
         while True:
@@ -45,8 +47,8 @@ class Client:
             except (Busy, httpx.RequestError) as fault:
                 failures, best = (1 if gained() > best else failures + 1), max(best, gained())
                 cause = str(fault).rstrip(".") or type(fault).__name__
-                if failures == ATTEMPTS:
-                    raise InputError(f"failed {ATTEMPTS} times ({cause})", RUN_AGAIN, file=url) from fault
+                if failures == attempts:
+                    raise InputError(f"failed {attempts} times ({cause})", RUN_AGAIN, file=url) from fault
                 asked = fault.wait if isinstance(fault, Busy) else 0
                 wait = min(max(FIRST_WAIT * 2 ** (failures - 1), asked), LONGEST_WAIT)
                 self.notify(f"{url}: {cause}. Trying again in {wait:.0f} s.")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 import httpx
@@ -17,10 +18,11 @@ from samewise.core.progress import Progress, silent
 from samewise.vulns.catalog import Catalog, update_catalog
 from samewise.vulns.catalog.bulk import read_in_bulk
 from samewise.vulns.catalog.store import Folder, locate
-from samewise.vulns.nvd import API_URL, FEEDS_URL
+from samewise.vulns.nvd import API_URL, EPSS_URL, FEEDS_URL, KEV_URL
 from samewise.vulns.nvd.changes import Changes
 from samewise.vulns.nvd.client import Client, NotFound
 from samewise.vulns.nvd.feeds import FIRST_YEAR, Feed
+from samewise.vulns.nvd.lists import fetch_listing
 from samewise.vulns.report import Problem
 
 _UNTIL = "nvd:until"  # up to when the catalogue is complete
@@ -43,15 +45,24 @@ def sync(
     api_key: str | None = None,
     feeds_url: str = FEEDS_URL,
     api_url: str = API_URL,
+    kev_url: str | None = None,
+    epss_url: str | None = None,
     progress: Progress = silent,
     notify: Callable[[str], None] = lambda message: None,
 ) -> Synced:
     """Download NVD's bulk feeds, the first time and then once a week, and from its API what has changed since.
 
-    If the API fails, the feeds are stored before the error is raised.
+    If the API fails, the rest is stored before the error is raised. KEV and EPSS come from their makers, unless NVD
+    comes from a mirror: then only the addresses that are given are asked. An empty address leaves its list out.
     """
     folder, now, api_key = locate(catalog), datetime.now(UTC).replace(microsecond=0), (api_key or "").strip()
-    _check(api_key, feeds_url, api_url)
+    mirrored = (feeds_url, api_url) != (FEEDS_URL, API_URL)
+    lists = {
+        kind: usual if given is None else given
+        for kind, given, usual in (("kev", kev_url, KEV_URL), ("epss", epss_url, EPSS_URL))
+        if given or (given is None and not mirrored)
+    }
+    _check(api_key, feeds_url, api_url, *lists.values())
     problems: list[Problem] = []
     with _downloads(folder) as downloads, httpx.Client(timeout=httpx.Timeout(180, connect=20)) as http:
         state = dict(Catalog.open(folder).state) if Catalog.exists(folder) else {}
@@ -63,12 +74,16 @@ def sync(
                 if _UNTIL not in state:
                     raise
                 notify(f"{error.file}: {error.cause}. The API alone is used now, and the next sync tries the feeds.")
+        listings = [
+            one for kind, url in lists.items() if (one := fetch_listing(client, kind, url, downloads, problems))
+        ]
         since = min(datetime.fromisoformat(state[_UNTIL]), now)
         try:
             pages, until = Changes(client, api_url, api_key, downloads, progress).fetch(since, now)
         except InputError:
-            if feeds:
-                stored = update_catalog(folder, read_in_bulk(feeds, problems), state=state, progress=progress)
+            if feeds or listings:
+                parts = chain(listings, read_in_bulk(feeds, problems))
+                stored = update_catalog(folder, parts, state=state, progress=progress)
                 for file in feeds:
                     file.unlink()
                 for problem in problems:
@@ -76,7 +91,8 @@ def sync(
                 notify(f"The feeds are stored: the catalogue holds {len(stored):,} CVEs, up to {since:%Y-%m-%d}.")
             raise
         state[_UNTIL] = until.isoformat()
-        updated = update_catalog(folder, read_in_bulk(feeds + pages, problems), state=state, progress=progress)
+        parts = chain(listings, read_in_bulk(feeds + pages, problems))
+        updated = update_catalog(folder, parts, state=state, progress=progress)
         shutil.rmtree(downloads)
     return Synced(updated, until, problems)
 

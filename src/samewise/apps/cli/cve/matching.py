@@ -12,6 +12,7 @@ from samewise.apps.cli.cve.shared import CatalogFolder, Decisions, Encoding, Rep
 from samewise.apps.cli.options import Ray, Work
 
 if TYPE_CHECKING:
+    from samewise.vulns.catalog import Catalog
     from samewise.vulns.matching import Matches
 
 Method = Annotated[str, typer.Option(metavar="NAME", help="default, or ceam or one of its GNN baselines.")]
@@ -26,16 +27,17 @@ commands = typer.Typer()
 def index(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH...", help="Files, folders or archives: NVD's API 2.0 or feed 1.1, or CVE JSON 5."),
+        typer.Argument(metavar="PATH...", help="Files, folders or archives of NVD, CVE JSON 5, KEV or EPSS."),
     ],
     catalog: CatalogFolder = None,
 ) -> None:
-    """Add CVE records that you have on disk to the catalogue."""
+    """Add CVE records, KEV or EPSS that you have on disk to the catalogue."""
     from samewise.vulns.catalog import index
 
     with progress_bars() as progress:
         done = index(paths, catalog, progress=progress)
-    say(f"Read {count(done.records, 'record')}. {done.catalog.folder} now holds {count(len(done.catalog), 'CVE')}.")
+    holds = count(len(done.catalog), "CVE") + lists_in(done.catalog)
+    say(f"Read {count(done.records, 'record')}. {done.catalog.folder} now holds {holds}.")
     finish(done.problems)
 
 
@@ -141,6 +143,11 @@ def train(
         f"Use it with: samewise cve match {'' if method == 'default' else f'--method {method} '}--model {output}",
     )
     finish(done.problems)
+
+
+def lists_in(catalog: Catalog) -> str:
+    lists = [kind.upper() + (f" of {day}" if day else "") for kind, day in catalog.lists.items()]
+    return f", with {' and '.join(lists)}" if lists else ""
 
 
 def _summary(found: Matches, cves: int) -> str:

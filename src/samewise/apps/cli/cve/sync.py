@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from samewise.apps.cli.console import progress_bars, say
+from samewise.apps.cli.cve.matching import lists_in
 from samewise.apps.cli.cve.shared import CatalogFolder, count, finish
 from samewise.vulns.nvd import API_URL, FEEDS_URL, NOTICE
 
@@ -22,15 +23,24 @@ def sync(
     ] = None,
     feeds_url: Annotated[str, typer.Option(metavar="URL", help="Where the yearly feeds are.")] = FEEDS_URL,
     api_url: Annotated[str, typer.Option(metavar="URL", help="Where the CVE API 2.0 is.")] = API_URL,
+    kev_url: Annotated[str | None, typer.Option(metavar="URL", help="Where KEV is; '' to go without.")] = None,
+    epss_url: Annotated[str | None, typer.Option(metavar="URL", help="Where EPSS is; '' to go without.")] = None,
 ) -> None:
-    """Download the catalogue from NVD, or bring it up to date."""
+    """Download NVD, KEV and EPSS into the catalogue, or bring it up to date."""
     from samewise import vulns
 
     say(NOTICE)
     with progress_bars() as progress:
         synced = vulns.sync(
-            catalog, api_key=api_key, feeds_url=feeds_url, api_url=api_url, progress=progress, notify=say
+            catalog,
+            api_key=api_key,
+            feeds_url=feeds_url,
+            api_url=api_url,
+            kev_url=kev_url,
+            epss_url=epss_url,
+            progress=progress,
+            notify=say,
         )
     holds = f"{count(len(synced.catalog), 'CVE')}, up to {synced.until:%Y-%m-%d %H:%M} UTC"
-    say(f"The catalogue in {synced.catalog.folder} holds {holds}.")
+    say(f"The catalogue in {synced.catalog.folder} holds {holds}{lists_in(synced.catalog)}.")
     finish(synced.problems)
