@@ -1,7 +1,6 @@
 import bz2
 import csv
 import gzip
-import io
 import lzma
 
 import pytest
@@ -9,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samewise.io.readers import read_graph
-from samewise.io.readers.delimited import parse_rows, read_delimited
 from samewise.io.readers.streams import MAX_CELL_CHARACTERS
+from samewise.io.readers.tables import read_table
 
 CLEAN = 'id,name,city,debt\n007,José Müller,Köln,1\n008,"Lee, Ann",,2\n009,Bob,York,3\n'
 FACTS = [
@@ -94,12 +93,12 @@ def test_a_sparse_first_record_is_no_row_of_units(save):
 
 
 def test_blank_and_repeated_column_names_become_distinct(save):
-    table = read_delimited(save("a.csv", "id,phone,,Phone,phone 2\na,1,2,3,4\n"))
+    table = read_table(save("a.csv", "id,phone,,Phone,phone 2\na,1,2,3,4\n"))
     assert table.cells.columns == ["id", "phone", "column 3", "Phone 3", "phone 2"]
 
 
 def test_column_names_are_never_patterns(save, facts):
-    assert facts(save("a.csv", "id,*,^a.*$\nx,1,2\n")) == [("x", "*", "1"), ("x", "^a.*$", "2")]
+    assert facts(save("a.csv", "id,*,^a.*$\nx,1,'=2\n")) == [("x", "*", "1"), ("x", "^a.*$", "=2")]
     assert [fact[1:] for fact in facts(save("b.csv", "*,^a.*$\nx,2\n"))] == [("*", "x"), ("^a.*$", "2")]
 
 
@@ -122,8 +121,18 @@ def test_guarded_formulas_come_back_bare(save, facts):
 
 
 def test_lines_count_titles_empty_rows_and_breaks_in_cells(save):
-    table = read_delimited(save("a.csv", 'Title\n\nid,note\na,"one\ntwo"\n\nb,x\n'))
+    table = read_table(save("a.csv", 'Title\n\nid,note\na,"one\ntwo"\n\nb,x\n'))
     assert table.lines.to_list() == [4, 7]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("name", ["José", "“Zoë” – l’été…", "ÉÈÊ ß ½ © ®", "ÆØÅæøå", "74 °C ±3 €", "\x1b[32mJosé"])
+def test_accents_in_a_short_file(name, encoding, save, facts):
+    assert facts(save("a.csv", f"id,name\na,{name}\n".encode(encoding))) == [("a", "name", name)]
+
+
+def test_another_script_is_not_taken_for_accents(save, refusal):
+    assert "--encoding" in refusal(save("a.csv", "id,name\n1,Иван Петров\n2,Анна\n".encode("cp1251")))
 
 
 def test_encoding_overrules_the_guess(save, facts, refusal):
@@ -144,8 +153,7 @@ def test_encoding_overrules_the_guess(save, facts, refusal):
         ("id,name,city\na,x,y\nb,x", "line 3: the file is cut off"),
         ("id,name\na,x\nb,Lee, Ann\nc,y\n", "line 3: this row has 3 cells"),
         ("name,city\nAnn,Rome\n\nLee, Bob,Oslo\nCy,Bern\n", "line 4: this row has 3 cells"),
-        ("name\nLee, Ann\nRoe, Bob\n", "line 2: this row has 2 cells"),
-        ("1,Ann\n2,Bob\n", "line 1: the first row holds data"),
+        ("name\nLee,Ann\nRoe,Bob\n", "line 2: this row has 2 cells"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
         (gzip.compress(CLEAN.encode(), mtime=0), "extension"),
         ("a," * 20_000 + "\n", "more than 16,384 columns"),
@@ -165,7 +173,8 @@ def test_paths_that_cannot_be_read(tmp_path, save, refusal):
 
 def test_a_huge_cell_is_read_up_to_the_limit(save, facts, refusal):
     assert facts(save("a.csv", f"text;id\n{'x' * 2**20};a\n")) == [("a", "text", "x" * 2**20)]
-    assert "line 2: a value is longer" in refusal(save("b.csv", f"id,text\na,{'x' * (MAX_CELL_CHARACTERS + 1)}\n"))
+    message = refusal(save("b.csv", f"id,text\na,{'x' * (MAX_CELL_CHARACTERS + 1)}\n"))
+    assert "line 2: a value is longer" in message and "quote" not in message
 
 
 def test_a_file_that_unpacks_beyond_reason_is_refused(save, refusal):
@@ -176,7 +185,8 @@ CELLS = st.text('ab ,;|\t"\n\r', max_size=6).map(lambda text: f"x{text}é")
 
 
 @given(st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1, max_size=6), st.sampled_from(",;\t|"))
-def test_whatever_the_csv_module_writes_comes_back(rows, separator):
-    text = io.StringIO(newline="")
-    csv.writer(text, delimiter=separator).writerows([("a", "b", "c"), *rows])
-    assert parse_rows(text.getvalue(), "a.csv").with_header().cells.rows() == rows
+def test_whatever_the_csv_module_writes_comes_back(tmp_path_factory, rows, separator):
+    path, rows = tmp_path_factory.mktemp("csv") / "a.csv", [(str(n), *row) for n, row in enumerate(rows)]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows([("id", "a", "b", "c"), *rows])
+    assert read_table(path).cells.rows() == rows

@@ -105,6 +105,12 @@ def test_sssom(save):
     ]
 
 
+def test_sssom_with_its_metadata_in_a_file_beside_it(save):
+    lines = SSSOM.splitlines(keepends=True)
+    save("a.sssom.yml", "".join(line[1:] for line in lines[:4]))
+    assert pairs(save("a.sssom.tsv", "".join(lines[4:]))) == pairs(save("b.sssom.tsv", SSSOM))
+
+
 @pytest.mark.parametrize("ending", ["", "#"])
 def test_alignment_xml(ending, save):
     text = ALIGNMENT.format("http://knowledgeweb.semanticweb.org/heterogeneity/alignment" + ending)

@@ -98,6 +98,28 @@ def test_a_late_byte_that_is_no_utf8_is_found(ending, save, monkeypatch, refusal
     assert "line 13: the text is not valid utf-8" in refusal(path)
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+def test_an_accent_may_first_come_in_any_block(encoding, save, monkeypatch, facts):
+    lines = "".join(f'<urn:{n}> <urn:p> "plain" .\n' for n in range(12)) + '<urn:z> <urn:p> "Zoë’s café" .\n'
+    for size in (30, 37, 100):
+        monkeypatch.setattr(streams, "BLOCK_BYTES", size)
+        assert facts(save("a.nt", lines.encode(encoding)))[-1] == ("urn:z", "urn:p", "Zoë’s café")
+
+
+@pytest.mark.parametrize("name", ["a.owl", "a.rdf"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '# An ontology\n@prefix e: <http://e.org/> . e:a e:name "Ann" .',
+        '<http://e.org/a> <http://e.org/name> "Ann" .',
+        '{"@id": "http://e.org/a", "http://e.org/name": "Ann"}',
+        "<!-- By hand -->\n" + RDF_XML.format('<rdf:Description rdf:about="http://e.org/a" e:name="Ann"/>'),
+    ],
+)
+def test_an_ontology_is_read_in_the_syntax_that_it_has(name, text, save, facts):
+    assert facts(save(name, text)) == [("http://e.org/a", "http://e.org/name", "Ann")]
+
+
 def test_nested_blank_nodes_are_hidden_and_labelled_ones_keep_their_label(save):
     label = "f" * 32
     graph = read(save("a.ttl", PREFIX + f'_:n01 e:home [ e:city "Rome" ] ; e:is _:n01 . _:{label} e:name "x" .'))
@@ -150,6 +172,9 @@ FAULTS = {
     "b.rdf": (RDF_XML.format("<e:A><e:p>" * 200), "nested more than 200"),
     "c.rdf": (f'<!DOCTYPE r [<!ENTITY e0 "ha">{DOUBLING}]>' + RDF_XML.format(""), "longer than 4,096"),
     "d.rdf": ('<!DOCTYPE r [<!ENTITY e SYSTEM "other.txt">]>' + RDF_XML.format("&e;"), "never opened"),
+    "a.owl": ('<?xml version="1.0"?>\n<Ontology xmlns="http://www.w3.org/2002/07/owl#"/>', "is in OWL/XML"),
+    "b.owl": ("Prefix(:=<http://e.org/>)\nOntology()", "functional syntax, which samewise does not read. Save it as"),
+    "c.owl": ("Prefix: : <http://e.org/>\nOntology:", "Manchester"),
     "a.jsonld": ('{"@context": "https://context.invalid/", "@id": "urn:a"}', "never fetched"),
     "b.jsonld": ('{"urn:p": ' * 300, "nested more than 200"),
     "c.jsonld": ('{"@id": "urn:a", "urn:p": "cut', "is not valid JSON-LD"),

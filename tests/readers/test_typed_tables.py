@@ -122,6 +122,25 @@ def test_several_tables_in_a_workbook_need_a_choice(tmp_path, facts, refusal):
     assert "Its sheets are: Old, New" in refusal(f"{path}#Newer")
 
 
+def test_a_list_on_the_first_sheet_is_never_passed_over(tmp_path, run, refusal):
+    names, pairs = [["name"], ["Ann"], ["Bob"]], [["key", "value"], ["author", "Cy"]]
+    summary = run("dedupe", workbook(tmp_path / "a.xlsx", Names=names, Info=pairs)).err
+    assert "(sheet 'Names', ids from the content). Records: 2." in summary and "not read: 'Info'" in summary
+    assert "several sheets: Names, More" in refusal(workbook(tmp_path / "b.xlsx", Names=names, More=pairs))
+    assert read_graph(workbook(tmp_path / "c.xlsx", More=pairs, Names=names)).table.sheet == "More"
+
+
+def test_a_merged_cell_counts_in_each_of_its_rows(tmp_path, facts):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet("Empty")
+        sheet = book.add_worksheet()
+        sheet.merge_range("C2:D3", "Our customers")
+        sheet.write_column("C4", ["id", "a", "b", "c"])
+        sheet.write("D4", "city")
+        sheet.merge_range("D5:D6", "Rome")
+    assert facts(tmp_path / "a.xlsx") == [("a", "city", "Rome"), ("b", "city", "Rome")]
+
+
 def test_hidden_sheets_and_charts_are_passed_over_and_times_have_no_date(tmp_path, facts):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"default_date_format": "hh:mm"}) as book:
         for name in ("Shown", "Hidden"):

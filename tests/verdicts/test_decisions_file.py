@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from samewise.core.errors import InputError
@@ -74,6 +75,18 @@ def test_a_last_line_cut_anywhere_is_reported_and_the_rest_kept(read):
 def test_bad_rows_are_named_by_line(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_verdicts_from_a_frame_a_workbook_or_parquet(tmp_path):
+    frame = pl.DataFrame({"Left": ["'=a", "b", "b"], "right": [7, 8, 8], "verdict": ["Same", "same", "undo"]})
+    frame.write_excel(tmp_path / "a.xlsx")
+    frame.write_parquet(tmp_path / "a.parquet")
+    for source in frame, frame.to_pandas(), tmp_path / "a.xlsx", tmp_path / "a.parquet":
+        assert read_verdicts(source).pairs.drop("line").rows() == [("'=a", "7", "same")]
+    with pytest.raises(InputError, match="row 1: 'yes' is no verdict"):
+        read_verdicts(frame.with_columns(verdict=pl.lit("yes")))
+    with pytest.raises(InputError, match="of the type list"):
+        read_verdicts([("a", "b", "same")])
 
 
 def test_a_missing_file_is_an_error(tmp_path):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 from samewise.core.errors import InputError
 from samewise.vulns import read_reports
@@ -257,6 +258,11 @@ def test_different_reports_with_one_id_are_both_kept():
     assert "share an id (1)" in reading.warnings[0]
 
 
+def test_values_as_other_programs_spell_them(read):
+    (report,) = read("id,title,published,cvss\n,,,-\n1,Cafe\u0301,45419,７．８\n").reports
+    assert (report.title, report.published, report.cvss[0].score) == ("Café", date(2024, 5, 7), 7.8)
+
+
 def test_ambiguous_date_is_not_guessed(read):
     reading = read("id,title,published\n1,One,01/02/2024\n2,Two,25/12/2024\n")
     assert [report.published for report in reading.reports] == [None, date(2024, 12, 25)]
@@ -291,14 +297,86 @@ def test_marks_that_other_programs_leave(read):
     assert (report.id, report.title, report.published) == ("nessus:12", "Name", date(2024, 5, 7))
 
 
-def test_endless_broken_quotes_end_the_file(read):
-    reading = read("id,title\n1,One\n" + 'x","y\n' * 100)
-    assert ([report.id for report in reading.reports], "too many broken quotes" in reading.problems[-1].cause) == (
-        ["1"],
-        True,
-    )
+def test_endless_broken_quotes_cost_no_other_row(read):
+    reading = read("id,title\n1,One\n" + 'x","y","z\n' * 10_000)
+    assert ([report.id for report in reading.reports], reading.problems[0].place) == (["1"], "line 3")
 
 
 def test_plain_report_with_a_field_of_osv_keeps_its_own():
     (report,) = read_reports({"id": "1", "modified": "2024-01-01", "product": "A", "cve": "CVE-2099-0001"}).reports
     assert (report.source, report.product, report.cve) == ("plain", ("A",), ("CVE-2099-0001",))
+
+
+@pytest.mark.parametrize("column", ["CVE ID", "CVE Number", "cve_ids", "CVE(s)"])
+def test_columns_under_other_names_are_read_and_the_rest_named(read, column):
+    row = {"ID": "T1", "Title": "Patch it", column: "CVE-2099-1010", "Host": "web1", "Port": "443.0", "Owner": "Ann"}
+    for reading in read(row), read(pl.DataFrame(row).write_csv()):
+        assert [(report.cve, report.hosts) for report in reading.reports] == [(("CVE-2099-1010",), ("web1:443",))]
+        assert [warning.partition(": ")[2] for warning in reading.warnings] == ["columns that were not used: Owner."]
+
+
+def test_the_id_of_a_report_without_one_never_changes(read):
+    """Decisions files hold these ids. This one is of release 0.1.0, which read the first two columns only."""
+    (report,) = read("title,product,CVE ID,Host\nPatch it,PlotSmith,CVE-2099-1010,web1\n").reports
+    assert report.id == "734135ba6b44"
+
+
+@pytest.mark.parametrize(
+    ("cell", "numbers"),
+    [
+        ("CVE 2099 1001", [1001]),
+        ("ＣＶＥ－２０９９－１００１", [1001]),
+        ("cve:2099:1001; 2099-1002", [1001, 1002]),
+        ("CVE2099-1001 CVE-2099-1002", [1001, 1002]),
+        ("RHSA-2099:1001", []),
+        ("CVE-2099-12", []),
+    ],
+)
+def test_a_cve_cell_is_read_however_it_is_typed_or_else_named(read, cell, numbers):
+    reading = read(f"id,title,cve\nT1,Bug,{cell}\n")
+    assert reading.reports[0].cve == tuple(f"CVE-2099-{number}" for number in numbers)
+    assert ["line 2: the CVE cannot be read" in warning for warning in reading.warnings] == [True] * (not numbers)
+
+
+@pytest.mark.parametrize("port", ["443.0", "４４３", "443/tcp"])
+def test_a_port_however_it_is_written(read, port):
+    (report,) = read(f"Plugin ID,Name,Host,Protocol,Port\n1,One,192.0.2.1,TCP,{port}\n").reports
+    assert report.hosts == ("192.0.2.1:443/tcp",)
+
+
+def test_totals_are_no_flaw(read):
+    reading = read("id,title,cvss\nT1,One,7\nSubtotal,,7\nT2,Total,5\nTotal,17,\n")
+    assert [report.id for report in reading.reports] == ["T1", "T2"]
+    assert "skipped lines 3, 5 (totals)" in reading.warnings[0]
+
+
+def test_stray_quotes_give_no_report_anothers_cve(read):
+    reading = read('id,title,cve\nT1,"Write,CVE-2099-1010\nT2,SQLi,CVE-2099-1001\nT3,Panel 5",CVE-2099-1002\n')
+    assert [report.cve[0][-4:] for report in reading.reports] == ["1010", "1001", "1002"]
+    assert "lines 2-4" in reading.warnings[0]
+
+
+def test_exports_joined_end_to_end_bring_their_headers(read):
+    reading = read("Plugin ID,Name\n1,One\nPlugin ID,Name\n2,Two\nName,Host,Plugin ID\nThree,web1,3\n")
+    assert [(report.id, report.title) for report in reading.reports][1:] == [("nessus:2", "Two"), ("nessus:3", "Three")]
+
+
+def test_every_sheet_of_reports_is_read(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        for name in ("Open", "Closed"):
+            pl.DataFrame({"id": name, "title": "Bug"}).write_excel(book, name)
+        pl.DataFrame({"colour": "red"}).write_excel(book, "Legend")
+    reading = read_reports(tmp_path / "a.xlsx")
+    assert [report.place for report in reading.reports] == ["sheet 'Closed', row 2", "sheet 'Open', row 2"]
+    assert "were not read: 'Legend'" in reading.warnings[0]
+
+
+def test_a_huge_cell_costs_only_its_row(read):
+    reading = read(f'id,title\n1,"{"x" * 17_000_000}"\n2,Two\n')
+    assert ([report.id for report in reading.reports], "is longer than" in reading.problems[0].cause) == (["2"], True)
+
+
+@pytest.mark.parametrize(("declared", "real"), [("us-ascii", "cp1252"), ("utf-8", "cp1252"), ("cp850", "cp850")])
+def test_a_mails_accents(read, declared, real):
+    mail = f"From: a@example.org\nSubject: Hi\nContent-Type: text/plain; charset={declared}\n\nCafé"
+    assert read(mail.encode(real)).reports[0].description == "Café"

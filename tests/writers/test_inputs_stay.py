@@ -123,6 +123,11 @@ def test_results_know_their_inputs_wherever_the_program_goes(here):
                 write(here / name)
 
 
+def test_merged_flaws_leave_their_reports_alone(here):
+    with pytest.raises(InputError, match="is an input"):
+        vulns.merge("reports", "catalog").write("reports/tickets.csv")
+
+
 def test_other_files_beside_the_inputs_are_written_again_and_again(prepared, tmp_path, run):
     shutil.copytree(prepared / "catalog", tmp_path, dirs_exist_ok=True)
     for name in "12":

@@ -112,6 +112,8 @@ def _own_columns(source: Graph, *, typed: bool) -> list[pl.Series]:
     table = source.table
     if table is None or (cells := table.typed if typed else table.cells) is None:
         return [labels_of(source).filter(source.alignable)]
+    if not typed:
+        cells = cells.with_columns(pl.selectors.list().list.join(", "))
     shown = set(table.columns) - {table.id_column}
     return [column for column in cells if column.name in shown]
 

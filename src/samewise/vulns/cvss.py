@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect
 from functools import lru_cache
+from unicodedata import normalize
 
 from samewise.vulns.report import Cvss
 
@@ -33,7 +34,7 @@ def metrics(vector: str) -> dict[str, str]:
 @lru_cache(maxsize=4096)
 def rating(vector: str = "", score: str | float | None = None, version: str = "") -> Cvss | None:
     """Read a vector, a score or both, as in `8.1 (AV:N/...)` and `CVSS2#AV:N/...`. None if there is neither."""
-    number = _SCORE.match(vector if score in (None, "") else str(score))
+    number = _SCORE.match(normalize("NFKC", vector if score in (None, "") else str(score)))
     value = float(number[1].replace(",", ".")) if number else None
     if found := VECTOR.search(vector):
         given = metrics(found[2])

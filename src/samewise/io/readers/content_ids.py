@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date, timedelta
 from itertools import combinations
@@ -23,9 +22,8 @@ _CONTENT_ID = r"^row-[0-9a-f]{16}(-\d+)?$"
 
 def content_ids(cells: pl.DataFrame, ignored: Collection[str] = ()) -> pl.Series:
     """Users keep these ids in their decisions files, so the recipe must never change."""
-    digests = _digests(cells, ignored)
-    ids = pl.DataFrame({"id": "row-" + pl.Series(digests, dtype=pl.String)})
-    if max(Counter(digests).values(), default=0) > 1:
+    ids = pl.DataFrame({"id": "row-" + pl.Series(_digests(cells, ignored), dtype=pl.String)})
+    if not ids["id"].is_unique().all():
         # Rows that differ only in ignored columns are numbered by those, and not by their order in the file.
         rest = _contents(cells, set(cells.columns) - set(ignored))
         copy = pl.col("rest").rank("ordinal").over("id")

@@ -13,12 +13,14 @@ import polars as pl
 from samewise.core.errors import InputError
 from samewise.core.files import FilePath, split_sheet
 from samewise.io.readers.cells import frame_table, is_frame, record_table
-from samewise.io.readers.delimited import parse_rows
-from samewise.io.readers.nesting import read_xml_text
-from samewise.io.readers.rdf import SYNTAXES, document_statements, read_statements
+from samewise.io.readers.delimited import delimited_grid
+from samewise.io.readers.grid import Grid
+from samewise.io.readers.headers import Header
+from samewise.io.readers.margins import header_of, tabulate
+from samewise.io.readers.rdf import SYNTAXES, document_statements, read_document, read_statements
 from samewise.io.readers.streams import format_suffix, read_text
 from samewise.io.readers.table import Table, column_names
-from samewise.io.readers.tables import DELIMITED_SUFFIXES, TABLE_SUFFIXES, read_grid
+from samewise.io.readers.tables import DELIMITED_SUFFIXES, TABLE_SUFFIXES, read_rows
 
 Known = Callable[[str], bool]
 
@@ -56,25 +58,27 @@ def _read_path(path: FilePath, encoding: str | None, known: Known | None) -> Tab
 
     suffix = format_suffix(split_sheet(path)[0])
     if SYNTAXES.get(suffix) == "RDF/XML":
-        text = read_xml_text(path, encoding)
-        cells = mappings.alignment_pairs(text, path)
-        return cells or mappings.same_as_pairs([document_statements(text, "RDF/XML", path)], path)
+        text, syntax = read_document(path, encoding)
+        cells = mappings.alignment_pairs(text, path) if syntax == "RDF/XML" else None
+        return cells or mappings.same_as_pairs([document_statements(text, syntax, path)], path)
     if suffix in SYNTAXES:
         return mappings.same_as_pairs(read_statements(path, encoding), path)
     if suffix in TABLE_SUFFIXES and suffix not in DELIMITED_SUFFIXES:
-        table, is_named = read_grid(path, encoding)
+        rows = read_rows(path, encoding)
     elif mappings.is_sssom(text := read_text(path, encoding)):
         return mappings.sssom_pairs(text, path)
     else:
         if _SPACED_PAIRS.fullmatch(text):
             text = re.sub(r"(?<=\S) +(?=\S)", "\t", text)
-        table, is_named = parse_rows(text, path), False
-    if is_named:
-        return table
-    if _starts_with_header(table, known):
-        return table.with_header()
-    used = [column for column in table.cells if column.count()]
-    return replace(table, cells=pl.DataFrame(dict(zip(column_names([""] * len(used)), used, strict=True))))
+        rows = delimited_grid(text, path)
+    if isinstance(rows, Table):
+        return rows
+    first = header_of(rows).first
+    if _starts_with_header(rows[first : first + _ROWS_COMPARED], known):
+        return tabulate(rows, Header(first, True, True)).whole()
+    table = tabulate(rows, Header(first, False, False)).whole()
+    names = column_names([""] * table.cells.width)
+    return replace(table, cells=pl.DataFrame(dict(zip(names, table.cells, strict=True))))
 
 
 def _listed_pairs(pairs: object) -> Table:
@@ -89,10 +93,11 @@ def _listed_pairs(pairs: object) -> Table:
     return record_table(records or [{"left": None, "right": None}], "the list of links")
 
 
-def _starts_with_header(table: Table, known: Known | None) -> bool:
-    if {"left", "right"} <= {cell.casefold() for cell in table.cells.row(0) if cell}:
+def _starts_with_header(rows: Grid, known: Known | None) -> bool:
+    top = rows[:1].rows()[0]
+    if {"left", "right"} <= {cell.casefold() for cell in top if cell}:
         return True
-    columns = [column.drop_nulls() for column in table.cells if column[0]][:2]
+    columns = [rows.column(n).drop_nulls() for n in [n for n, cell in enumerate(top) if cell][:2]]
     first = [column[0] for column in columns]
     if (known and any(map(known, first))) or any(map(_starts_with_id, columns)):
         return False
@@ -103,18 +108,20 @@ def _starts_with_header(table: Table, known: Known | None) -> bool:
     if known or any(map(_HEADER_WORD.search, first)):
         return True
     cause = f"the first row ({', '.join(first)}) could be a header or a pair"
-    raise InputError(cause, "Start the file with the header left, right.", file=table.name, place=table.place(0))
+    raise InputError(
+        cause, "Start the file with the header left, right.", file=rows.name, place=f"{rows.unit} {rows.lines[0]}"
+    )
 
 
 def _starts_with_id(column: pl.Series) -> bool:
     """No column is named by a number or an IRI, or as one of its own cells but for the digits."""
-    stems = column.head(_ROWS_COMPARED).str.replace_all(r"\d+", "0")
+    stems = column.str.replace_all(r"\d+", "0")
     return bool(re.fullmatch(r"\d+|_:.*|\w+://.*|urn:.*", column[0])) or stems[0] in stems[1:]
 
 
 def _starts_with_name(column: pl.Series) -> bool:
     """A name stands out if it is words alone, and every id below it holds a digit or is a path."""
-    is_code = column.head(_ROWS_COMPARED).str.contains(r"[\d/:]")
+    is_code = column.str.contains(r"[\d/:]")
     return len(is_code) > 1 and not is_code[0] and is_code[1:].all()
 
 

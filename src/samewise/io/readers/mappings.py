@@ -5,13 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import polars as pl
 
 from samewise.core.errors import InputError
 from samewise.core.files import FilePath
-from samewise.io.readers.delimited import parse_rows
+from samewise.io.readers.delimited import delimited_grid
+from samewise.io.readers.headers import Header
+from samewise.io.readers.margins import tabulate
+from samewise.io.readers.streams import read_text
 from samewise.io.readers.table import Table
 from samewise.io.readers.triples import Statements, statement_frame
 from samewise.io.writers.iris import from_iri, from_iris
@@ -41,8 +45,13 @@ def sssom_pairs(text: str, path: FilePath) -> Table:
     """`decision` is match for an identity, review for skos:closeMatch, and no for a negation or any other relation."""
     start = _SSSOM_START.match(text)
     metadata = start["metadata"] if start else ""
-    prefixes = _BUILT_IN_PREFIXES | _curie_map(metadata, path)
-    table = parse_rows("\n" * len(metadata.splitlines()) + text[len(metadata) :], path).with_header()
+    embedded = [line.lstrip().removeprefix("#").rstrip() for line in metadata.splitlines()]
+    prefixes = dict(_BUILT_IN_PREFIXES)
+    if beside := _external_metadata(path):
+        prefixes |= _curie_map(read_text(beside), beside)
+    prefixes |= _curie_map("\n".join(embedded), path)
+    grid = delimited_grid(text[len(metadata) :], path, first_line=len(embedded) + 1)
+    table = tabulate(grid, Header(0, True, True)).whole()
 
     def expanded(name: str) -> pl.Series:
         if name not in table.cells.columns:
@@ -104,13 +113,19 @@ def _expand(curie: str | None, prefixes: dict[str, str]) -> str | None:
     return prefixes[prefix] + rest if colon and prefix in prefixes else curie
 
 
+def _external_metadata(path: FilePath) -> Path | None:
+    """The format allows the metadata in a file of the same name that ends in .yml."""
+    stem = re.sub(r"\.[ct]sv(\.\w+)?$", "", Path(path).name, flags=re.IGNORECASE)
+    files = (Path(path).with_name(stem + ending) for ending in (".yml", ".yaml"))
+    return next(filter(Path.is_file, files), None)
+
+
 def _curie_map(metadata: str, path: FilePath) -> dict[str, str]:
     import yaml
 
-    lines = [line.lstrip().removeprefix("#").rstrip() for line in metadata.splitlines()]
-    remedy = "Write it as YAML behind #, with a curie_map of prefixes."
+    remedy = "Write it as YAML, with a curie_map of prefixes; above the table, start each of its lines with #."
     try:
-        settings = yaml.load("\n".join(lines), yaml.BaseLoader)  # builds nothing but text, lists and mappings
+        settings = yaml.load(metadata, yaml.BaseLoader)  # builds nothing but text, lists and mappings
     except (yaml.YAMLError, RecursionError) as error:
         place = f"line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else None
         raise InputError("the SSSOM metadata is not valid YAML", remedy, file=path, place=place) from error

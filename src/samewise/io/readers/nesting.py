@@ -33,11 +33,15 @@ def too_deep(path: FilePath, place: str | None) -> InputError:
     return InputError(cause, "Export the data in a flatter form.", file=path, place=place)
 
 
-def read_xml_text(path: FilePath, encoding: str | None = None) -> str:
-    """A well-formed XML document within the limits, as text that no longer declares an encoding."""
+def read_declared_text(path: FilePath, encoding: str | None = None) -> str:
+    """In the encoding that it declares, if it is XML."""
     raw = read_bytes(path)
     declared = _XML_ENCODING.match(raw)
-    text = decode(raw, path, encoding or (declared[1].decode() if declared else None))
+    return decode(raw, path, encoding or (declared[1].decode() if declared else None))
+
+
+def checked_xml(text: str, path: FilePath) -> str:
+    """A well-formed XML document within the limits, as text that no longer declares an encoding."""
     if not text.strip():
         raise empty_file(path)
     text = _XML_DECLARATION.sub(r"\1", text)

@@ -14,7 +14,7 @@ from samewise.core.errors import InputError
 from samewise.core.files import FilePath
 from samewise.io.readers import kernels
 from samewise.io.readers.blank_nodes import with_stable_labels
-from samewise.io.readers.nesting import MAX_NESTING, check_json_nesting, read_xml_text, too_deep
+from samewise.io.readers.nesting import MAX_NESTING, check_json_nesting, checked_xml, read_declared_text, too_deep
 from samewise.io.readers.streams import empty_file, format_suffix, huge_cell, line_blocks, read_text
 from samewise.io.readers.triples import STATEMENT_SCHEMA, Statements
 
@@ -32,6 +32,16 @@ SYNTAXES = {
     ".jsonld": "JSON-LD",
 }
 _PARSER_EXTENSIONS = {"N-Triples": "nq", "N-Quads": "nq", "Turtle": "ttl", "TriG": "trig", "RDF/XML": "rdf"}
+_COMMENTS = re.compile(r"\A(?:\s++|#[^\n]*+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+", re.DOTALL)
+_STARTS = {
+    "OWL/XML": r"<(\w+:)?Ontology\s(?![^>]*rdf:about)",
+    "RDF/XML": r"\Z|<[!?]|<[\w.-]+(:[\w.-]+)?(\s|/>|>\s*</?[\w.-]+(:[\w.-]+)?(\s|/>))",
+    "JSON-LD": r"\{|\[\s*\{",
+    "OWL's functional syntax": r"(Prefix|Ontology)\s*\(",
+    "OWL's Manchester syntax": r"(Prefix|Ontology):",
+    "the OBO format": r"format-version:",
+}
+_HEAD_CHARACTERS = 2**16
 _BATCH = 100_000
 
 Statement = tuple[str, str, str | None, str | None, str | None, str | None]
@@ -44,8 +54,20 @@ def read_statements(path: FilePath, encoding: str | None = None) -> Iterator[Sta
         for line, block in line_blocks(path, encoding):
             yield from _line_statements(block, syntax, path, line)
     else:
-        text = read_xml_text(path, encoding) if syntax == "RDF/XML" else read_text(path, encoding)
-        yield document_statements(text, syntax, path)
+        yield document_statements(*read_document(path, encoding), path)
+
+
+def read_document(path: FilePath, encoding: str | None) -> tuple[str, str]:
+    """The text and its syntax. Editors save ontologies in any syntax as .owl or .rdf, so there the text decides."""
+    if (syntax := SYNTAXES[format_suffix(path)]) != "RDF/XML":
+        return read_text(path, encoding), syntax
+    text = read_declared_text(path, encoding)
+    start = _COMMENTS.sub("", text[:_HEAD_CHARACTERS])
+    syntax = next((name for name, pattern in _STARTS.items() if re.match(pattern, start)), "Turtle")
+    if syntax not in SYNTAXES.values():
+        remedy = "Save it as RDF/XML or Turtle, with Protégé's Save as or with `robot convert`."
+        raise InputError(f"is in {syntax}, which samewise does not read", remedy, file=path)
+    return (checked_xml(text, path) if syntax == "RDF/XML" else text), syntax
 
 
 def document_statements(text: str, syntax: str, path: FilePath) -> pl.DataFrame:

@@ -84,7 +84,11 @@ def _id_column(table: Table, side: str, named: str | None, ignore: Sequence[str]
 def _likely_id_column(table: Table) -> str | None:
     words = {name: _words(name) for name in table.cells.columns}
     likely = (name for pattern in _ID_NAMES for name in words if pattern.fullmatch(words[name]))
-    return next((name for name in likely if _can_identify(table.cells[name])), None)
+    found = next((name for name in likely if _can_identify(table.cells[name])), None)
+    # Without a header, the first column is as likely to hold names.
+    return (
+        found if not found or table.has_header or table.cells[found].str.contains(r"^[\w-]*\d[\w-]*$").all() else None
+    )
 
 
 def _words(name: str) -> str:

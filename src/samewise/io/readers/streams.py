@@ -6,10 +6,12 @@ import bz2
 import codecs
 import gzip
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from encodings import utf_8
+from math import inf
 from pathlib import Path
 from typing import IO, Any
 
@@ -33,6 +35,7 @@ MAX_LINE_CHARACTERS = 4 * MAX_CELL_CHARACTERS
 BLOCK_BYTES = 2**22
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # the first that fits counts; UTF-16 only with its byte-order mark
 _ENCODING_REMEDY = "Name its encoding with --encoding or, if it is a workbook or compressed, correct its extension."
 
 
@@ -43,11 +46,11 @@ def format_suffix(path: FilePath) -> str:
 
 
 def byte_blocks(path: FilePath, limit: int = MAX_STREAM_BYTES) -> Iterator[bytes]:
-    """The unpacked bytes of a file, a block at a time."""
+    """The unpacked bytes of a file, in blocks that end with a line if they can."""
     with _opened(path) as stream:
         packed = Path(path).stat().st_size if Path(path).is_file() else limit  # a pipe has no size
         unpacked = 0
-        while block := stream.read(BLOCK_BYTES):
+        while block := stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES):
             unpacked += len(block)
             check_unpacked_size(path, packed, unpacked, limit)
             yield block
@@ -73,7 +76,7 @@ def read_text(path: FilePath, encoding: str | None = None) -> str:
 def decode(raw: bytes, path: FilePath, encoding: str | None = None) -> str:
     """Bytes as text, without a byte-order mark. `path` is for messages."""
     text = _decoded(_decoder(raw, path, encoding), raw, path, final=True).removeprefix("\ufeff")
-    if text.count("\0", 0, 64) > 1:
+    if text.count("\0", 0, 1024) > max(1, len(text[:1024]) // 4):
         remedy = "Give it the extension of its format, or name its encoding with --encoding, such as utf-16-le."
         raise InputError("does not hold text", remedy, file=path)
     return text
@@ -83,10 +86,9 @@ def line_blocks(path: FilePath, encoding: str | None = None) -> Iterator[tuple[i
     """A large file as UTF-8, in blocks that end in a line feed, each with the number of its first line."""
     decoder, line, rest = None, 1, b""
     for block in byte_blocks(path):
-        if decoder is None:
-            whole_characters = block if len(block) < BLOCK_BYTES else block[: block.rfind(b"\n")]
-            decoder = _decoder(whole_characters, path, encoding)
-        if not isinstance(decoder, utf_8.IncrementalDecoder):
+        if decoder is None and (encoding or not block.isascii()):  # ASCII fits every encoding, so it settles nothing
+            decoder = _decoder(block[: len(block) // 2 * 2] if block.endswith(b"\n") else block, path, encoding)
+        if decoder and not isinstance(decoder, utf_8.IncrementalDecoder):
             block = _decoded(decoder, block, path, line, final=len(block) < BLOCK_BYTES).encode()
         end = (block.rfind(b"\n") if b"\n" in block else block.rfind(b"\r")) + 1
         text, rest = (rest + memoryview(block)[:end], block[end:]) if end else (b"", rest + block)
@@ -108,7 +110,7 @@ def empty_file(name: FilePath) -> InputError:
 
 def huge_cell(name: FilePath, place: str | None) -> InputError:
     cause = f"a value is longer than {MAX_CELL_CHARACTERS:,} characters, which is the limit"
-    return InputError(cause, "Shorten it, or close the quote that opens it.", file=name, place=place)
+    return InputError(cause, "Shorten it, or leave its column out.", file=name, place=place)
 
 
 @contextmanager
@@ -131,10 +133,14 @@ def _opened(path: FilePath) -> Iterator[IO[bytes]]:
 
 def _decoder(sample: bytes, path: FilePath, encoding: str | None) -> codecs.IncrementalDecoder:
     if encoding is None:
-        guess = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        if guess is None:
+        fitting = charset_normalizer.from_bytes(
+            sample, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False
+        )
+        found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+        # Windows-1252 fits almost any bytes, but makes whole words of accented letters out of other scripts.
+        if found is None or (found.encoding == "cp1252" and found.chaos > 0.2 and re.search(b"[\x80-\xff]{4}", sample)):
             raise InputError("is not text in UTF-8, UTF-16 or Windows-1252", _ENCODING_REMEDY, file=path)
-        encoding = guess.encoding
+        encoding = found.encoding
     try:
         "".encode(encoding)  # refuses codecs that are not for text, such as base64
         return codecs.getincrementaldecoder(encoding)()

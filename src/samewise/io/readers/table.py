@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import polars as pl
 import polars.selectors as cs
+from numpy.typing import ArrayLike, NDArray
 
 from samewise.core.errors import InputError
 from samewise.core.files import FilePath
@@ -14,8 +16,9 @@ from samewise.io.readers.streams import MAX_CELL_CHARACTERS, huge_cell
 
 MAX_COLUMNS = 16_384
 MAX_CELLS = 200_000_000
-HEAD_ROWS = 200
-"""How many rows are looked at to find the separator and the header."""
+EMPTY = "empty"
+
+_RANGES_SHOWN = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,11 @@ class Table:
     unit: str = "line"  # or "row", where a source has no lines
     typed: pl.DataFrame | None = None  # the same cells with their own types, where a source has types
     sheet: str | None = None
-    notes: tuple[str, ...] = ()  # for the summary
+    has_header: bool = True
+    # Every row of the source is the header, one of `lines`, or in one of these two.
+    skipped: Mapping[str, NDArray[np.int64]] = field(default_factory=dict)  # lines, by the reason
+    faults: Mapping[int, InputError] = field(default_factory=dict)  # by line
+    remarks: tuple[str, ...] = ()  # on what was in doubt
 
     @classmethod
     def of(
@@ -39,7 +46,7 @@ class Table:
         unit: str = "line",
         typed: Mapping[str, pl.Series] | None = None,
     ) -> Table:
-        """Trim the cells, drop the empty rows and hold the limit on cell size."""
+        """Trim the cells, skip the empty rows and hold the limit on cell size."""
         if lines is None:
             lines = pl.int_range(1, cells.height + 1, eager=True)
         if not cells.width:
@@ -53,7 +60,22 @@ class Table:
         table = cls(str(name), cells, lines.cast(pl.Int64).rename("line"), unit, own)
         if len(huge := (sizes > MAX_CELL_CHARACTERS).arg_true()):
             raise huge_cell(name, table.place(huge[0]))
-        return table.filter(sizes.is_not_null())
+        empty = table.lines.filter(sizes.is_null()).to_numpy()
+        return replace(table.filter(sizes.is_not_null()), skipped={EMPTY: empty}) if len(empty) else table
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """For the summary: each row that is no record, and what was in doubt."""
+        by_line = sorted(self.skipped.items(), key=lambda item: item[1][0])
+        skipped = "; ".join(f"{spelled_lines(self.unit, lines)} ({reason})" for reason, lines in by_line)
+        name = f"{self.name}, sheet {self.sheet!r}" if self.sheet else self.name
+        return tuple(f"{name}: {note}" for note in ([f"skipped {skipped}."] if skipped else []) + list(self.remarks))
+
+    def whole(self) -> Table:
+        """Refuse a table in which a row cannot be read."""
+        if self.faults:
+            raise self.faults[min(self.faults)]
+        return self
 
     def filter(self, keep: pl.Series) -> Table:
         typed = None if self.typed is None else self.typed.filter(keep)
@@ -68,23 +90,14 @@ class Table:
         """The column of this name, whatever the letter case and the blanks around it."""
         return find_name(self.cells.columns, name)
 
-    def with_header(self) -> Table:
-        """Make the first row the names of the columns."""
-        header = self.cells.row(0)
-        self._check_is_header(header)
-        cells = self.cells.rename(dict(zip(self.cells.columns, column_names(header), strict=True)))
-        # The header stands again where exports were joined end to end.
-        is_header = pl.all_horizontal(pl.nth(n).eq_missing(cell) for n, cell in enumerate(header))
-        body = replace(self, cells=cells).filter(~cells.select(is_header).to_series())
-        used = [column for column, cell in zip(body.cells, header, strict=True) if cell or column.count()]
-        return replace(body, cells=pl.DataFrame(used))
 
-    def _check_is_header(self, header: Sequence[str | None]) -> None:
-        first = self.cells.to_series(0)
-        counts_columns = list(header) == [str(n) for n in range(len(header))]
-        if header[0] and len(first) > 1 and not counts_columns and first.str.contains(r"^\d+$").all():
-            cause = "the first row holds data, where the names of the columns should be"
-            raise InputError(cause, "Add a header row.", file=self.name, place=self.place(0))
+def spelled_lines(unit: str, lines: ArrayLike) -> str:
+    """For a message, of numbers in order: "line 4", or "lines 1-3, 9"."""
+    numbers = np.asarray(lines)
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1)[:_RANGES_SHOWN] + 1)
+    rest = f" and {len(runs.pop()):,} more" if len(runs) > _RANGES_SHOWN else ""
+    spans = (f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs if len(run))
+    return f"{unit}{'s' * (len(numbers) > 1)} {', '.join(spans)}{rest}"
 
 
 def fold_name(name: str) -> str:

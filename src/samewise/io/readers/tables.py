@@ -10,8 +10,10 @@ import polars as pl
 from samewise.core.errors import InputError
 from samewise.core.files import FilePath, split_sheet
 from samewise.io.readers.cells import frame_table
-from samewise.io.readers.delimited import parse_rows
+from samewise.io.readers.delimited import delimited_grid
+from samewise.io.readers.grid import Grid
 from samewise.io.readers.json_records import json_table
+from samewise.io.readers.margins import header_of, tabulate
 from samewise.io.readers.streams import COMPRESSIONS, empty_file, format_suffix, read_bytes, read_text
 from samewise.io.readers.table import Table, check_shape
 
@@ -24,23 +26,23 @@ TABLE_SUFFIXES = (*DELIMITED_SUFFIXES, *JSON_SUFFIXES, *PARQUET_SUFFIXES, *WORKB
 
 def read_table(path: FilePath, encoding: str | None = None) -> Table:
     """A table under its header, in the format that the extension names; an unknown one means delimited text."""
-    table, is_named = read_grid(path, encoding)
-    return table if is_named else table.with_header()
+    rows = read_rows(path, encoding)
+    return rows if isinstance(rows, Table) else tabulate(rows, header_of(rows)).whole()
 
 
-def read_grid(path: FilePath, encoding: str | None = None) -> tuple[Table, bool]:
-    """The rows of a table, and whether its format names the columns. If not, any header is the first row."""
+def read_rows(path: FilePath, encoding: str | None = None) -> Table | Grid:
+    """A Table where the format names the columns."""
     file, sheet = split_sheet(path)
     suffix = format_suffix(file)
     if suffix in WORKBOOK_SUFFIXES:
-        from samewise.io.readers.workbooks import sheet_rows
+        from samewise.io.readers.workbooks import only_table, sheet_grids
 
-        return sheet_rows(file, sheet), False
+        return only_table(sheet_grids(read_bytes(file), file, sheet))
     if suffix in PARQUET_SUFFIXES:
-        return frame_table(_parquet(path), path), True
+        return frame_table(_parquet(path), path)
     if suffix in JSON_SUFFIXES:
-        return json_table(read_text(path, encoding), path), True
-    return parse_rows(read_text(path, encoding), path), False
+        return json_table(read_text(path, encoding), path)
+    return delimited_grid(read_text(path, encoding), path)
 
 
 def _parquet(path: FilePath) -> pl.DataFrame:

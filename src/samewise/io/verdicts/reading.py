@@ -72,9 +72,9 @@ def read_verdicts(source: Any, encoding: str | None = None, *, unordered: bool =
 
 
 def lines_of(raw: bytes, path: FilePath, encoding: str | None = None) -> list[str]:
-    # Half a letter at the end would make the whole file look like another encoding, and so might some odd ids.
+    # Half a letter at the end would make the whole file look like another encoding.
     raw = _CUT_UTF8_LETTER.sub(b"?", raw)
-    return io.StringIO(decode(raw, path, encoding or ("utf-8" if is_utf8(raw) else None)), newline="").readlines()
+    return io.StringIO(decode(raw, path, encoding), newline="").readlines()
 
 
 def is_utf8(raw: bytes) -> bool:

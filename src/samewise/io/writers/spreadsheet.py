@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 _STARTS = "-=+@\t\r"
 _MAY_CHANGE = np.array([chr(byte) in f"'{_STARTS}" for byte in range(256)])
@@ -43,15 +44,24 @@ def _is_formula(text: pl.Expr, behind: str) -> pl.Expr:
 
 def _change_table(frame: pl.DataFrame, change: Callable[[pl.Expr], pl.Expr]) -> pl.DataFrame:
     header = _changed(pl.Series(frame.columns, dtype=pl.String), change)
-    return pl.DataFrame({name: _changed(column, change) for column, name in zip(frame, header, strict=True)})
+    columns = frame.get_columns()
+    if texts := [number for number, kind in enumerate(frame.dtypes) if kind == pl.String]:
+        # All columns at once, since a table may have thousands.
+        may_change = _may_change(pl.concat([columns[number] for number in texts]).alias("text")).reshape(
+            len(texts), frame.height
+        )
+        for number in np.compress(may_change.any(axis=1), texts):  # renamed, since a name may read as a pattern
+            columns[number] = _changed(columns[number].alias("text"), change)
+    return pl.DataFrame(dict(zip(header, columns, strict=True)))
 
 
 def _changed(column: pl.Series, change: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
-    """Few cells hold anything to change, and a look at first bytes costs far less than a pattern and a copy."""
-    if column.dtype != pl.String:
-        return column
-    first_bytes = column.cast(pl.Binary).bin.get(0, null_on_oob=True).fill_null(0).to_numpy()
-    rows = np.flatnonzero(_MAY_CHANGE[first_bytes])
-    if not len(rows):
+    if not len(rows := np.flatnonzero(_may_change(column))):
         return column
     return column.clone().scatter(rows, column.gather(rows).to_frame("text").select(change(pl.col("text"))).to_series())
+
+
+def _may_change(column: pl.Series) -> NDArray[np.bool_]:
+    """Few cells hold anything to change, and a look at first bytes costs far less than a pattern and a copy."""
+    first_bytes = column.cast(pl.Binary).bin.get(0, null_on_oob=True).fill_null(0).to_numpy()
+    return np.asarray(_MAY_CHANGE[first_bytes])

@@ -9,7 +9,7 @@ import polars as pl
 from samewise.core.errors import InputError
 from samewise.core.graph import Graph, short_name
 from samewise.io.readers.names import RDF_TYPE
-from samewise.io.readers.table import MAX_CELLS, column_names
+from samewise.io.readers.table import MAX_CELLS, column_names, numbered
 
 
 def rows_of(graph: Graph, entities: pl.Series, *, typed: bool) -> list[pl.Series]:
@@ -18,7 +18,8 @@ def rows_of(graph: Graph, entities: pl.Series, *, typed: bool) -> list[pl.Series
     if table is None or table.cells is None:
         return _flattened(graph, entities).get_columns()
     cells, shown = table.typed if typed and table.typed is not None else table.cells, set(table.columns)
-    return [column.alias("cell").gather(entities).alias(column.name) for column in cells if column.name in shown]
+    rows = numbered(cells).select(pl.all().gather(entities))
+    return [column.alias(name) for column, name in zip(rows, cells.columns, strict=True) if name in shown]
 
 
 def _flattened(graph: Graph, entities: pl.Series) -> pl.DataFrame:

@@ -151,6 +151,7 @@ class Matcher:
         siblings = {left: tuple(cves) for left, cves in open_siblings(pairs).select("left", "siblings").iter_rows()}
         alignment = Alignment(links(pairs, reading.reports, index, top), "reports", "CVE")
         warnings = said.warnings + _newer_than(self._newest, [question.report for question in known.questions])
+        warnings = warnings if reading is reports else reading.warnings + warnings
         return Matches(alignment, siblings, reading.problems, warnings, Inputs.of(reading, self._inputs, decisions))
 
     def rank(self, questions: Sequence[Question], top: int, progress: Progress) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from samewise.core.errors import InputError
 from samewise.core.files import Inputs
 from samewise.vulns.archives import documents, noting_damage
 from samewise.vulns.readers.kinds import Collector
+from samewise.vulns.readers.plain import warnings_of
 from samewise.vulns.readers.threads import with_thread_answers
 from samewise.vulns.report import Problem, Report
 from samewise.vulns.sources import Record
@@ -38,9 +39,9 @@ def read_reports(sources: Sources, encoding: str | None = None) -> Reading:
     collector = Collector(encoding)
     given: list[Source] = []
     if type(sources).__name__ in ("DataFrame", "LazyFrame"):
-        from samewise.vulns.readers.tables import frame_rows
+        from samewise.vulns.readers.tables import known_frame
 
-        collector.table(frame_rows(sources), "the data frame")
+        collector.tables([known_frame(sources, "the data frame")])
     else:
         given = [sources] if isinstance(sources, str | PathLike | Report | Mapping) else list(sources)
         _collect(given, collector)
@@ -70,12 +71,7 @@ def _collect(sources: list[Source], collector: Collector) -> None:
 
 
 def _warnings(collector: Collector, clashes: list[str]) -> tuple[str, ...]:
-    warnings = [
-        f"{file}, {places[0]}{f' and {len(places) - 1:,} more' * (len(places) > 1)}: the date is unclear and was left "
-        "out. Write it as 2024-02-01."
-        for file, places in collector.undated.items()
-        if places
-    ]
+    warnings = [*collector.notes, *warnings_of(collector.doubts)]
     if clashes:
         shown = ", ".join(clashes[:5]) + (f" and {len(clashes) - 5:,} more" if len(clashes) > 5 else "")
         warnings.append(f"Different reports share an id ({shown}). All are kept, each with ~ and a hash after the id.")

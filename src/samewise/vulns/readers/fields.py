@@ -5,16 +5,21 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 
-from samewise.vulns.citations import claimed_cves, cve_ids, cwe_ids
+from samewise.vulns.citations import CVE_ID, claimed_cves, cve_ids, cwe_ids
 from samewise.vulns.report import Cvss, Product, Report
 
 _MISSING = frozenset({"", "n/a", "na", "null", "none", "-", "*", "unknown", "unspecified", "nocve", "not applicable"})
 _LISTS = ("vendor", "product", "version", "credit", "references", "aliases", "hosts")
 _CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f\ud800-\udfff]")  # with colour codes and half characters
+# In a field for CVEs, any marks may part an id, and its first letters may be left out unless other letters stand there.
+_LOOSE_CVE = re.compile(
+    r"(?:CVE[\W_]*|(?<![^\s,;|/(\[]))(199\d|20\d\d)[\W_]{1,3}(\d{4,19})(?![\w.-]?\d)", re.IGNORECASE
+)
 _DATE_FORMS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d %b %y", "%Y %m %d", "%Y%m%d")
 
 
@@ -31,14 +36,38 @@ def make_report(id: str, title: str = "", description: str = "", *, read_claims:
         fields["version"] = [version for product in products for version in product.versions]
     for name in _LISTS:
         fields[name] = distinct(values) if (values := fields.get(name)) else ()
-    named = cve_ids("\n".join((title, description, *fields.get("references", ()), *fields.get("mentions", ()))))
-    claimed = cve_ids(" ".join(fields.get("cve", ()))) or (
-        claimed_cves(title, description) if named and read_claims else []
-    )
+    texts = normalize("NFKC", title), normalize("NFKC", description)
+    named = cve_ids("\n".join((*texts, *fields.get("references", ()), *fields.get("mentions", ()))))
+    claimed = listed_ids(fields.get("cve", ())) or (claimed_cves(*texts) if named and read_claims else [])
     fields["cve"], fields["mentions"] = tuple(sorted(set(claimed))), tuple(sorted(set(named) - set(claimed)))
     fields["cwe"] = tuple({cwe: None for value in fields.get("cwe", ()) for cwe in _weaknesses(value)})
     fields["cvss"] = _ratings(fields.get("cvss", ()))
     return Report(id, title, description, **fields)
+
+
+def listed_ids(values: Iterable[str]) -> list[str]:
+    """The CVEs in a field that is meant for them, however they are typed."""
+    if not (text := normalize("NFKC", " | ".join(values))):
+        return []
+    return [*cve_ids(text), *(f"CVE-{year}-{number}" for year, number in _LOOSE_CVE.findall(CVE_ID.sub(" ", text)))]
+
+
+@lru_cache(maxsize=4096)
+def whole_number(text: str) -> str:
+    """443 for 443.0, as spreadsheets and pandas write a column of whole numbers that has gaps."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", normalize("NFKC", text).strip())
+
+
+def endpoint(host: str, port: str, protocol: str) -> str:
+    """The host, with its port if there is one: 10.0.0.7:443/tcp."""
+    service = _service(port, protocol)
+    return f"{f'[{host}]' if ':' in host else host}:{service}" if host and service else host
+
+
+@lru_cache(maxsize=4096)
+def _service(port: str, protocol: str) -> str:
+    found = re.fullmatch(r"0*([1-9]\d*)(?:\s*/\s*(\w+))?", whole_number(port))
+    return f"{found[1]}/{normalize('NFKC', found[2] or protocol).lower()}".rstrip("/. ") if found else ""
 
 
 def distinct(values: Iterable[str]) -> tuple[str, ...]:
@@ -72,7 +101,9 @@ def content_id(*parts: str) -> str:
 @lru_cache(maxsize=8192)
 def day(text: str | None) -> date | None:
     """The day in a date or a time, or None if it is missing, ambiguous (01/02/2024) or a placeholder (year 1)."""
-    text = (text or "").strip()
+    text = normalize("NFKC", text or "").strip()
+    if re.fullmatch(r"[2-6][0-9]{4}([.,][0-9]+)?", text):  # a spreadsheet's count of days, where a cell lost its format
+        text = str(date(1899, 12, 30) + timedelta(int(text[:5])))
     try:
         found: date | None = date.fromisoformat(text[:10])
     except ValueError:
@@ -94,6 +125,7 @@ def moment(text: str | None) -> str:
 
 
 def _printable(text: str) -> str:
+    text = normalize("NFC", text)
     return text if text.isprintable() else _CONTROLS.sub("", re.sub(r"\r\n?", "\n", text))
 
 

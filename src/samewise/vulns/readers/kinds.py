@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -13,12 +14,12 @@ from samewise.vulns.readers.copies import Copies
 from samewise.vulns.readers.csaf import Advisory
 from samewise.vulns.readers.fields import BrokenRecord
 from samewise.vulns.readers.osv import osv_report
-from samewise.vulns.readers.plain import SUBSTANCE, plain_report
+from samewise.vulns.readers.plain import SUBSTANCE, Doubts, field_of, plain_report
 from samewise.vulns.report import Problem, Report
 from samewise.vulns.sources import Record, records_of
 
 if TYPE_CHECKING:
-    from samewise.vulns.readers.tables import Row
+    from samewise.io.readers.table import Table
 
 _JSON = re.compile(rb'\{\s*(?:["\'}]|\Z)|\[\s*(?:[\[{\]"]|\Z)|[^\n]*\n\{"')
 _MARKUP = re.compile(rb"<(?:\?xml|!DOCTYPE|NessusClientData|report\b|get_reports)", re.IGNORECASE)
@@ -38,7 +39,8 @@ class Collector:
     encoding: str | None = None
     copies: Copies = field(default_factory=Copies)
     problems: list[Problem] = field(default_factory=list)
-    undated: dict[str, list[str]] = field(default_factory=dict)  # by file, the places of dates that were not read
+    notes: list[str] = field(default_factory=list)  # on the rows of tables that are no records
+    doubts: dict[str, Doubts] = field(default_factory=lambda: defaultdict(Doubts))  # by file
 
     def document(self, document: Document) -> None:
         head = document.head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
@@ -58,19 +60,23 @@ class Collector:
             from samewise.vulns.readers.cve import cve_report
 
             self._attempt(file, place, "CVE record", cve_report, value)
-        elif _OSV_KEYS & value.keys() and SUBSTANCE.isdisjoint(map(str.lower, value)):
+        elif _OSV_KEYS & value.keys() and SUBSTANCE.isdisjoint(map(field_of, value.keys() - _OSV_KEYS)):
             self._attempt(file, place, "OSV record", osv_report, value)
         else:
-            self._attempt(file, place, "report", plain_report, value, lambda: self._undated(file).append(place))
+            self._attempt(file, place, "report", plain_report, value, self.doubts[file], place)
 
-    def table(self, rows: Iterable[Row], file: str) -> None:
-        from samewise.vulns.readers.tables import table_reports
+    def tables(self, tables: Iterable[Table]) -> None:
+        from samewise.vulns.readers.tables import table_reports, without_totals
 
-        for found, place in table_reports(rows, self._undated(file)):
-            if isinstance(found, Report):
-                self._keep(found, file, place)
-            else:
-                self.problems.append(Problem(file, place, str(found)))
+        for table in map(without_totals, tables):
+            self.notes += table.notes
+            if table.sheet and not table.notes:
+                self.notes.append(f"{table.name}: read the sheet {table.sheet!r}.")
+            for found, place in table_reports(table, self.doubts[table.name]):
+                if isinstance(found, Report):
+                    self._keep(found, table.name, place)
+                else:
+                    self.problems.append(Problem(table.name, place, str(found)))
 
     def _advisory(self, record: Record) -> None:
         advisory = Advisory(record.value)
@@ -89,20 +95,22 @@ class Collector:
         from samewise.io.readers.streams import decode
         from samewise.vulns.readers import mail, tables, text
 
-        if raw.startswith((b"PK\x03\x04", b"PAR1")):
-            return self.table(tables.parquet_rows(raw) if raw[:4] == b"PAR1" else tables.workbook_rows(raw), file)
-        if _is_mail(raw := raw.removeprefix(b"\xef\xbb\xbf")):
-            for message, place in mail.messages(raw.lstrip()):
+        if raw.startswith(b"PK\x03\x04"):
+            return self.tables(tables.workbook_tables(raw, file))
+        if raw.startswith(b"PAR1"):
+            return self.tables([tables.parquet_table(raw, file)])
+        if raw.startswith(b"%PDF"):
+            raise InputError("is not text", "Save the report as text, or leave this file out.")
+        # The parts of a mail declare their own encodings, unless an editor has saved it anew.
+        content = "" if _is_mail(raw) else decode(raw, file, self.encoding).replace("\0", "")
+        if _is_mail(mailbox := content.encode() or raw):
+            for message, place in mail.messages(mailbox.lstrip()):
                 self._attempt(file, place, "mail", mail.mail_report, message)
             return None
-        if raw.startswith(b"%PDF") or (content := decode(raw, file, self.encoding)).count("\0") > len(content) / 50:
-            raise InputError("is not text", "Save the report as text, or leave this file out.")
-        if not (content := content.replace("\0", "")).strip():
+        if not content.strip():
             raise InputError("the file is empty", "Export it again, or leave it out.")
-        if b"\0" in raw and _is_mail(content.encode()):
-            return self._whole(content.encode(), file, is_page=False)
-        if rows := tables.delimited_rows(content):
-            return self.table(rows, file)
+        if found := tables.delimited_tables(content, file):
+            return self.tables(found)
         if re.search(r"\.[ct]sv(?:\.\w+)?$", file, re.IGNORECASE):  # one report of free text would hide the mistake
             raise tables.no_header()
         return self._attempt(file, "", "text", text.text_report, text.html_text(content) if is_page else content)
@@ -122,9 +130,6 @@ class Collector:
         object.__setattr__(report, "file", file)
         object.__setattr__(report, "place", place)
         self.copies.add(report)
-
-    def _undated(self, file: str) -> list[str]:
-        return self.undated.setdefault(file, [])
 
 
 def _is_nvd(value: dict[str, Any]) -> bool:

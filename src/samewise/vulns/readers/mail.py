@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import email
 import email.policy
 import re
@@ -72,11 +73,16 @@ def _body(message: EmailMessage) -> str:
     return "\n\n".join(_text(part) for part in (main, *attached) if isinstance(part, EmailMessage))
 
 
+def _charset(part: EmailMessage) -> str | None:
+    """Mailers declare ASCII or UTF-8 whatever they send, and charsets that do not exist. Those say nothing."""
+    try:
+        name = codecs.lookup(part.get_content_charset("ascii")).name
+    except LookupError:
+        return None
+    return None if name in ("ascii", "utf-8") else name
+
+
 def _text(part: EmailMessage) -> str:
     raw = part.get_payload(decode=True)
-    content = raw if isinstance(raw, bytes) else b""
-    try:
-        text = content.decode(part.get_content_charset() or "utf-8")
-    except (LookupError, UnicodeError):  # mailers declare charsets that do not exist or do not fit
-        text = decode(content, "the message")
+    text = decode(raw if isinstance(raw, bytes) else b"", "its text", _charset(part))
     return html_text(text) if part.get_content_subtype() == "html" else text

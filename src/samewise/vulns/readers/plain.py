@@ -3,33 +3,104 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from samewise.vulns.citations import CVE_ID
 from samewise.vulns.cvss import VECTOR, rating
-from samewise.vulns.readers.fields import BrokenRecord, content_id, day, is_missing, make_report
+from samewise.vulns.readers.fields import BrokenRecord, content_id, day, endpoint, is_missing, listed_ids, make_report
+from samewise.vulns.readers.scanners import column_key
 from samewise.vulns.report import Cvss, Report
 
 CONTENT = ("title", "description", "vendor", "product", "version", "cwe", "cvss", "published", "credit", "references")
 FIELDS = ("id", *CONTENT, "cve", "source", "aliases", "advisory", "hosts")
 SUBSTANCE = frozenset({"title", "description", "product", "cve"})
 _SEPARATORS = re.compile(r"[,;|]?\s+|[,;|](?=http)")
+# Other names of the fields, as `column_key` spells them. The id has none, since another column as the id would cut
+# a report off from the verdicts on it.
+_NAMES = {
+    "title": "title|summary|subject|(vuln|vulnerability|finding|issue)(name|title)?",
+    "description": "details?|desc|(short|long|vulnerability|finding|issue)?description",
+    "vendor": "vendors?|manufacturer|vendor(name|project)",
+    "product": "(affected)?(products?|software|package)(name)?",
+    "version": "(affected|installed|product)?versions?",
+    "cwe": "cwe(s|ids?|numbers?)?",
+    "cvss": r"cvss(v?\d{1,2})?(base)?(score|vector)?",
+    "published": "(date)?published|(published|publication|publish|disclosure)(date|on|at)",
+    "credit": "credits?",
+    "references": "references?|links?|urls?",
+    "cve": "cve(s|ids?|numbers?|no|nr|identifiers?|references?|refs?|names?|list)?[2-9]?",
+    "aliases": "alias(es)?",
+    "hosts": "(affected)?(hosts?|hostnames?|assets?)|ip(address(es)?)?|fqdn",
+    **{name: name for name in ("id", "source", "advisory", "port", "protocol")},
+}
 
 
-def plain_report(record: Mapping[str, Any], unclear_date: Callable[[], None]) -> Report:
-    values = {name: _texts(name, value) for key, value in record.items() if (name := key.strip().lower()) in FIELDS}
+@dataclass
+class Doubts:
+    """What one file's plain reports hold that was not read."""
+
+    columns: dict[str, None] = field(default_factory=dict)
+    dates: list[str] = field(default_factory=list)  # places
+    cves: list[str] = field(default_factory=list)
+
+
+def warnings_of(doubts: Mapping[str, Doubts]) -> Iterator[str]:
+    """`doubts` is by file. Files that have the same columns share a line."""
+    files: dict[tuple[str, ...], list[str]] = {}
+    for file, found in doubts.items():
+        if found.columns:
+            files.setdefault(tuple(name[:40] for name in found.columns), []).append(file or "the reports")
+        for places, cause in (
+            (found.dates, "the date is unclear and was left out. Write it as 2024-02-01."),
+            (found.cves, "the CVE cannot be read and was left out. Write it as CVE-2024-12345."),
+        ):
+            if places:
+                yield f"{file}, {_first(places, 1)}: {cause}".lstrip(", ")
+    yield from (
+        f"{_first(names, 1)}: columns that were not used: {_first(columns, 30)}." for columns, names in files.items()
+    )
+
+
+def _first(names: Sequence[str], count: int) -> str:
+    return ", ".join(names[:count]) + f" and {len(names) - count:,} more" * (len(names) > count)
+
+
+@lru_cache(maxsize=4096)
+def field_of(name: str) -> str | None:
+    key = column_key(name)
+    return next((field for field, names in _NAMES.items() if re.fullmatch(names, key)), None)
+
+
+def plain_report(record: Mapping[str, Any], doubts: Doubts, place: str, in_table: bool = False) -> Report:
+    own: dict[str, list[str]] = {}
+    values: dict[str, list[str]] = {}
+    for key, value in record.items():
+        name, is_own = _read_as(key, in_table)
+        if name is None or (not is_own and (name == "id" or _is_nested(value))):
+            doubts.columns[key] = None
+        else:
+            texts = _texts(name, value)
+            own |= {name: texts} if is_own else {}
+            values[name] = texts + values.get(name, []) if is_own else values.get(name, []) + texts
     if "id" not in values and SUBSTANCE.isdisjoint(values):
         raise BrokenRecord(f"is no report that samewise knows. A plain report has {', '.join(FIELDS[:12])}.")
+    port, protocol = "".join(values.pop("port", ())[:1]), "".join(values.pop("protocol", ())[:1])
     fields: dict[str, Any] = dict(values)
     for name in values.keys() & {"id", "title", "description", "source", "advisory"}:
         fields[name] = "\n".join(values[name])
     for name in values.keys() & {"references", "aliases", "hosts"}:
         fields[name] = _SEPARATORS.split(" ".join(values[name]))
+    if port:
+        fields["hosts"] = [endpoint(host, port, protocol) for host in fields.get("hosts", ())]
     if not fields.get("id", "").strip():
-        fields["id"] = content_id(
-            *(value for name in sorted(values) for value in values[name] if not is_missing(value))
-        )
+        # Verdicts hold these ids, so columns under other names count only where there is nothing else.
+        hashed = own if own.keys() & {"title", "description", "cve"} else values
+        fields["id"] = content_id(*(text for name in sorted(hashed) for text in hashed[name] if not is_missing(text)))
+    if any(re.search(r"\d", text) and not listed_ids([text]) for text in values.get("cve", ())):
+        doubts.cves.append(place)
     names = [fields["id"].strip(), *fields.get("aliases", ())]
     fields["cve"] = [*values.get("cve", ()), *filter(CVE_ID.fullmatch, names)]
     fields["aliases"] = [name for name in names[1:] if not CVE_ID.fullmatch(name)]
@@ -38,17 +109,27 @@ def plain_report(record: Mapping[str, Any], unclear_date: Callable[[], None]) ->
     given = "".join(values.get("published", ())[:1])
     fields["published"] = day(given)
     if not fields["published"] and not is_missing(given) and not given.startswith("0001"):
-        unclear_date()
+        doubts.dates.append(place)
     return make_report(**fields)
+
+
+@lru_cache(maxsize=4096)
+def _read_as(key: str, in_table: bool) -> tuple[str | None, bool]:
+    """The field, and whether this is its own name."""
+    name = field_of(key)
+    return name, name in FIELDS and name == (column_key(key) if in_table else key.strip().lower())
 
 
 def _texts(name: str, value: Any) -> list[str]:
     if isinstance(value, str):
         return [value]
-    items = value if isinstance(value, list | tuple) else [value]
-    if any(isinstance(item, dict | list) for item in items):
+    if _is_nested(value):
         raise BrokenRecord(f"its {name} is nested. Give text or a list of texts.")
-    return [str(item) for item in items if item is not None]
+    return [str(item) for item in (value if isinstance(value, list | tuple) else [value]) if item is not None]
+
+
+def _is_nested(value: Any) -> bool:
+    return any(isinstance(item, dict | list) for item in (value if isinstance(value, list | tuple) else [value]))
 
 
 def _ratings(values: list[str]) -> list[Cvss | None]:

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from unicodedata import normalize
 
 from samewise.vulns.catalog.cpe import parse_cpe
-from samewise.vulns.citations import CVE_ID, cve_ids, cwe_ids, urls
+from samewise.vulns.citations import CVE_ID, cwe_ids, urls
 from samewise.vulns.cvss import rating
-from samewise.vulns.readers.fields import BrokenRecord, day, is_missing, make_report
+from samewise.vulns.readers.fields import BrokenRecord, day, endpoint, is_missing, make_report, whole_number
 from samewise.vulns.report import Product, Report
 
 # Each scanner's columns for the check's id and title, as `column_key` spells them.
@@ -22,7 +23,7 @@ _SCANNERS = (
 _COLUMNS = {
     "text": "synopsis definitionsynopsis summary description definitiondescription vulnerabilityinsight threat impact"
     " affectedsoftwareos",
-    "cve": "cve cves cveid definitioncve",
+    "cve": "cve cves cveid cveids cvenumber definitioncve",
     "cwe": "cwe definitioncwe",
     "cpe": "cpe definitioncpe productdetectionresult",
     "links": "seealso definitionseealso otherreferences vendorreference crossreferences xref",
@@ -50,7 +51,7 @@ Row = Mapping[str, str]
 
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower())
+    return re.sub(r"[^a-z0-9]", "", normalize("NFKC", name).lower())
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,7 @@ class Scanner:
 
     def report(self, row: Row) -> Report:
         """`row` is keyed by `column_key`."""
-        check, title = row.get(self.id_column, "").strip(), row.get(self.title_column, "")
-        check = re.sub(r"^(\d+)\.0$", r"\1", check)  # as pandas writes whole numbers
+        check, title = whole_number(row.get(self.id_column, "")), row.get(self.title_column, "")
         if not check:
             raise BrokenRecord("has no check id. Restore the id, or delete the row.")
         if not re.fullmatch(r"[\w.:-]+", check):
@@ -87,7 +87,7 @@ def scanner_of(keys: Iterable[str]) -> Scanner | None:
 def named_columns(header: Iterable[str]) -> list[str]:
     keys = [column_key(name) for name in header]
     # Tenable's findings export can leave the description's column, which follows the CWE's, without a name.
-    if "definitioncwe" in keys[:-1] and not keys[after := keys.index("definitioncwe") + 1]:
+    if "definitioncwe" in keys[:-1] and re.fullmatch(r"column\d+", keys[after := keys.index("definitioncwe") + 1]):
         keys[after] = "definitiondescription"
     return keys
 
@@ -110,7 +110,7 @@ def _check_report(scanner: str, check: str, title: str, cells: tuple[tuple[str, 
         title,
         description,
         source=scanner,
-        cve=[*every("cve"), check] if CVE_ID.fullmatch(check) else cve_ids(" ".join(every("cve"))),
+        cve=[*every("cve"), check] if CVE_ID.fullmatch(check) else every("cve"),
         affected=[product for name in _CPE.findall(" ".join(every("cpe"))) if (product := _product(name))],
         cwe=[*every("cwe"), *cwe_ids(links)],
         cvss=ratings if any(ratings) else [rating("", first("score"))],
@@ -118,7 +118,7 @@ def _check_report(scanner: str, check: str, title: str, cells: tuple[tuple[str, 
         references=urls(links),
         solution=first("solution"),
         severity=severity,
-        informational=severity.lower() in _NO_FLAW
+        informational=column_key(whole_number(severity)) in _NO_FLAW
         or first("type").lower() in ("ig", "information gathered")
         or first("unsupported").lower() in ("true", "yes", "1")
         or bool(_END_OF_LIFE.search(title)),
@@ -138,7 +138,5 @@ def _hosts(row: Row) -> tuple[str, ...]:
 
     address, name, port = first(*_ADDRESS), first(*_HOST_NAME), first("port")
     host, name = (address, name) if address else (name, "")
-    if host and port.isdigit() and int(port):
-        protocol = first("protocol", "portprotocol").lower()
-        host = f"{f'[{host}]' if ':' in host else host}:{port}{'/' if protocol else ''}{protocol}"
+    host = endpoint(host, port, first("protocol", "portprotocol"))
     return (f"{host} ({name})" if name and name != address else host,) if host else ()

@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-import csv
-import io
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain, islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from dataclasses import replace
+from itertools import groupby
 
+import numpy as np
 import polars as pl
 
 from samewise.core.errors import InputError
 from samewise.io.readers.cells import frame_table
-from samewise.io.readers.streams import MAX_CELL_CHARACTERS
-from samewise.io.readers.table import HEAD_ROWS, Table
+from samewise.io.readers.delimited import delimited_grid
+from samewise.io.readers.dialects import SEPARATORS, Dialect, head_rows
+from samewise.io.readers.grid import Grid
+from samewise.io.readers.headers import HEAD_ROWS, Header
+from samewise.io.readers.margins import TOTALS, labels_totals, tabulate
+from samewise.io.readers.table import Table, spelled_lines
 from samewise.vulns.readers.fields import BrokenRecord
-from samewise.vulns.readers.plain import FIELDS, SUBSTANCE, plain_report
+from samewise.vulns.readers.plain import FIELDS, SUBSTANCE, Doubts, field_of, plain_report
 from samewise.vulns.readers.scanners import column_key, named_columns, scanner_of
 from samewise.vulns.report import Report
 
-Row = tuple[str, list[str] | None]
-"""A row's place, and its cells unless its quotes are broken."""
-
-_SEPARATORS = ",;\t|"
-_SAMPLE = 1 << 20
 _TITLES = 300  # characters that may stand above the header of plain reports
 _LISTS = ("vendor", "product", "version", "credit")
 
@@ -35,117 +31,107 @@ def no_header() -> InputError:
     return InputError("has no header that samewise knows", remedy)
 
 
-def delimited_rows(text: str) -> Iterator[Row] | None:
-    """The rows, if some separator gives a known header."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    for separator in _SEPARATORS:
+def delimited_tables(text: str, file: str) -> list[Table]:
+    """None, unless some separator gives a known header."""
+    for separator in SEPARATORS:
         above = 0
-        with suppress(InputError):
-            for _, cells in islice(_split(text[:_SAMPLE], separator), HEAD_ROWS):
-                if cells and _is_header(cells):
-                    # Below prose, or drawn with bars, it is a table inside one advisory's text.
-                    is_alone = above <= _TITLES and (separator != "|" or cells[0])
-                    if is_alone or scanner_of(map(column_key, cells)):
-                        return _split(text, separator)
-                above += len("".join(cells or ()).strip())
-    return None
+        for cells in head_rows(text, separator):
+            # Below prose, or drawn with bars, it is a table inside one advisory's text.
+            is_alone = above <= _TITLES and (separator != "|" or any(cells[:1]))
+            if _is_header(cells) and (is_alone or scanner_of(map(column_key, cells))):
+                return _tables(delimited_grid(text, file, Dialect.of(separator, cells)))
+            above += len("".join(cells).strip())
+    return []
 
 
-def workbook_rows(raw: bytes) -> Iterator[Row]:
-    from samewise.io.readers.workbooks import sheet_rows
+def workbook_tables(raw: bytes, file: str) -> list[Table]:
+    """Of every sheet that has a known header."""
+    from samewise.io.readers.workbooks import sheet_grids
 
-    with TemporaryDirectory() as folder:
-        (file := Path(folder, "book.xlsx")).write_bytes(raw)
-        try:
-            return _rows_of(sheet_rows(file))
-        except InputError as error:
-            raise InputError(error.cause, "Save the sheet that holds the reports as CSV.") from error
+    sheets = {grid.sheet: _tables(grid) for grid in sheet_grids(raw, file)}
+    if not (tables := [table for found in sheets.values() for table in found]):
+        raise no_header()
+    if others := ", ".join(repr(name) for name, found in sheets.items() if not found):
+        remark = f"other sheets have no header that samewise knows, and were not read: {others}."
+        tables[0] = replace(tables[0], remarks=(*tables[0].remarks, remark))
+    return tables
 
 
-def parquet_rows(raw: bytes) -> Iterator[Row]:
+def parquet_table(raw: bytes, file: str) -> Table:
     try:
-        return frame_rows(pl.read_parquet(raw))
+        return known_frame(pl.read_parquet(raw), file)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError("is a damaged Parquet file", "Export it again.") from error
 
 
-def frame_rows(frame: object) -> Iterator[Row]:
-    table = frame_table(frame, "the data frame")
-    return chain([("the header", table.cells.columns)], _rows_of(table))
-
-
-def table_reports(rows: Iterable[Row], undated: list[str]) -> Iterator[tuple[Report | BrokenRecord, str]]:
-    """Each row's report or fault, with its place. Exports that were joined end to end bring their own headers."""
-    keys: list[str] = []
-    scanner, named = None, 0
-    broken: list[str] = []  # the places of a row whose quotes are broken, and of the further lines of its text
-    for place, cells in rows:
-        if cells is not None and not "".join(cells).strip("` \t\r\n"):
-            continue
-        if keys and (cells is None or (broken and len(cells) < named)):
-            broken.append(place)
-            continue
-        yield from _broken_quotes(broken)
-        if cells and (not keys or column_key(cells[0]) in keys) and _is_header(cells):
-            keys = named_columns(cells)
-            scanner, named = scanner_of(keys), max(n for n, key in enumerate(keys, 1) if key)
-        elif cells and keys:
-            try:
-                row = _row(keys, cells, named if scanner else 2)
-                yield scanner.report(row) if scanner else _plain(row, place, undated), place
-            except BrokenRecord as error:
-                yield error, place
-    yield from _broken_quotes(broken)
-    if not keys:
+def known_frame(frame: object, file: str) -> Table:
+    table = frame_table(frame, file)
+    if not _is_header(table.cells.columns):
         raise no_header()
+    return table
 
 
-def _broken_quotes(places: list[str]) -> Iterator[tuple[BrokenRecord, str]]:
-    if places:
-        cause = 'has a quote that is not closed. A quote inside a quoted cell is written "".'
-        yield BrokenRecord(cause), " to ".join(dict.fromkeys((places[0], places[-1])))
-        places.clear()
+def without_totals(table: Table) -> Table:
+    """No flaw is called Total, so such a row need not add up, and may stand anywhere."""
+    if table.cells.is_empty():
+        return table
+    texts = _texts(table)
+    labels = texts.select(pl.coalesce(pl.all())).to_series()
+    short = (labels.str.len_chars() < 30) & labels.str.contains(r"(?i)tota|sum|gesamt|合")
+    rows = [row for row in short.arg_true() if labels_totals(list(texts.row(row)))]
+    if not rows:
+        return table
+    lines = np.union1d(table.skipped.get(TOTALS, table.lines[rows]), table.lines[rows])
+    return replace(table.filter(~table.lines.is_in(lines.tolist())), skipped={**table.skipped, TOTALS: lines})
 
 
-def _row(keys: list[str], cells: list[str], least: int) -> dict[str, str]:
-    """People leave out empty cells at the end of a row; scanners do not."""
-    if len(cells) < least or "".join(cells[len(keys) :]).strip():
-        raise BrokenRecord(f"has {len(cells)} cells, but the header has {len(keys)}. Mend its separators or quotes.")
-    return dict(reversed(list(zip(keys, cells, strict=False))))  # of two columns of one name, the first counts
-
-
-def _plain(row: dict[str, str], place: str, undated: list[str]) -> Report:
-    lists = {name: row[name].replace(";", "\n").splitlines() for name in _LISTS if name in row}
-    return plain_report(row | lists | {"id": row.get("id", "").strip()}, lambda: undated.append(place))
-
-
-def _is_header(cells: list[str]) -> bool:
-    keys = {column_key(cell) for cell in cells if len(cell) < 80 and not cell.rstrip().endswith(":")}
-    return scanner_of(keys) is not None or (len(keys & set(FIELDS)) > 1 and bool(keys & SUBSTANCE))
-
-
-def _split(text: str, separator: str) -> Iterator[Row]:
-    lines = io.StringIO(text, newline="").readlines()
-    start, reread = 0, 0
-    while start < len(lines):
-        first = start
-        rest = (lines[number] for number in range(first, len(lines)))
-        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+def table_reports(table: Table, doubts: Doubts) -> Iterator[tuple[Report | BrokenRecord, str]]:
+    """Each row's report or fault, with its place."""
+    unit = f"sheet {table.sheet!r}, {table.unit}" if table.sheet else table.unit
+    for fault, lines in groupby(sorted(table.faults), table.faults.__getitem__):
+        yield BrokenRecord(f"{fault.cause}. {fault.remedy}"), spelled_lines(unit, list(lines))
+    names = table.cells.columns
+    keys = named_columns(names)
+    scanner, lists = scanner_of(keys), [name for name in names if field_of(name) in _LISTS]
+    for line, cells in zip(table.lines.to_list(), _texts(table).fill_null("").iter_rows(), strict=True):
+        place = f"{unit} {line}"
         try:
-            for cells in reader:
-                yield f"line {start + 1}", cells
-                start = first + reader.line_num
-        except csv.Error as error:
-            if (reread := reread + first + reader.line_num - start) > 10 * len(lines):
-                cause = "has too many broken quotes to be read from here on"
-                raise InputError(cause, "Export it again.", place=f"line {start + 1}") from error
-            # Spreadsheets read `"Weird Al" Yankovic` too. Otherwise the rows that the open quote swallowed are tried.
-            alone = first + reader.line_num == start + 1 and lines[start].count('"') % 2 == 0
-            fits = alone and len(lines[start]) < MAX_CELL_CHARACTERS
-            yield f"line {start + 1}", next(csv.reader([lines[start]], delimiter=separator)) if fits else None
-            start += 1
+            if scanner:  # of two columns of one name, the first counts
+                yield scanner.report(dict(zip(keys[::-1], cells[::-1], strict=True))), place
+            else:
+                row = dict(zip(names, cells, strict=True))
+                row |= {name: row[name].replace(";", "\n").splitlines() for name in lists}
+                yield plain_report(row, doubts, place, in_table=True), place
+        except BrokenRecord as error:
+            yield error, place
 
 
-def _rows_of(table: Table) -> Iterator[Row]:
-    cells = table.cells.with_columns(pl.selectors.list().list.join("\n")).fill_null("")
-    return ((table.place(number), list(row)) for number, row in enumerate(cells.iter_rows()))
+def _tables(grid: Grid) -> list[Table]:
+    """Exports that were joined end to end bring their own headers."""
+    head = enumerate(grid[:HEAD_ROWS].rows())
+    first, names = next(((number, row) for number, row in head if _is_header(row)), (None, []))
+    if first is None:
+        return []
+    headers, keys = {first: names}, [column_key(name) for name in names if name]
+    starts = grid[first:].column(0).str.slice(0, 80).str.to_lowercase().str.replace_all("[^a-z0-9]", "")
+    for row in starts.is_in(keys).arg_true() + first:
+        if (cells := grid[row : row + 1].rows()[0]) != names and _is_header(cells):
+            headers[row] = names = cells
+    tables = []
+    for (row, names), end in zip(headers.items(), [*headers, len(grid)][1:], strict=True):
+        # People leave out empty cells at the end of a row; scanners do not.
+        is_scanner = scanner_of(column_key(name or "") for name in names)
+        least = max(number for number, name in enumerate(names, 1) if name) if is_scanner else 2
+        part = grid[:end] if row == first else replace(grid[row:end], remarks=())
+        tables.append(tabulate(part, Header(row if row == first else 0, True, True), least))
+    return tables
+
+
+def _is_header(cells: Iterable[str | None]) -> bool:
+    names = [cell for cell in cells if cell and len(cell) < 80 and not cell.rstrip().endswith(":")]
+    fields = set(map(field_of, names)) - {None}
+    return scanner_of(map(column_key, names)) is not None or (len(fields) > 1 and bool(fields & SUBSTANCE))
+
+
+def _texts(table: Table) -> pl.DataFrame:
+    return table.cells.with_columns(pl.selectors.list().list.join("\n"))

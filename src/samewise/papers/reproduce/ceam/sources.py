@@ -11,8 +11,8 @@ import polars as pl
 
 from samewise.core.errors import InputError
 from samewise.core.progress import Progress
-from samewise.io.readers.delimited import read_delimited
 from samewise.io.readers.folders import Folder
+from samewise.io.readers.tables import read_table
 from samewise.papers.methods.ceam.schema import Schema
 from samewise.papers.reproduce.ceam.benchmark import Benchmark
 from samewise.papers.reproduce.ceam.cert import cert_nvd, open_nvd
@@ -93,7 +93,7 @@ def _tables(name: str, folder: Folder) -> Protocol:
 def _cells(folder: Folder, file: str) -> pl.DataFrame:
     if file not in folder.files:
         raise InputError(f"has tableA.csv but no {file}", "docs/ceam.md describes the layout.", file=folder.path)
-    return read_delimited(folder.files[file]).cells.with_columns(pl.all().str.strip_chars())
+    return read_table(folder.files[file]).cells.with_columns(pl.all().str.strip_chars())
 
 
 def _renamed(artifacts: pl.DataFrame) -> pl.DataFrame:
