@@ -114,6 +114,7 @@ def test_results_know_their_inputs_wherever_the_program_goes(here):
         vulns.match(reading, "catalog", exclude="cves.csv").write: ["cves.csv", "reports/new.csv"],
         vulns.match(reading.reports, "catalog").write: ["reports/scan.csv"],
         vulns.audit("reports", "catalog", decisions="verdicts.tsv").write: ["verdicts.tsv", "outside.csv"],
+        vulns.merge("reports", "catalog", decisions="verdicts.tsv").write: ["reports/tickets.csv", "verdicts.tsv"],
         vulns.graph(reading, "catalog").write: ["reports/graph.nt"],
     }
     os.chdir(here.parent)
@@ -121,11 +122,6 @@ def test_results_know_their_inputs_wherever_the_program_goes(here):
         for name in names:
             with pytest.raises(InputError, match="is an input"):
                 write(here / name)
-
-
-def test_merged_flaws_leave_their_reports_alone(here):
-    with pytest.raises(InputError, match="is an input"):
-        vulns.merge("reports", "catalog").write("reports/tickets.csv")
 
 
 def test_other_files_beside_the_inputs_are_written_again_and_again(prepared, tmp_path, run):

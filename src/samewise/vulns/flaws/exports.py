@@ -10,7 +10,6 @@ from typing import Any
 import orjson
 import polars as pl
 
-from samewise.core.files import Inputs
 from samewise.io.writers.formats import TABLE_FORMATS, Output, check_output
 from samewise.io.writers.tables import opened, write_table
 from samewise.vulns.flaws import FLAW_FORMATS
@@ -24,7 +23,6 @@ _COLUMNS += " disagreements candidates description"
 
 def write_flaws(flaws: Sequence[Flaw], path: Output) -> None:
     ending = check_output(path, FLAW_FORMATS)
-    Inputs.of(*{report.file for flaw in flaws for report in flaw.reports if report.file}).protect(path)
     if ending in TABLE_FORMATS:
         schema = dict.fromkeys(_COLUMNS.split(), pl.String)
         return write_table(pl.DataFrame([_row(flaw) for flaw in flaws], schema, orient="row"), path)

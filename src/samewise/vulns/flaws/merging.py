@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 
 import polars as pl
 
+from samewise.core.files import Inputs
 from samewise.core.progress import Progress, silent
 from samewise.io.verdicts import read_verdicts
 from samewise.io.writers.formats import Output
@@ -35,6 +36,7 @@ class Merged:
     flaws: list[Flaw]
     problems: list[Problem]
     warnings: tuple[str, ...] = ()
+    inputs: Inputs = field(default=Inputs())
 
     def __iter__(self) -> Iterator[Flaw]:
         return iter(self.flaws)
@@ -47,6 +49,7 @@ class Merged:
 
     def write(self, path: Output = None) -> None:
         """The extension picks the format; JSON Lines on standard output without a path."""
+        self.inputs.protect(path)
         write_flaws(self.flaws, path)
 
 
@@ -72,7 +75,8 @@ def merge(
     linker.accept_ranked(ranked)
     linker.join_lookalikes(lambda cve: cve in known)
     flaws = _flaws(linker, _candidates(links), known)
-    return Merged(flaws, reading.problems, (*matches.warnings, *linker.warnings))
+    unseen = () if reading is reports else reading.warnings
+    return Merged(flaws, reading.problems, (*unseen, *matches.warnings, *linker.warnings), matches.inputs)
 
 
 def _verdicts(decisions: File | None, catalog: Catalog) -> tuple[Pairs, Pairs]:
