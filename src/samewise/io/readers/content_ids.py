@@ -22,14 +22,15 @@ _CONTENT_ID = r"^row-[0-9a-f]{16}(-\d+)?$"
 
 def content_ids(cells: pl.DataFrame, ignored: Collection[str] = ()) -> pl.Series:
     """Users keep these ids in their decisions files, so the recipe must never change."""
-    ids = pl.DataFrame({"id": "row-" + pl.Series(_digests(cells, ignored), dtype=pl.String)})
-    if not ids["id"].is_unique().all():
-        # Rows that differ only in ignored columns are numbered by those, and not by their order in the file.
-        rest = _contents(cells, set(cells.columns) - set(ignored))
-        copy = pl.col("rest").rank("ordinal").over("id")
-        numbered_id = pl.when(copy > 1).then(pl.format("{}-{}", "id", copy)).otherwise("id")
-        ids = ids.with_columns(rest=rest).select(id=numbered_id)
-    return ids.to_series()
+    ids = "row-" + pl.Series("id", _digests(cells, ignored), dtype=pl.String)
+    if not len(rows := ids.is_duplicated().arg_true()):
+        return ids
+    # Rows that differ only in ignored columns are numbered by those, and not by their order in the file.
+    twins = pl.DataFrame({"id": ids.gather(rows), "rest": _contents(cells[rows], set(cells.columns) - set(ignored))})
+    copy = pl.col("rest").rank("ordinal").over("id")
+    return ids.scatter(
+        rows, twins.select(pl.when(copy > 1).then(pl.format("{}-{}", "id", copy)).otherwise("id")).to_series()
+    )
 
 
 def former_ids(graph: Graph, ids: pl.Series, *, any_columns: bool = False) -> Iterator[pl.Series]:
@@ -92,7 +93,7 @@ def _only_day(column: pl.Series) -> date | None:
 
 
 def _digests(cells: pl.DataFrame, ignored: Collection[str]) -> list[str]:
-    return [hashlib.sha256(text).hexdigest()[:16] for text in _contents(cells, ignored).cast(pl.Binary).to_list()]
+    return [hashlib.sha256(text).hexdigest()[:16] for text in _contents(cells, ignored).cast(pl.Binary)]
 
 
 def _contents(cells: pl.DataFrame, ignored: Collection[str]) -> pl.Series:
