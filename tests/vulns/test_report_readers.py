@@ -275,8 +275,8 @@ def test_ambiguous_date_is_not_guessed(read):
         ("", "a.txt", "empty"),
         ("colour,size\nred,1\n", "a.csv", "no header"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d", "a.png", "not text"),
-        ('<?xml version="1.0"?><rss/>', "a.xml", "no Nessus or OpenVAS"),
-        ('{"colour": "red"}', "a.json", "no report"),
+        ('<?xml version="1.0"?><rss/>', "a.xml", "no report that samewise knows"),
+        ('{"colour": "red"}', "a.json", "does not know"),
     ],
 )
 def test_file_without_reports_is_refused(read, content, name, cause):

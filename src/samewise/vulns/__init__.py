@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from samewise.vulns.matching import Matches, match
     from samewise.vulns.nvd.sync import Synced, sync
     from samewise.vulns.readers import Reading, read_reports
-    from samewise.vulns.report import Problem, Report
+    from samewise.vulns.report import Asset, Finding, Problem, Report
     from samewise.vulns.training import train
 
 _HOMES = {
@@ -29,14 +29,16 @@ _HOMES = {
     "matching": ("Matches", "match"),
     "nvd.sync": ("Synced", "sync"),
     "readers": ("Reading", "read_reports"),
-    "report": ("Problem", "Report"),
+    "report": ("Asset", "Finding", "Problem", "Report"),
     "training": ("train",),
 }
 
 __all__ = [
+    "Asset",
     "Audit",
     "Catalog",
     "Cve",
+    "Finding",
     "Flaw",
     "Matches",
     "Merged",

@@ -46,6 +46,16 @@ def rating(vector: str = "", score: str | float | None = None, version: str = ""
     return None if value is None else Cvss(version, "", value)
 
 
+@lru_cache(maxsize=4096)
+def base_score(cvss: Cvss) -> float | None:
+    """The stated score, or else the vector's."""
+    if cvss.score is not None or not cvss.vector:
+        return cvss.score
+    import cvss as calculators
+
+    return float(getattr(calculators, f"CVSS{cvss.version}")(cvss.vector).base_score)
+
+
 def ratings_in(text: str) -> list[Cvss]:
     """The vectors and scores in prose. A score goes with the next vector of its version, or else the one before."""
     vectors = {found.start(): cvss for found in VECTOR.finditer(text) if (cvss := rating(found[0])) and cvss.vector}

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from samewise.vulns.cvss import metrics
 from samewise.vulns.knowledge.words import is_ordinary, squeezed, words
-from samewise.vulns.report import Cvss, Product, Report
+from samewise.vulns.packages import DISTRIBUTED, scheme_named
+from samewise.vulns.report import SCAN, Cvss, Product, Report
 from samewise.vulns.versions import Range, field_ranges, release
 from samewise.vulns.weaknesses import names, related
 
@@ -24,7 +25,7 @@ _INEXACT = re.compile(r"\d[ _]?(?:sp|hf|u|upd|update|r|patch|build|hotfix) ?\d|\
 
 
 class Disagreement(NamedTuple):
-    field: str  # product, versions, weakness or cvss
+    field: str  # state, scope, product, versions, weakness or cvss
     left: str  # a report's id
     left_value: str
     right: str
@@ -40,9 +41,15 @@ def disagreements(accounts: Sequence[Report]) -> list[Disagreement]:
     found = []
     for place, left in enumerate(accounts):
         for field, check in CHECKS.items():
+            if field == "product" and _names_packages(left):
+                continue
             # Many products may embed one flawed library, so only the first to name products is held against the rest.
             earlier = accounts[: min(place, _MOST_ACCOUNTS)]
-            earlier = [report for report in earlier if report.product][:1] if field == "product" else earlier
+            earlier = (
+                [one for one in earlier if one.product and not _names_packages(one)][:1]
+                if field == "product"
+                else earlier
+            )
             clashes = ((right.id, clash) for right in earlier if (clash := check(left, right)))
             found += [Disagreement(field, left.id, c[0], right, c[1], c[2]) for right, c in islice(clashes, 1)]
     return found
@@ -52,7 +59,7 @@ def product_clash(left: Report, right: Report) -> Clash:
     """Neither names the other's product anywhere."""
     if not left.product or not right.product or _names_product_of(left, right) or _names_product_of(right, left):
         return None
-    return _listed(_labels(left)), _listed(_labels(right)), "no product in common; one may be built into the other"
+    return listed(_labels(left)), listed(_labels(right)), "no product in common; one may be built into the other"
 
 
 def version_clash(left: Report, right: Report) -> Clash:
@@ -66,7 +73,7 @@ def version_clash(left: Report, right: Report) -> Clash:
             ours.setdefault(shared, (item.name, []))[1].extend(item.versions)
     for key, (name, versions) in ours.items():
         if note := _range_clash(_ranges(versions), _ranges(theirs[key])):
-            return f"{name} {_listed(versions)}", f"{name} {_listed(theirs[key])}", note
+            return f"{name} {listed(versions)}", f"{name} {listed(theirs[key])}", note
     return None
 
 
@@ -77,7 +84,7 @@ def weakness_clash(left: Report, right: Report) -> Clash:
         return None
     if any(related(ours, theirs) for ours in left.cwe for theirs in right.cwe):
         return None
-    ours, theirs = (_listed([f"{cwe} {names()[cwe]}" for cwe in report.cwe]) for report in (left, right))
+    ours, theirs = (listed([f"{cwe} {names()[cwe]}" for cwe in report.cwe]) for report in (left, right))
     return ours, theirs, "neither weakness is a kind of the other"
 
 
@@ -97,6 +104,11 @@ CHECKS: dict[str, Callable[[Report, Report], Clash]] = {
     "weakness": weakness_clash,
     "cvss": cvss_clash,
 }
+
+
+def _names_packages(report: Report) -> bool:
+    """A distribution or a scanner names the package that holds the product, as libssl3 holds OpenSSL."""
+    return bool(report.upstream) or any(one.basis == SCAN and one.package.purl for one in report.findings)
 
 
 def _names_product_of(speaker: Report, other: Report) -> bool:
@@ -129,7 +141,9 @@ def _keys(item: Product) -> tuple[str, ...]:
 
 
 def _with_own_versions(report: Report) -> list[Product]:
-    return [item for item in report.products if item.versions] if report.affected or len(report.product) == 1 else []
+    """A distribution patches old versions, so its own do not compare."""
+    products = report.products if report.affected or len(report.product) == 1 else ()
+    return [item for item in products if item.versions and scheme_named(item.ecosystem) not in DISTRIBUTED]
 
 
 def _ranges(versions: list[str]) -> list[Range]:
@@ -174,6 +188,6 @@ def _labels(report: Report) -> list[str]:
     return [item.name if item.vendor in item.name else f"{item.vendor} {item.name}" for item in report.products]
 
 
-def _listed(values: list[str]) -> str:
+def listed(values: list[str]) -> str:
     values = list(dict.fromkeys(values))
     return "; ".join(values[:_SHOWN]) + (f" and {len(values) - _SHOWN} more" if len(values) > _SHOWN else "")

@@ -16,6 +16,8 @@ from samewise.vulns.report import Problem
 from samewise.vulns.scanning import items_as_lines
 
 _ENVELOPES = ("CVE_Items", "vulns", "reports", "vulnerabilities")
+# Tools name themselves and their target beside such a list, while a page of records only counts and dates itself.
+_PAGING = re.compile(r"CVE_data_\w+|format|version|.*(?:page|index|total|count|next|time|date).*", re.IGNORECASE)
 _NVD_FEED = re.compile(rb'\s*\{[^{\[]*"(?:NVD_CVE|CVE_data_type)"[^{\[]*"(?:vulnerabilities|CVE_Items)"\s*:\s*\[')
 _NEWLINE = b"\n"
 _FIRST_LINE = 32 << 20  # bytes looked at to tell JSON Lines from one large document
@@ -165,6 +167,14 @@ def _line_starting_objects(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def _items(value: Any) -> list[Any] | None:
-    if isinstance(value, dict) and "document" not in value and "id" not in value:
-        value = next((value[key] for key in _ENVELOPES if key in value), None)
+    if isinstance(value, dict) and (key := next((key for key in _ENVELOPES if key in value), None)):
+        others = ((name, other) for name, other in value.items() if name != key)
+        is_page = all(_PAGING.fullmatch(name) and not isinstance(other, dict | list) for name, other in others)
+        if is_page or _holds_cves(value[key]):
+            value = value[key]
     return value if isinstance(value, list) else None
+
+
+def _holds_cves(items: Any) -> bool:
+    first = items[0] if isinstance(items, list) and items else None
+    return isinstance(first, dict) and isinstance(first.get("cve"), dict)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from heapq import nsmallest
 from itertools import pairwise
 from typing import NamedTuple
 
-from samewise.vulns.flaws.flaw import Member
+from samewise.vulns.flaws.flaw import Candidate, Member
 from samewise.vulns.flaws.groups import Cves, Groups
-from samewise.vulns.flaws.likeness import Likeness, issuer
+from samewise.vulns.flaws.inventory import Inventory
+from samewise.vulns.flaws.likeness import Likeness, issuer, one_source
 from samewise.vulns.flaws.lookalikes import alike_pairs, may_join
 from samewise.vulns.report import Report
 
@@ -25,7 +27,7 @@ class Ranked(NamedTuple):
 
 
 class Linker:
-    """Call `settle`, `obey`, `follow_aliases`, `accept_ranked` and `join_lookalikes`, in that order."""
+    """Call `settle`, `obey`, `follow_aliases`, `accept_ranked`, `accept_located` and `join_lookalikes`, in order."""
 
     def __init__(self, reports: Sequence[Report], different: Pairs) -> None:
         self.reports = {report.id: report for report in reports}
@@ -83,6 +85,30 @@ class Linker:
             if self.groups.join(group, self.groups.for_cves(answers.pop())):
                 for report, answer in found.items():
                     self.members[report] = Member(self.reports[report], "ranked", answer.evidence, answer.confidence)
+
+    def accept_located(self, candidates: Mapping[str, Sequence[Candidate]], inventory: Inventory) -> None:
+        """A finding takes its likeliest CVE if another scanner found that one, and no rival, in the very same place."""
+        doubtful = [
+            name for name in sorted(candidates) if self.reports[name].findings and not self.groups.of[name].cves
+        ]
+        wanted = {one.cve for name in doubtful for one in candidates[name]}
+        finders: dict[str, list[Report]] = {}
+        for name, reasons in self._reasons.items():
+            for cve in wanted & reasons.keys():
+                finders.setdefault(cve, []).append(self.reports[name])
+        spots = cache(lambda name: inventory.spots(self.reports[name]))
+        for name in doubtful:
+            best, *rivals = (
+                (one, [other for other in finders.get(one.cve, ()) if not spots(name).isdisjoint(spots(other.id))])
+                for one in sorted(candidates[name], key=lambda one: -one.confidence)
+            )
+            (cve, confidence, _, evidence), others = best
+            is_clear = not any(found for _, found in rivals) and not any(
+                one_source(self.reports[name], o) for o in others
+            )
+            if others and is_clear and self.groups.join(self.groups.of[name], self.groups.for_cves((cve,))):
+                evidence = f"{min(other.id for other in others)} has it in the same place; {evidence}"
+                self.members[name] = Member(self.reports[name], "located", evidence, confidence)
 
     def join_lookalikes(self, is_known: Callable[[str], bool]) -> None:
         """Among reports without a CVE, and those whose CVE the catalogue lacks, so that the ranker never saw it."""

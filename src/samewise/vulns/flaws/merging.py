@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
+from typing import Any
 
 import polars as pl
 
@@ -12,31 +13,37 @@ from samewise.core.files import Inputs
 from samewise.core.progress import Progress, silent
 from samewise.io.verdicts import read_verdicts
 from samewise.io.writers.formats import Output
-from samewise.vulns.catalog import Catalog
+from samewise.vulns.catalog import Catalog, Exploitation
 from samewise.vulns.catalog.store import Folder
 from samewise.vulns.citations import CVE_ID, cve_ids
+from samewise.vulns.flaws import history
 from samewise.vulns.flaws.exports import write_flaws
+from samewise.vulns.flaws.findings import Standing, standing_of
 from samewise.vulns.flaws.flaw import Candidate, Flaw, Member
 from samewise.vulns.flaws.groups import Group
+from samewise.vulns.flaws.inventory import Inventory
 from samewise.vulns.flaws.linking import Linker, Pairs, Ranked
+from samewise.vulns.flaws.remedies import with_fix
 from samewise.vulns.matching import match
 from samewise.vulns.matching.claims import displaced
-from samewise.vulns.readers import Sources, read_reports
+from samewise.vulns.readers import Reading, Sources, read_reports
 from samewise.vulns.readers.cve import as_report
 from samewise.vulns.readers.fields import content_id
-from samewise.vulns.report import Problem, Report
+from samewise.vulns.readers.tickets import is_plain
+from samewise.vulns.report import VEX, Problem, Report
 
 File = str | PathLike[str]
 
 
 @dataclass(frozen=True, eq=False)
 class Merged:
-    """The flaws in order of their ids, the records that could not be read, and verdicts that could not be obeyed."""
+    """The flaws, the most urgent first, the records that could not be read, and verdicts that could not be obeyed."""
 
     flaws: list[Flaw]
     problems: list[Problem]
     warnings: tuple[str, ...] = ()
     inputs: Inputs = field(default=Inputs())
+    gone: list[dict[str, Any]] = field(default_factory=list)  # flaws of the run before that no report has any more
 
     def __iter__(self) -> Iterator[Flaw]:
         return iter(self.flaws)
@@ -50,7 +57,7 @@ class Merged:
     def write(self, path: Output = None) -> None:
         """The extension picks the format; JSON Lines on standard output without a path."""
         self.inputs.protect(path)
-        write_flaws(self.flaws, path)
+        write_flaws(self.flaws, self.gone, path)
 
 
 def merge(
@@ -60,9 +67,14 @@ def merge(
     decisions: File | None = None,
     exclude: File | Iterable[str] = (),
     model: File | None = None,
+    since: File | None = None,
     progress: Progress = silent,
 ) -> Merged:
-    """Match the reports as `match` does, and merge those that describe one flaw."""
+    """Match the reports as `match` does, and merge those that describe one flaw.
+
+    `since` is the JSON Lines of an earlier run, to say what has changed.
+    """
+    earlier = None if since is None else history.read_flaws(since)
     known = Catalog.open(catalog)
     reading = read_reports(reports)
     matches = match(reading, known, exclude=exclude, decisions=decisions, model=model, progress=progress)
@@ -72,11 +84,37 @@ def merge(
     linker.groups.spread_refusals()
     linker.obey([pair for pair in same if pair[0] in linker.reports and pair[1] in linker.reports])
     linker.follow_aliases()
-    linker.accept_ranked(ranked)
+    unnumbered = {report.id for report in reading.reports if report.unnumbered}
+    linker.accept_ranked({name: answer for name, answer in ranked.items() if name not in unnumbered})
+    candidates = _candidates(links.filter(~pl.col("left").is_in(list(unnumbered))))
+    inventory = Inventory(finding.asset for report in reading.reports for finding in report.findings)
+    linker.accept_located(candidates, inventory)
     linker.join_lookalikes(lambda cve: cve in known)
-    flaws = _flaws(linker, _candidates(links), known)
+    flaws = sorted(_work(_flaws(linker, candidates, known), reading, known, inventory), key=lambda flaw: flaw.urgency)
+    flaws, gone = (flaws, []) if earlier is None else history.since(earlier, flaws)
     unseen = () if reading is reports else reading.warnings
-    return Merged(flaws, reading.problems, (*unseen, *matches.warnings, *linker.warnings), matches.inputs)
+    warnings = (*unseen, *matches.warnings, *linker.warnings)
+    return Merged(flaws, reading.problems, warnings, Inputs.of(matches, since), gone)
+
+
+def _work(flaws: list[Flaw], reading: Reading, catalog: Catalog, inventory: Inventory) -> Iterator[Flaw]:
+    """Each flaw with its findings and their fixes, and with what is known of attacks on it."""
+    cves = [flaw.cve for flaw in flaws if flaw.cve]
+    listed = reading.lists.over(catalog.exploitation(cves), cves)
+    standings: dict[tuple[str, ...], Standing] = {}  # the CVEs of one bundle share theirs
+    for flaw in flaws:
+        reports = [report for report in flaw.reports if report.findings or is_plain(report)]
+        if (key := tuple(report.id for report in reports)) not in standings:
+            standings[key] = standing_of(reports, inventory)
+        fixes = [fix for report in flaw.reports if not report.withdrawn for fix in report.fixes]
+        findings = tuple(with_fix(finding, fixes, flaw.record) for finding in standings[key].findings)
+        known = listed.get(flaw.id, Exploitation())
+        scores = (report.epss for report in flaw.accounts if report.epss is not None)
+        known = known._replace(
+            kev=known.kev or min((report.kev for report in flaw.accounts if report.kev), default=None),
+            epss=max(scores, default=None) if known.epss is None else known.epss,
+        )
+        yield replace(flaw, findings=findings, conflicts=standings[key].conflicts, exploitation=known)
 
 
 def _verdicts(decisions: File | None, catalog: Catalog) -> tuple[Pairs, Pairs]:
@@ -141,7 +179,7 @@ def _flaws(linker: Linker, candidates: Mapping[str, Sequence[Candidate]], catalo
     for cve, members in of_cve.items():
         record = as_report(records[cve], "catalog") if cve in records else None
         flaws.append(Flaw(cve, cve, tuple(sorted(members, key=lambda member: member.report.id)), record))
-    return sorted(flaws, key=lambda flaw: flaw.id)
+    return flaws
 
 
 def _with_lapsed_claim(member: Member, catalog: Catalog) -> Member:
@@ -150,8 +188,9 @@ def _with_lapsed_claim(member: Member, catalog: Catalog) -> Member:
 
 
 def _without_cve(group: Group, members: list[Member], candidates: Mapping[str, Sequence[Candidate]]) -> Flaw:
-    def age(report: Report) -> tuple[str, str]:
-        return str(report.published or "undated"), report.id
+    def age(report: Report) -> tuple[bool, str, str]:
+        is_judgement = bool(report.findings) and all(one.basis == VEX for one in report.findings)
+        return is_judgement, str(report.published or "undated"), report.id
 
     # Named after its earliest report, the flaw keeps its id when later ones join it.
     earliest = min((member.report for member in members), key=age)

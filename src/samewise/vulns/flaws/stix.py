@@ -1,4 +1,4 @@
-"""Flaws as a STIX 2.1 bundle: a vulnerability each, the hosts that have it, and a note where sources disagree."""
+"""Flaws as a STIX 2.1 bundle: a vulnerability each, its assets with their states, and a note where sources disagree."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import uuid
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from samewise.vulns.flaws.flaw import EPOCH, Flaw
+from samewise.vulns.flaws.flaw import EPOCH, GONE, Flaw
+from samewise.vulns.report import ACCEPTED, UNCLEARED
 
 Json = dict[str, Any]
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:samewise:stix")
@@ -35,10 +36,20 @@ def _objects(flaw: Flaw) -> Iterator[Json]:
         external_references=list(_references(flaw)),
     )
     yield vulnerability
-    for name in flaw.hosts:
-        yield (host := stix("infrastructure", name, EPOCH, name=name))
-        ends = {"source_ref": host["id"], "target_ref": vulnerability["id"]}
-        yield stix("relationship", f"{name} {flaw.id}", flaw.modified, relationship_type="has", **ends)
+    for finding in flaw.findings:
+        if (place := finding.asset or finding.package) and finding.state != GONE:
+            name = str(place)
+            yield (asset := stix("infrastructure", name, EPOCH, name=name))
+            facts = (finding.subject, *finding.locations, f"by {finding.by}", finding.justification, finding.note)
+            yield stix(
+                "relationship",
+                f"{finding.subject} {finding.state} {flaw.id}",
+                max(flaw.modified, finding.time),
+                relationship_type="has" if finding.state in (*UNCLEARED, ACCEPTED) else "related-to",
+                description=f"{finding.state}: {', '.join(filter(None, facts))}",
+                source_ref=asset["id"],
+                target_ref=vulnerability["id"],
+            )
     if content := "\n".join(map(str, flaw.disagreements)):
         note = {"abstract": "Sources disagree", "content": content, "object_refs": [vulnerability["id"]]}
         yield stix("note", flaw.id, flaw.modified, **note)

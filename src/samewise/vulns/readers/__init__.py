@@ -10,9 +10,10 @@ from typing import Any
 from samewise.core.errors import InputError
 from samewise.core.files import Inputs
 from samewise.vulns.archives import documents, noting_damage
-from samewise.vulns.readers.kinds import Collector
+from samewise.vulns.readers.collector import Collector
+from samewise.vulns.readers.completing import completed
+from samewise.vulns.readers.lists import Lists
 from samewise.vulns.readers.plain import warnings_of
-from samewise.vulns.readers.threads import with_thread_answers
 from samewise.vulns.report import Problem, Report
 from samewise.vulns.sources import Record
 
@@ -30,6 +31,7 @@ class Reading:
     records: int = 0  # more than the reports where records repeat or a check stands once for each host
     warnings: tuple[str, ...] = ()
     inputs: Inputs = field(default=Inputs(), compare=False, repr=False)
+    lists: Lists = field(default_factory=Lists, compare=False, repr=False)  # KEV and EPSS among the files
 
 
 def read_reports(sources: Sources, encoding: str | None = None) -> Reading:
@@ -45,6 +47,11 @@ def read_reports(sources: Sources, encoding: str | None = None) -> Reading:
     else:
         given = [sources] if isinstance(sources, str | PathLike | Report | Mapping) else list(sources)
         _collect(given, collector)
+    if collector.copies.records:
+        collector.notes += collector.lists.remarks()
+    else:
+        for report in collector.lists.reports():
+            collector.copies.add(report)
     reports, clashes = collector.copies.reports()
     problems = list(dict.fromkeys(collector.problems))
     if problems and not reports:
@@ -52,9 +59,8 @@ def read_reports(sources: Sources, encoding: str | None = None) -> Reading:
         raise InputError(f"{problems[0].cause}{others}", file=problems[0].file, place=problems[0].place)
     files = {source.file for source in given if isinstance(source, Report) and source.file}
     inputs = Inputs.under(*given, *files)
-    return Reading(
-        with_thread_answers(reports), problems, collector.copies.records, _warnings(collector, clashes), inputs
-    )
+    warnings = _warnings(collector, clashes)
+    return Reading(completed(reports), problems, collector.copies.records, warnings, inputs, collector.lists)
 
 
 def _collect(sources: list[Source], collector: Collector) -> None:
@@ -71,7 +77,7 @@ def _collect(sources: list[Source], collector: Collector) -> None:
 
 
 def _warnings(collector: Collector, clashes: list[str]) -> tuple[str, ...]:
-    warnings = [*collector.notes, *warnings_of(collector.doubts)]
+    warnings = [*dict.fromkeys(collector.notes), *warnings_of(collector.doubts)]
     if clashes:
         shown = ", ".join(clashes[:5]) + (f" and {len(clashes) - 5:,} more" if len(clashes) > 5 else "")
         warnings.append(f"Different reports share an id ({shown}). All are kept, each with ~ and a hash after the id.")

@@ -1,4 +1,4 @@
-"""Records that share an id: repeats, revisions, one check on many hosts, or different reports by accident."""
+"""Records that share an id: repeats, revisions, one check on many assets, or different reports by accident."""
 
 from __future__ import annotations
 
@@ -6,11 +6,15 @@ from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import Any
 
+from samewise.vulns.hosts import open_hosts, parse_endpoint
 from samewise.vulns.readers.fields import content_id, grouped
-from samewise.vulns.report import Report
+from samewise.vulns.readers.tickets import DATABASES, is_plain, plain_findings
+from samewise.vulns.report import SCAN, Finding, Report
 
-_SCANNERS = ("nessus", "qualys", "openvas")
 _CONTENT = [field.name for field in fields(Report) if field.compare]
+# Verdicts hold the ids that are hashed from these, so the list stays as it is.
+_HASHED = """id title description vendor product version cwe cvss published credit references cve mentions source
+aliases advisory thread publisher affected severity solution withdrawn informational modified"""
 
 
 class Copies:
@@ -18,25 +22,42 @@ class Copies:
 
     def __init__(self) -> None:
         self.records = 0
-        self._hosts: dict[Report, set[str]] = {}
+        self._findings: dict[Report, set[Finding] | None] = {}
 
     def add(self, report: Report) -> None:
         self.records += 1
-        self._hosts.setdefault(replace(report, hosts=()) if report.hosts else report, set()).update(report.hosts)
+        if not report.findings and not report.hosts:
+            self._findings.setdefault(report, None)
+            return
+        findings = report.findings or plain_findings(report, [*map(parse_endpoint, report.hosts)], Finding())
+        bare = replace(report, hosts=(), findings=())
+        if (known := self._findings.get(bare)) is None:
+            known = self._findings[bare] = set()
+        known.update(
+            one if one.asset or one.file or one.basis != SCAN else one._replace(file=report.file) for one in findings
+        )
 
     def reports(self) -> tuple[list[Report], list[str]]:
         """One report for each id, whatever the order of arrival, and the ids that had to be told apart."""
         by_id: dict[str, list[Report]] = {}
-        for report, hosts in self._hosts.items():
-            by_id.setdefault(report.id, []).append(replace(report, hosts=tuple(sorted(hosts))) if hosts else report)
-        reports, clashes = [], []
-        for identifier, copies in by_id.items():
+        for report, findings in self._findings.items():
+            key = report.id.upper() if report.source in DATABASES else report.id
+            by_id.setdefault(key, []).append(replace(report, findings=tuple(findings)) if findings else report)
+        reports: list[Report] = []
+        clashes = []
+        for copies in by_id.values():
             kept = copies if len(copies) == 1 else _reconciled(copies)
             if len(kept) > 1:
-                clashes.append(identifier)
-                kept = [replace(report, id=f"{identifier}~{content_id(_spelled(report))[:8]}") for report in kept]
-            reports += kept
+                clashes.append(kept[0].id)
+                kept = [replace(report, id=f"{report.id}~{_hash(report)}") for report in kept]
+            reports += map(_with_hosts, kept)
         return sorted(reports, key=lambda report: report.id), sorted(clashes)
+
+
+def _with_hosts(report: Report) -> Report:
+    if not report.findings:
+        return report
+    return replace(report, findings=tuple(sorted(set(report.findings))), hosts=tuple(open_hosts(report.findings)))
 
 
 def _reconciled(copies: list[Report]) -> list[Report]:
@@ -45,10 +66,13 @@ def _reconciled(copies: list[Report]) -> list[Report]:
         # A mail's id is global, while a list may rewrite its sender and add a footer.
         by_origin.setdefault((report.source, "" if report.source == "mail" else report.publisher), []).append(report)
     kept = []
-    for (source, _), reports in by_origin.items():
+    for reports in by_origin.values():
         newest = max(report.modified for report in reports)
         current = [report for report in reports if report.modified == newest]
-        one_thing = source in (*_SCANNERS, "mail", "csaf", "osv", "cve5", "nvd") or _same_words(current)
+        # A new revision replaces an advisory's words, but not where a scanner found it.
+        seen = [one for report in reports if report.modified < newest for one in report.findings if one.basis == SCAN]
+        current[0] = replace(current[0], findings=(*current[0].findings, *seen))
+        one_thing = not is_plain(current[0]) or _same_words(current)
         kept += [_united(current)] if one_thing else current
     return kept
 
@@ -69,7 +93,6 @@ def _united(reports: list[Report]) -> Report:
     values |= {
         "cve": tuple(sorted(cves)),
         "mentions": tuple(sorted(set(values.get("mentions", ())) - cves)),
-        "hosts": tuple(sorted(values.get("hosts", ()))),
         "affected": grouped(values.get("affected", ())),
         "informational": all(report.informational for report in reports),
     }
@@ -77,4 +100,10 @@ def _united(reports: list[Report]) -> Report:
 
 
 def _spelled(report: Report) -> str:
-    return repr([getattr(report, name) for name in _CONTENT if name != "hosts"])
+    return repr([getattr(report, name) for name in _CONTENT if name != "findings"])
+
+
+def _hash(report: Report) -> str:
+    """A plain report's severity and solution may change from week to week, and do not count."""
+    steady = replace(report, severity="", solution="") if is_plain(report) else report
+    return content_id(repr([getattr(steady, name) for name in _HASHED.split()]))[:8]

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import partial
 
 from samewise.vulns.catalog.parsing import parse_cve
 from samewise.vulns.catalog.record import Cve
 from samewise.vulns.readers.fields import make_report, moment
+from samewise.vulns.readers.formats import Entries, Json
 from samewise.vulns.report import Product, Report
 
 
-def cve_report(record: dict[str, Any]) -> Report:
+def entries(record: Json) -> Entries:
+    yield partial(_report, record)
+
+
+def _report(record: Json) -> Report:
     cve, meta = parse_cve(record), record.get("cveMetadata")
     return as_report(cve, "cve5", meta.get("assignerShortName", "")) if meta else as_report(cve, "nvd")
 

@@ -11,16 +11,35 @@ from typing import Any
 from unicodedata import normalize
 
 from samewise.vulns.citations import CVE_ID, claimed_cves, cve_ids, cwe_ids
-from samewise.vulns.report import Cvss, Product, Report
+from samewise.vulns.report import (
+    ACCEPTED,
+    FIXED,
+    INVESTIGATING,
+    NOT_AFFECTED,
+    OPEN,
+    Asset,
+    Cvss,
+    Finding,
+    Product,
+    Report,
+)
 
 _MISSING = frozenset({"", "n/a", "na", "null", "none", "-", "*", "unknown", "unspecified", "nocve", "not applicable"})
-_LISTS = ("vendor", "product", "version", "credit", "references", "aliases", "hosts")
+_LISTS = frozenset({"vendor", "product", "version", "credit", "references", "aliases", "hosts"})
+_AS_GIVEN = frozenset({"findings", "fixes", "severity", "solution", "publisher"})
 _CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f\ud800-\udfff]")  # with colour codes and half characters
 # In a field for CVEs, any marks may part an id, and its first letters may be left out unless other letters stand there.
 _LOOSE_CVE = re.compile(
     r"(?:CVE[\W_]*|(?<![^\s,;|/(\[]))(199\d|20\d\d)[\W_]{1,3}(\d{4,19})(?![\w.-]?\d)", re.IGNORECASE
 )
 _DATE_FORMS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d %b %y", "%Y %m %d", "%Y%m%d")
+_STATES = {
+    OPEN: "|open|new|active|reopened|resurfaced|confirmed|affected|exploitable|vulnerable|unresolved|todo|inprogress",
+    INVESTIGATING: "underinvestigation|investigating|(in)?triage",
+    ACCEPTED: "(risk)?accepted(risk)?|(closed)?ignored|wontfix|willnotfix|suppressed|dismissed|exception",
+    FIXED: "(closed)?fixed|resolved|remediated|patched|closed|done",
+    NOT_AFFECTED: "notaffected|unaffected|falsepositive|notvulnerable",
+}
 
 
 class BrokenRecord(ValueError):
@@ -34,15 +53,32 @@ def make_report(id: str, title: str = "", description: str = "", *, read_claims:
         fields["affected"] = products
         fields["vendor"], fields["product"] = [p.vendor for p in products], [p.name for p in products]
         fields["version"] = [version for product in products for version in product.versions]
-    for name in _LISTS:
-        fields[name] = distinct(values) if (values := fields.get(name)) else ()
+    for name in fields.keys() & _LISTS:
+        fields[name] = distinct(fields[name] or ())
     texts = normalize("NFKC", title), normalize("NFKC", description)
     named = cve_ids("\n".join((*texts, *fields.get("references", ()), *fields.get("mentions", ()))))
     claimed = listed_ids(fields.get("cve", ())) or (claimed_cves(*texts) if named and read_claims else [])
-    fields["cve"], fields["mentions"] = tuple(sorted(set(claimed))), tuple(sorted(set(named) - set(claimed)))
-    fields["cwe"] = tuple({cwe: None for value in fields.get("cwe", ()) for cwe in _weaknesses(value)})
-    fields["cvss"] = _ratings(fields.get("cvss", ()))
+    fields["cve"] = tuple(sorted(set(claimed))) if claimed else ()
+    fields["mentions"] = tuple(sorted(set(named) - set(claimed))) if named else ()
+    if "cwe" in fields:
+        fields["cwe"] = tuple({cwe: None for value in fields["cwe"] for cwe in _weaknesses(value)})
+    fields["cvss"] = _ratings(ratings) if (ratings := fields.get("cvss")) else ()
+    for name in fields.keys() & _AS_GIVEN:
+        value = fields[name]
+        fields[name] = tuple(dict.fromkeys(map(_as_text, value))) if name in ("findings", "fixes") else _as_text(value)
     return Report(id, title, description, **fields)
+
+
+def _as_text(value: Any) -> Any:
+    """JSON may hold null or a number where its format has text. What else it holds makes the record a broken one."""
+    if isinstance(value, tuple):
+        if all(type(part) is str for part in value):
+            return value
+        parts: list[Any] = [part if type(part) is str else _as_text(part) for part in value]
+        return type(value)(*parts) if isinstance(value, Finding | Asset) else tuple(parts)
+    if isinstance(value, dict | list):
+        raise TypeError(value)
+    return "" if value is None else str(value)
 
 
 def listed_ids(values: Iterable[str]) -> list[str]:
@@ -58,16 +94,20 @@ def whole_number(text: str) -> str:
     return re.sub(r"^(\d+)[.,]0+$", r"\1", normalize("NFKC", text).strip())
 
 
-def endpoint(host: str, port: str, protocol: str) -> str:
-    """The host, with its port if there is one: 10.0.0.7:443/tcp."""
-    service = _service(port, protocol)
-    return f"{f'[{host}]' if ':' in host else host}:{service}" if host and service else host
+def share(value: str | float | None) -> float | None:
+    """A probability, or None if this is none."""
+    try:
+        number = float("" if value is None else value)
+    except ValueError:
+        return None
+    return number if 0 <= number <= 1 else None
 
 
-@lru_cache(maxsize=4096)
-def _service(port: str, protocol: str) -> str:
-    found = re.fullmatch(r"0*([1-9]\d*)(?:\s*/\s*(\w+))?", whole_number(port))
-    return f"{found[1]}/{normalize('NFKC', found[2] or protocol).lower()}".rstrip("/. ") if found else ""
+@lru_cache(maxsize=1024)
+def state_of(word: str) -> str | None:
+    """The state for what scanners and trackers call it. None if the word is not known."""
+    key = re.sub(r"[^a-z]", "", normalize("NFKC", word).lower())
+    return next((state for state, words in _STATES.items() if re.fullmatch(words, key)), None)
 
 
 def distinct(values: Iterable[str]) -> tuple[str, ...]:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import lru_cache
 from unicodedata import normalize
 
 from samewise.vulns.catalog.cpe import parse_cpe
 from samewise.vulns.citations import CVE_ID, cwe_ids, urls
 from samewise.vulns.cvss import rating
-from samewise.vulns.readers.fields import BrokenRecord, day, endpoint, is_missing, make_report, whole_number
-from samewise.vulns.report import Product, Report
+from samewise.vulns.hosts import host, service
+from samewise.vulns.readers.fields import BrokenRecord, day, is_missing, make_report, moment, state_of, whole_number
+from samewise.vulns.report import ACCEPTED, FIXED, NOT_AFFECTED, OPEN, Finding, Product, Report
 
 # Each scanner's columns for the check's id and title, as `column_key` spells them.
 _SCANNERS = (
@@ -42,6 +45,8 @@ _COLUMNS = {
 }
 _ADDRESS = ("ipaddress", "ip", "assetdisplayipv4address", "assetdisplayipv6address", "assetipv4addresses")
 _HOST_NAME = ("fqdn", "dnsname", "dns", "hostname", "assetdisplayfqdn", "assetname", "assethostname", "host")
+_NETBIOS = ("netbios", "netbiosname", "assetnetbiosname")
+_SEEN = ("lastdetected", "lastfound", "lastseen", "lastobserved", "timestamp")
 _NO_FLAW = frozenset({"log", "info", "informational", "none", "0", "debug"})
 _END_OF_LIFE = re.compile(r"\b(?:S?EoL|end[- ]of[- ](?:life|support)|unsupported (?:version|\w+ detection))\b", re.I)
 _CPE = re.compile(r"(?:p-)?cpe:(?:/|2\.3:)[^\s,]+")
@@ -68,7 +73,7 @@ class Scanner:
         if not re.fullmatch(r"[\w.:-]+", check):
             raise BrokenRecord(f"has {check[:40]!r} where a check id belongs. Mend the row's separators or quotes.")
         cells = tuple((key, row[key]) for key in _READ if row.get(key))
-        return replace(_check_report(self.name, check, title, cells), hosts=_hosts(row))
+        return replace(_check_report(self.name, check, title, cells), findings=_finding(row, self.name))
 
 
 _READ = tuple(dict.fromkeys(key for keys in _COLUMNS.values() for key in keys.split()))
@@ -119,9 +124,8 @@ def _check_report(scanner: str, check: str, title: str, cells: tuple[tuple[str, 
         solution=first("solution"),
         severity=severity,
         informational=column_key(whole_number(severity)) in _NO_FLAW
-        or first("type").lower() in ("ig", "information gathered")
-        or first("unsupported").lower() in ("true", "yes", "1")
-        or bool(_END_OF_LIFE.search(title)),
+        or first("type").lower() in ("ig", "info", "information gathered"),
+        unnumbered=first("unsupported").lower() in ("true", "yes", "1") or bool(_END_OF_LIFE.search(title)),
     )
 
 
@@ -132,11 +136,28 @@ def _product(cpe: str) -> Product | None:
     return Product(vendor, product, (version,) if version else ()) if product else None
 
 
-def _hosts(row: Row) -> tuple[str, ...]:
+def _finding(row: Row, scanner: str) -> tuple[Finding, ...]:
     def first(*keys: str) -> str:
-        return next((row[key].strip() for key in keys if not is_missing(row.get(key, ""))), "")
+        return next((text for key in keys if (text := row.get(key)) and not is_missing(text)), "")
 
-    address, name, port = first(*_ADDRESS), first(*_HOST_NAME), first("port")
-    host, name = (address, name) if address else (name, "")
-    host = endpoint(host, port, first("protocol", "portprotocol"))
-    return (f"{host} ({name})" if name and name != address else host,) if host else ()
+    if not (asset := host(first(*_ADDRESS), first(*_HOST_NAME), first("host"), first(*_NETBIOS))):
+        return ()
+    port = service(first("port"), first("protocol", "portprotocol"))
+    state = state_of(first("vulnstatus", "vulnerabilitystate", "state", "status")) or OPEN
+    seen, waivers = _time(first(*_SEEN), scanner), first("modification", "riskmodified", "ticketstate")
+    if state == FIXED:
+        seen = max(seen, _time(first("datelastfixed", "lastfixed"), scanner))
+    elif state_of(first("severity")) == NOT_AFFECTED:  # as an override in OpenVAS makes it
+        state = NOT_AFFECTED
+    elif state_of(waivers) == ACCEPTED or first("ignored") == "1":
+        state = ACCEPTED
+    note = "potential" if first("type").lower() in ("practice", "potential") else first("recastreason")
+    return (Finding(asset, locations=(port,) if port else (), state=state, note=note, time=seen),)
+
+
+@lru_cache(maxsize=1 << 14)
+def _time(text: str, scanner: str) -> str:
+    for form in ("%m/%d/%Y %H:%M:%S", "%m/%d/%Y %H:%M") if scanner == "qualys" else ("%a %b %d %H:%M:%S %Y",):
+        with suppress(ValueError):
+            return moment(datetime.strptime(text.strip(), form).isoformat())
+    return moment(text.strip()) or moment(str(day(text) or ""))

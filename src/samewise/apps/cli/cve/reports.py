@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from samewise.apps.cli.console import progress_bars, say
 from samewise.apps.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports, count, finish, inputs, read
+
+if TYPE_CHECKING:
+    from samewise.vulns import Merged
 
 commands = typer.Typer()
 
@@ -24,8 +27,15 @@ def _output(formats: str) -> typer.models.OptionInfo:
 @commands.command()
 def merge(
     reports: Reports,
-    output: Annotated[
-        Path | None, _output(".jsonl, .csv, .tsv, .xlsx, .parquet, .osv.jsonl, .osv.json, .osv.zip or .stix.json")
+    outputs: Annotated[
+        list[Path] | None,
+        _output(
+            ".jsonl, .html, .csv, .tsv, .xlsx, .parquet, .osv.jsonl, .osv.json, .osv.zip, .stix.json or .openvex.json. "
+            "May be given several times"
+        ),
+    ] = None,
+    since: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The .jsonl of an earlier run, to say what has changed.")
     ] = None,
     catalog: CatalogFolder = None,
     decisions: Decisions = None,
@@ -33,17 +43,34 @@ def merge(
     model: Model = None,
     encoding: Encoding = None,
 ) -> None:
-    """Give one entry for each flaw, with all its reports."""
+    """Give the work list: each flaw once, with its assets and its fix, the most urgent first."""
     from samewise import vulns
     from samewise.io.writers.formats import check_output
     from samewise.vulns.flaws import FLAW_FORMATS
 
-    check_output(output, FLAW_FORMATS)
-    inputs(reports, catalog, decisions, exclude, model).protect(output)
+    for output in outputs or ():
+        check_output(output, FLAW_FORMATS)
+    inputs(reports, catalog, decisions, exclude, model, since).protect(*outputs or ())
     known, reading = vulns.Catalog.open(catalog), read(reports, encoding)
     with progress_bars() as progress:
-        merged = vulns.merge(reading, known, decisions=decisions, exclude=exclude or (), model=model, progress=progress)
-    merged.write(output)
+        merged = vulns.merge(
+            reading, known, decisions=decisions, exclude=exclude or (), model=model, since=since, progress=progress
+        )
+    for output in outputs or ():
+        merged.write(output)
+    if not outputs:
+        merged.write()
+    _say_flaws(merged)
+    _say_work(merged, since)
+    given = {*known.lists, *(listing.kind for _, listing in reading.lists.listings)}
+    if missing := " and ".join(kind.upper() for kind in ("kev", "epss") if kind not in given):
+        say(f"The catalogue lacks {missing}, by which the list is ordered. Run `samewise cve sync`.")
+    for warning in merged.warnings:
+        say(warning)
+    finish(merged.problems)
+
+
+def _say_flaws(merged: Merged) -> None:
     statuses = Counter(flaw.status for flaw in merged)
     remarks = {
         "with a CVE": sum(flaw.cve is not None for flaw in merged),
@@ -62,9 +89,23 @@ def merge(
         say(f"Among them: {'; '.join(f'{flag}, {n:,}' for flag, n in flags.items() if n)}.")
     if bundles := {member.report.id for flaw in merged for member in flaw.members if member.bundle}:
         say(f"A report that covers several CVEs stands in the flaw of each ({count(len(bundles), 'report')}).")
-    for warning in merged.warnings:
-        say(warning)
-    finish(merged.problems)
+
+
+def _say_work(merged: Merged, since: Path | None) -> None:
+    from samewise.vulns.report import STATES, UNCLEARED
+
+    work = [flaw for flaw in merged if flaw.state in UNCLEARED]
+    assets = {str(one.asset) or one.file or str(one.package) for flaw in work for one in flaw.open_findings} - {""}
+    exploited = sum(flaw.exploitation.kev is not None for flaw in work)
+    critical = sum(flaw.severity.rating == "critical" for flaw in work)
+    where = f" on {count(len(assets), 'asset')}" if assets else ""
+    say(f"To work on: {count(len(work), 'flaw')}{where}; {exploited:,} known to be exploited, {critical:,} critical.")
+    if states := Counter(one.state for flaw in merged if flaw.state in STATES for one in flaw.findings):
+        say(f"Findings: {', '.join(f'{states[state]:,} {state}' for state in STATES if states[state]) or 'none'}.")
+    if since:
+        changes = Counter([*(flaw.change for flaw in merged), *(old["change"] for old in merged.gone)])
+        words = {"new": "new", "reopened": "reopened", "spread": "on more assets", "gone": "gone"}
+        say(f"Since {since}: {', '.join(f'{changes[change]:,} {word}' for change, word in words.items())}.")
 
 
 @commands.command()
@@ -88,6 +129,8 @@ def audit(
     result.write(output)
     kinds = ", ".join(f"{number:,} {kind}" for kind, number in Counter(result.findings["kind"]).items())
     say(f"{count(len(result.findings), 'finding')}: {kinds}." if kinds else "No source contradicts another.")
+    if kinds:
+        say(f"Those that call for action come first: {result.findings['action'].count():,}.")
     finish(result.problems)
 
 

@@ -20,7 +20,7 @@ Reports = Annotated[
     list[Path],
     typer.Argument(
         metavar="REPORTS...",
-        help="Files, folders or archives: CSAF, OSV, CVE JSON 5, scanner exports, mail, text or plain reports.",
+        help="Files, folders or archives: scanners' results, VEX, CSAF, OSV, CVE records, mail, text or plain reports.",
     ),
 ]
 CatalogFolder = Annotated[

@@ -6,15 +6,16 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from samewise.core.errors import InputError
 from samewise.vulns.archives import Document
 from samewise.vulns.readers.copies import Copies
-from samewise.vulns.readers.csaf import Advisory
 from samewise.vulns.readers.fields import BrokenRecord
-from samewise.vulns.readers.osv import osv_report
-from samewise.vulns.readers.plain import SUBSTANCE, Doubts, field_of, plain_report
+from samewise.vulns.readers.formats import XML_ROOTS, Format, format_of
+from samewise.vulns.readers.lists import Lists
+from samewise.vulns.readers.plain import Doubts, plain_report
 from samewise.vulns.report import Problem, Report
 from samewise.vulns.sources import Record, records_of
 
@@ -22,12 +23,9 @@ if TYPE_CHECKING:
     from samewise.io.readers.table import Table
 
 _JSON = re.compile(rb'\{\s*(?:["\'}]|\Z)|\[\s*(?:[\[{\]"]|\Z)|[^\n]*\n\{"')
-_MARKUP = re.compile(rb"<(?:\?xml|!DOCTYPE|NessusClientData|report\b|get_reports)", re.IGNORECASE)
+_MARKUP = re.compile(rf"<(?:\?xml|!DOCTYPE|(?:{'|'.join(XML_ROOTS)})\b)".encode(), re.IGNORECASE)
 _HTML = re.compile(rb"<(?:!DOCTYPE html|html)", re.IGNORECASE)
 _MAIL_HEAD = re.compile(rb"(?:From \S[^\n]*\n)?((?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]+\n)*+)++)")
-_OSV_KEYS = frozenset(
-    {"modified", "schema_version", "affected", "details", "summary", "withdrawn", "database_specific"}
-)
 # What a record of the wrong shape raises in a reader that takes its shape for granted.
 _MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 
@@ -38,12 +36,15 @@ class Collector:
 
     encoding: str | None = None
     copies: Copies = field(default_factory=Copies)
+    lists: Lists = field(default_factory=Lists)
     problems: list[Problem] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # on the rows of tables that are no records
+    notes: list[str] = field(default_factory=list)  # on what files hold or lack besides their records
     doubts: dict[str, Doubts] = field(default_factory=lambda: defaultdict(Doubts))  # by file
 
     def document(self, document: Document) -> None:
         head = document.head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+        if self.lists.take(document, self.problems):
+            return
         if _JSON.match(head) or (head and re.search(r"\.(?:nd)?jsonl?(?:\.\w+)?$", document.name) and b"{" in head):
             for record in records_of(document, self.problems, self.encoding):
                 self.record(record)
@@ -54,14 +55,8 @@ class Collector:
 
     def record(self, record: Record) -> None:
         value, file, place = record
-        if "document" in value:
-            self._attempt(file, place, "CSAF advisory", self._advisory, record)
-        elif "cveMetadata" in value or _is_nvd(value):
-            from samewise.vulns.readers.cve import cve_report
-
-            self._attempt(file, place, "CVE record", cve_report, value)
-        elif _OSV_KEYS & value.keys() and SUBSTANCE.isdisjoint(map(field_of, value.keys() - _OSV_KEYS)):
-            self._attempt(file, place, "OSV record", osv_report, value)
+        if known := format_of(value):
+            self._entries(known, value, file, place)
         else:
             self._attempt(file, place, "report", plain_report, value, self.doubts[file], place)
 
@@ -78,18 +73,26 @@ class Collector:
                 else:
                     self.problems.append(Problem(table.name, place, str(found)))
 
-    def _advisory(self, record: Record) -> None:
-        advisory = Advisory(record.value)
-        for number, entry in enumerate(advisory.entries, 1):
-            self._attempt(
-                record.file, f"{record.place}, entry {number}".lstrip(", "), "CSAF entry", advisory.report, entry
-            )
+    def _entries(self, known: Format, document: Any, file: str, place: str) -> None:
+        number = 0
+        try:
+            for entry in known.entries(document):
+                if isinstance(entry, str):
+                    self.notes.append(f"{file or place}: {entry}")
+                else:
+                    number += 1
+                    where = place if known.is_single else f"{place}, entry {number}".lstrip(", ")
+                    self._attempt(file, where, known.name, entry)
+        except (InputError, *_MISSHAPEN) as error:
+            self.problems.append(Problem(file, place, _cause(error, known.name)))
 
     def _xml(self, document: Document) -> None:
-        from samewise.vulns.readers.scanner_xml import xml_report, xml_rows
+        from samewise.vulns.readers.markup import elements
 
-        for row, place in xml_rows(document.stream):
-            self._attempt(document.name, place, "finding", xml_report, row)
+        first, around = next(rest := elements(document.stream))
+        if not (known := XML_ROOTS.get((around or [first])[0].tag)):
+            raise InputError("is XML, but no report that samewise knows", "Export it as CSV, or save its text.")
+        self._entries(known, chain([(first, around)], rest), document.name, "")
 
     def _whole(self, raw: bytes, file: str, *, is_page: bool) -> None:
         from samewise.io.readers.streams import decode
@@ -119,11 +122,8 @@ class Collector:
         try:
             if report := reader(*arguments):
                 self._keep(report, file, place)
-        except (BrokenRecord, InputError) as error:
-            self.problems.append(Problem(file, place, str(error)))
-        except _MISSHAPEN as error:
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else "a field holds the wrong kind of value"
-            self.problems.append(Problem(file, place, f"is a broken {kind} ({cause}). Check it against its format."))
+        except (InputError, *_MISSHAPEN) as error:
+            self.problems.append(Problem(file, place, _cause(error, kind)))
 
     def _keep(self, report: Report, file: str, place: str) -> None:
         # Nobody else holds the new report yet, and a copy would cost a fifth of the time of reading it.
@@ -132,9 +132,11 @@ class Collector:
         self.copies.add(report)
 
 
-def _is_nvd(value: dict[str, Any]) -> bool:
-    body = value.get("cve", value)
-    return isinstance(body, dict) and ("descriptions" in body or "CVE_data_meta" in body)
+def _cause(error: Exception, kind: str) -> str:
+    if isinstance(error, BrokenRecord | InputError):
+        return str(error)
+    cause = f"it lacks {error}" if isinstance(error, KeyError) else "a field holds the wrong kind of value"
+    return f"is a broken {kind} ({cause}). Check it against its format."
 
 
 def _is_mail(raw: bytes) -> bool:
