@@ -109,7 +109,7 @@ def plain_report(record: Mapping[str, Any], doubts: Doubts, place: str, in_table
     if ("id" not in values and SUBSTANCE.isdisjoint(values)) or (
         unread and not in_table and _is_foreign(values, unread)
     ):
-        cause = "is no report that samewise knows" if in_table else "is JSON of a kind that samewise does not know"
+        cause = "is JSON of a kind that samewise does not know" if unread and not in_table else "is no report"
         raise BrokenRecord(f"{cause}. A plain report has {', '.join(FIELDS[:12])}.")
     if unread:
         doubts.columns |= dict.fromkeys(unread)
