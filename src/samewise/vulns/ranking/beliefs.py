@@ -7,10 +7,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from samewise.core.pairs import Pairs
+from samewise.decide.assignment import assign
+from samewise.decide.cardinality import Cardinality
 from samewise.vulns.ranking.ragged import Array
 
 ABSENT = -30.0  # the score of an empty place among the candidates
-_ROUNDS = 15
+_SUREST = 12.0  # beyond this score, an entry does not outbid the others any more
 
 
 def beliefs(scores: Array) -> Array:
@@ -33,14 +36,17 @@ def lead(values: Array) -> Array:
 
 
 def joint_beliefs(scores: Array, candidates: Array, advisory: Array) -> Array:
-    """The beliefs if no two entries of an advisory have the same CVE, by belief propagation on the assignment."""
-    odds = np.exp(np.clip(scores, ABSENT, 12), dtype=np.float64)
-    cells, free = _cells(advisory, candidates), np.ones(scores.shape)
-    for _ in range(_ROUNDS):
-        offers = odds * free
-        bids = odds / (1 + np.maximum(offers.sum(axis=1, keepdims=True) - offers, 0))
-        free = 1 / (1 + np.maximum(_totals(cells, bids) - bids, 0))
-    return beliefs(np.log(odds * free))
+    """The beliefs if no two entries of an advisory have the same CVE."""
+    cells = _cells(
+        advisory, np.where(candidates < 0, -1 - np.arange(candidates.size).reshape(scores.shape), candidates)
+    )
+    order = (np.argsort(cells, axis=1) + np.arange(0, cells.size, cells.shape[1])[:, None]).ravel()
+    pairs = Pairs(
+        (order // cells.shape[1]).astype(np.int32), cells.take(order).astype(np.int32), (len(cells), cells.size)
+    )
+    shares = np.empty(scores.shape)
+    shares.put(order, assign(pairs, np.clip(scores, ABSENT, _SUREST).take(order), Cardinality.ONE_TO_ONE).share)
+    return shares
 
 
 def from_other_entries(belief: Array, keys: Array, advisory: Array) -> Array:
