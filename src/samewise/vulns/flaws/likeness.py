@@ -126,13 +126,20 @@ class Likeness:
 
     def _names_something_else(self, other: Likeness) -> bool:
         ours, theirs = self.gist, other.gist
-        if ours.excludes(theirs):
+        if ours.excludes(theirs) or self._fills_in_otherwise(other):
             return True
         if not (self.is_terse or other.is_terse):
             return ours.swaps_a_name_with(theirs)
         if self.headline.kinds - theirs.kinds and other.headline.kinds - ours.kinds:
             return True
         return bool(self.headline.beyond(theirs) and other.headline.beyond(ours))
+
+    def _fills_in_otherwise(self, other: Likeness) -> bool:
+        """One title with Secure for HttpOnly, or TLS 1.1 for 1.0. One flaw may be in two versions of a product."""
+        ours, theirs = self.headline.fillings(other.headline)
+        if ours and theirs and (text_ranges(self.report.title) or text_ranges(other.report.title)):
+            ours, theirs = ours & self.headline.subjects, theirs & other.headline.subjects
+        return bool(ours and theirs) and not (other.gist.has(ours) and self.gist.has(theirs))
 
     def _tells_of_another_flaw(self, other: Likeness) -> bool:
         texts = self.report.text[:_LONGEST], other.report.text[:_LONGEST]
