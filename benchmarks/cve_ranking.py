@@ -4,9 +4,11 @@
     python benchmarks/cve_ranking.py small CATALOG LINKING      catalogues that hold the CVEs of 100 of 200 reports
     python benchmarks/cve_ranking.py titles CATALOG CVE5        the titles of CVE JSON 5 records as reports
     python benchmarks/cve_ranking.py errors CATALOG LINKING     the wrong first candidates, by their cause
+    python benchmarks/cve_ranking.py fit CATALOG DATA           make the built-in ranker and common_terms.npy anew
 
 LINKING is a folder with SOURCE.{train,test}.jsonl.xz, their answers in SOURCE.{train,test}.gold.tsv, and the CVEs
-to leave out of the catalogue in withheld.txt.
+to leave out of the catalogue in withheld.txt. DATA has two such folders, linking and short, beside cisa-csaf, cve5
+and osv.
 """
 
 from __future__ import annotations
@@ -18,11 +20,14 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import polars as pl
 
 from samewise.vulns import Catalog, Report, match, read_reports, train
 from samewise.vulns.catalog import read_cves, update_catalog
 from samewise.vulns.ranking.queries import Queries, Trust
+from samewise.vulns.ranking.ranker import SHIPPED
+from samewise.vulns.ranking.rarity import COMMON_TERMS, common_terms
 
 PER_SOURCE = 2000  # training reports at most, so that no source outweighs the rest
 
@@ -32,6 +37,56 @@ def answered(folder: Path, source: str, split: str) -> list[Report]:
     cves = dict(gold.iter_rows())
     reports = read_reports(folder / f"{source}.{split}.jsonl.xz").reports
     return [replace(report, cve=tuple(sorted(cves[report.id]))) for report in reports]
+
+
+def written(name: str) -> list[list[str]]:
+    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    return [line.split(" | ") for line in lines if not line.startswith("#")]
+
+
+def scanner_titles() -> list[Report]:
+    rows = enumerate(written("scanner_titles.txt"))
+    return [Report(f"scanner-{at}", title, cve=tuple(cves.split()), source="scanner") for at, (cves, title) in rows]
+
+
+def without_cve() -> list[Report]:
+    rows = [[*row, "", ""] for row in written("findings_without_cve.txt")]
+    return [Report(f"none-{at}", *row[:2], cwe=tuple(row[2].split()), source="none") for at, row in enumerate(rows)]
+
+
+def record_titles(catalog: Catalog, records: Path) -> tuple[list[Report], list[Report]]:
+    """The titles of CVE JSON 5 records: those of the earlier ids to train on, and of the later ones to measure with."""
+    titled = {cve.id: cve.title for cve in read_cves(records, []) if len(cve.title.split()) > 3 and cve.id in catalog}
+    ordered = sorted(titled, key=lambda cve: (len(cve), cve))
+    reports = [Report(f"title-{at}", titled[cve], cve=(cve,), source="cve5") for at, cve in enumerate(ordered)]
+    return reports[: len(reports) // 2], reports[len(reports) // 2 :]
+
+
+def bare(report: Report) -> Report:
+    """As a ticket would have it: the package, and one of the references."""
+    name, link = report.product[0].rpartition("/")[2], report.references[len(report.title) % len(report.references)]
+    return Report(f"bare-{report.id}", name, product=(name,), references=(link,), cve=report.cve, source="bare")
+
+
+def fit_built_in(catalog: Catalog, data: Path) -> None:
+    folders = data / "linking", data / "short"
+    tests = (
+        pl.read_csv(file, separator="\t")["right"] for folder in folders for file in folder.glob("*.test.gold.tsv")
+    )
+    files = sorted(file for folder in folders for file in folder.glob("*.train.jsonl.xz"))
+    # The original CSAF and OSV records supply the references that the blinded reports lack.
+    reports, none = read_reports([data / "cisa-csaf", data / "osv"]).reports, without_cve()
+    reports += [bare(one) for one in reports if one.source == "osv" and one.cve and one.product and one.references]
+    reports += scanner_titles() + record_titles(catalog, data / "cve5")[0]
+    reports += [replace(report, source=file.name) for file in files for report in read_reports(file).reports]
+    with TemporaryDirectory() as scratch:
+        (empty := Path(scratch, "none.tsv")).write_text("left\tright\n" + "".join(f"{one.id}\t\n" for one in none))
+        links = [*(file.with_name(file.name.replace("jsonl.xz", "gold.tsv")) for file in files), empty]
+        held = [cve for column in tests for cve in column.drop_nulls()]
+        done = train(reports + none, catalog, links=links, hold_out=held, fresh=True)
+    done.write(SHIPPED)
+    np.save(COMMON_TERMS, common_terms(catalog.index))
+    print(f"reports={done.reports} hits1={done.hits:.3f} precision={done.precision:.3f} recall={done.recall:.3f}")
 
 
 def source_names(folder: Path) -> list[str]:
@@ -80,9 +135,8 @@ def small(catalog: Catalog, folder: Path) -> None:
 
 
 def titles(catalog: Catalog, records: Path) -> None:
-    titled = [cve for cve in read_cves(records, []) if len(cve.title.split()) > 3 and cve.id in catalog]
-    reports = [Report(str(at), title=cve.title, cve=(cve.id,)) for at, cve in enumerate(titled)]
-    measure("titles", reports, catalog, {cve.id for cve in titled[::5]}, None)
+    reports = record_titles(catalog, records)[1]
+    measure("titles", reports, catalog, {report.cve[0] for report in reports[::5]}, None)
 
 
 def errors(catalog: Catalog, folder: Path) -> None:
@@ -113,5 +167,5 @@ def errors(catalog: Catalog, folder: Path) -> None:
 
 if __name__ == "__main__":
     job, catalog_folder, data = sys.argv[1:]
-    jobs = {"sources": sources, "small": small, "titles": titles, "errors": errors}
+    jobs = {"sources": sources, "small": small, "titles": titles, "errors": errors, "fit": fit_built_in}
     jobs[job](Catalog.open(catalog_folder), Path(data))

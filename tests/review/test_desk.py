@@ -127,7 +127,8 @@ def test_a_stored_sample_is_taken_up_again(namesakes, desk_for, decisions):
 def test_ranking_only_what_a_verdict_touches_gives_what_cve_match_gives(tmp_path, decisions):
     cves, cited = linked_world(8)
     catalog = vulns.index(write_lines(tmp_path / "cves.jsonl", cves), tmp_path / "catalog").catalog
-    reading = vulns.read_reports([{"id": one["id"], "title": one["title"].rsplit(".php")[0][:-9]} for one in cited])
+    titles = {one["id"]: one["title"].rsplit(".php")[0][:-8] + "vulnerability" for one in cited}
+    reading = vulns.read_reports([{"id": name, "title": title} for name, title in titles.items()])
     desk = Desk(Reports(reading, RememberingMatcher(catalog, None, ()), None), Journal(decisions))
     truth, before = {one["id"]: one["cve"] for one in cited}, desk.links().links
     for report, cve in list(truth.items())[:12]:

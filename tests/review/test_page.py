@@ -119,7 +119,7 @@ def test_cve_review_feeds_cve_merge(command, visit, run, decisions, tmp_path):
     report, cve = tab.pair
     tab.sees("#evidence", "Shares")
     adds = dict(re.findall(r"([a-z]+)(−?[\d.]+)", "".join(tab.page.locator(".channel").all_text_contents())))
-    assert max(adds, key=lambda part: float(adds[part].replace("−", "-"))) in ("title", "description")
+    assert max(adds, key=lambda part: float(adds[part].replace("−", "-"))) in ("title", "description", "product")
     tab.press("1")
     rival = tab.pair[1]
     tab.press("d")

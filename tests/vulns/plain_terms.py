@@ -1,4 +1,4 @@
-"""The terms and version ranges of one document, in regular expressions: what the compiled loops must give."""
+"""The terms of one document, in regular expressions: what the compiled loops must give."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,8 @@ from samewise.vulns.weaknesses import ancestors, names
 
 CVE_ID = r"(?i:cve)[-_ ]?[0-9]{4}[-_][0-9]+"
 IDENTIFIER = r"[A-Za-z0-9](?:_+|\.|::)[A-Za-z]|[a-z][A-Z]|[A-Za-z][0-9]|[0-9][A-Za-z]"
-PUBLIC_ID = r"ghsa(?:-[a-z0-9]{4}){3}|[a-z]{2,8}-?[0-9]{2,6}(?:[-:][0-9]{2,6}){1,2}|[a-z]{2,8}-[0-9]{4,}|[0-9a-f]{40}"
+PUBLIC_ID = r"ghsa(?:-[a-z0-9]{4}){3}|[a-z][0-9]-[0-9]{3}(?![0-9])|"
+PUBLIC_ID += r"[a-z]{2,8}-?[0-9]{2,6}(?:[-:][0-9]{2,6}){1,2}|[a-z]{2,8}-[0-9]{4,}|[0-9a-f]{40}"
 DOTTED = r"[0-9]+(?:\.[0-9]+)+"
 STOP_WORDS = "a an and are as at be by can could for from has have in is it its may of on or that the this to via"
 STOP_WORDS = {*STOP_WORDS.split(), "which", "with"}
@@ -69,7 +70,9 @@ def occurrences(title, description, products, versions, cwes, references):
         path = re.findall("[A-Za-z][A-Za-z0-9]+", re.sub(f"^[^/]*//[^/]*|{CVE_ID}", " ", url))
         yield from words(" ".join(word for word in path if not re.search("[0-9]{3}", word)), Field.PATH)
         address = re.sub(r"^[a-z]+://(?:www\.)?|/*(?:#.*)?$", "", url.lower())
-        for link in address, *re.findall(PUBLIC_ID, re.sub(CVE_ID, " ", address)):
+        hosted = map("-".join, re.findall(r"^([a-z]{2,4})\.[^/]*/([0-9]{4,})-.$", address))
+        ids = (found.replace(":", "-") for found in re.findall(PUBLIC_ID, re.sub(CVE_ID, " ", address)))
+        for link in address, *ids, *hosted:
             yield f"link:{link}", Field.LINK
 
 
@@ -79,15 +82,3 @@ def terms(*document):
     for term, fields in occurrences(*document):
         found[term] |= fields
     return found
-
-
-def ranges(title, description, versions):
-    phrase = rf"(?i)(?:(?:<=?|before|prior to|through|up to) ?v?)?{DOTTED}(?: (?:and|or) (?:earlier|prior|below))?"
-    specs = versions + re.findall(phrase, title) or re.findall(phrase, re.sub("CVSS[^A-Z]{0,40}", "", description))
-    for spec in specs:
-        if found := re.findall(DOTTED, spec) or re.findall("[0-9]+", spec):
-            parts = [[min(int(part), 9999) for part in version.split(".")[:4]] for version in (found[0], found[-1])]
-            low, high = (sum(part * 10_000 ** (3 - at) for at, part in enumerate(one)) for one in parts)
-            below = len(found) == 1 and re.search("(?i)<|before|prior|earlier|through|up to|older|below", spec)
-            excluded = re.search("(?i)<[^=]|before|prior to|(?:earlier|older) than", spec)
-            yield sorted([0 if below else float(low), float(high) - 0.5 * bool(excluded)])

@@ -41,6 +41,8 @@ def test_products(text, products):
         ("versions 2.4.0 to 2.4.46", [">= 2.4.0, <= 2.4.46"]),
         ("1.x before 1.8.2 and 2.x before 2.0.1", [">= 1.x, < 1.8.2", ">= 2.x, < 2.0.1"]),
         ("Version 9.00 and prior", ["<= 9.00"]),
+        ("OpenSSL 1.0.2 before 1.0.2e, or v2.0-beta.4 or later to be safe", [">= 1.0.2, < 1.0.2e", ">= 2.0-beta.4"]),
+        ("up to, but not including version 3.1; 版本 ≤ 2.2", ["< 3.1", "<= 2.2"]),
         ("All versions < V8", ["< 8"]),
         ("up to and including 1.0.2k, but only for 3 users", ["<= 1.0.2k"]),
         ("CVSS v3 base score of 9.8 over TLS 1.2, see https://example.org/1.2", []),

@@ -87,7 +87,7 @@ def test_a_flaw_that_the_catalogue_lacks_is_not_matched(catalog, title):
     assert found.matches.is_empty() and found.unmatched["left"].to_list() == ["r"]
 
 
-@pytest.mark.parametrize("title", ["", "漏洞", "?!"])
+@pytest.mark.parametrize("title", ["", "未知", "?!"])
 def test_a_report_without_a_known_word_still_has_a_row(catalog, title):
     row = match({"id": "r", "title": title, "cwe": "CWE-99999"}, catalog).links.row(0)
     assert row[:5] == ("r", None, 1, 0, "no")

@@ -95,7 +95,7 @@ def test_a_stored_ranker_still_gives_its_answer(catalog):
 @pytest.mark.parametrize(
     "change, message",
     [
-        (lambda model: model.update(format=3), "newer samewise"),
+        (lambda model: model.update(format=4), "newer samewise"),
         (lambda model: model.pop("trust"), "is not a ranker"),
         (lambda model: model["associations"].update(width=3), "is not a ranker"),
         (lambda model: model["associations"]["cves"].update(vectors=[[1, None]]), "is not a ranker"),

@@ -7,32 +7,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
+from samewise.vulns.version_parser import find_ranges
+
 Release = tuple[float, ...]
 
-_VERSION = re.compile(
-    r"(?<![\w./:#@-])(?P<mark>[vr]|versions?:? +v?|firmware +v?)?"
-    r"(?P<version>(?P<number>\d{1,12}(?P<dots>(?:\.(?:\d{1,12}|[x*](?![a-z])))*))"
-    r"(?:[-_+~.]?(?:alpha|beta|rc|pre|dev|sp|p|u|r|b)[-.]?\d+|-\d[\w.+-]{0,40}\w|-\d|-(?:alpha|beta|rc)|[a-z]\d*)?)"
-    r"(?![\w%]|\.\d|:\d)",
-    re.IGNORECASE,
-)
-_FILLER = r"(?: +(?:the|firmware|software|release|and including|versions?))* *$"
-_BEFORE = [
-    (operator, re.compile(rf"(?:{words}){_FILLER}", re.IGNORECASE))
-    for operator, words in (
-        ("<", r"\bup to,? (?:but )?(?:not including|excluding)"),
-        ("<=", r"<=|=<|≤|\b(?:up to,?|through|thru|(?:prior to|before) and including|less than or equal to)"),
-        (">=", r">=|≥|\b(?:from|since|between|starting (?:with|in|at)|introduced in)"),
-        ("<", r"<|\b(?:prior(?: to)?|before|below|until|(?:earlier|older|less|lower) than|(?:fixed|patched) in)"),
-        ("<", r"\b(?:upgrad|updat)(?:e|ing) to"),
-        (">", r">|\b(?:after|(?:later|newer|greater) than)"),
-    )
-]
-_AND_EARLIER = re.compile(r",? (?:and|or) (?:all )?(?:earlier|prior|before|below|older|previous|lower)(?! to)", re.I)
-_AND_LATER = re.compile(r",? (?:and|or) (?:later|newer|above|higher)", re.IGNORECASE)
-_JOINS = re.compile(r" *(?:to|-|–) *(?:version *)?", re.IGNORECASE)
-_GAP = re.compile(r"[\s,|&]*(?:(?:and|but|all|versions?) +)*", re.IGNORECASE)
-_NO_VERSION = re.compile(r"(?:CVSS\w*|score(?: of| is)?|section|figure|TLS|SSL|HTTP|IEEE|USB|SNMP):? *$", re.I)
 _EVERY = re.compile(r"\s*(?:all(?: versions?)?|(?:vers:\w+/)?\*)\s*", re.IGNORECASE)
 _PRERELEASE = re.compile(r"~|[-_. ]?(?:alpha|beta|rc|pre|dev|snapshot|[abm]\d)")
 ALL_VERSIONS = "all versions"
@@ -108,31 +88,10 @@ def field_ranges(value: str) -> tuple[Range, ...]:
 
 def text_ranges(text: str, *, any_number: bool = False) -> list[Range]:
     """The ranges in prose. A number counts if it has a dot, or a word such as `version` or `before` says so."""
-    ranges: list[Range] = []
-    last_end = -1
-    for found in _VERSION.finditer(text):
-        version, window = found["version"], text[max(0, found.start() - 50, last_end) : found.start()]
-        operator, lead = next(
-            ((op, window[: cue.start()]) for op, rx in _BEFORE if (cue := rx.search(window))), ("", "")
-        )
-        last = ranges[-1] if ranges and found.start() - last_end <= 50 else None
-        joined = last is not None and bool(_JOINS.fullmatch(window) or (not last.high and window.strip() == "and"))
-        earlier, later = _AND_EARLIER.match(text, found.end()), _AND_LATER.match(text, found.end())
-        if not (any_number or found["dots"] or found["mark"] or earlier or operator[:1] == "<" == window.strip()[-1:]):
-            continue
-        if _NO_VERSION.search(window):
-            continue
-        if last and (joined or (operator[:1] == "<" and _GAP.fullmatch(lead))) and _can_close(last, version):
-            ranges[-1] = last._replace(high=version, with_high=operator != "<")
-        elif operator[:1] == "<" or (earlier and not operator):
-            ranges.append(Range(high=version, with_high=operator != "<"))
-        elif operator or later:
-            ranges.append(Range(low=version, with_low=operator != ">"))
-        else:
-            ranges.append(Range(version, version))
-        last_end = (earlier or later or found).end()
-    return list(dict.fromkeys(ranges))
+    data = text.encode(errors="replace")
+    spans = find_ranges(np.array([0, len(data)], np.int64), data, any_number, False)[1].tolist()
 
+    def spelled(start: int, size: int, *_: float) -> str:
+        return data[start : start + size].decode()
 
-def _can_close(last: Range, version: str) -> bool:
-    return bool(last.low) and last.high in ("", last.low) and release(last.low) <= release(version, upper=True)
+    return list(dict.fromkeys(Range(spelled(*low), spelled(*high), bool(low[3]), bool(high[3])) for low, high in spans))

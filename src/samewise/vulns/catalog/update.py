@@ -93,7 +93,7 @@ def update_catalog(
             shutil.rmtree(draft / "arrivals")
             relisted = [kind for kind in KINDS if _merge_list(kind, before, listings, draft)]
             if changed or "kev" in relisted:  # its names are indexed
-                _index([draft / f"{year}.parquet" for year in years], draft / "index", progress)
+                _index([draft / f"{year}.parquet" for year in years], draft, progress)
             elif relisted:
                 shutil.copytree(before / "index", draft / "index")
             replace(new if changed or relisted else old, years=years, state={**old.state, **(state or {})}).write(path)
@@ -198,7 +198,8 @@ def _read(file: Path) -> pl.DataFrame:
         raise damaged(file.parents[1], error) from error
 
 
-def _index(files: list[Path], folder: Path, progress: Progress) -> None:
+def _index(files: list[Path], draft: Path, progress: Progress) -> None:
+    folder, kev = draft / "index", draft / "kev.parquet"
     rejected = [SCHEMA.to_frame().select("id", "successors")]
 
     def live() -> Iterator[pl.DataFrame]:
@@ -209,7 +210,7 @@ def _index(files: list[Path], folder: Path, progress: Progress) -> None:
             yield from records.filter(pl.col("status") != REJECTED).iter_slices(_BATCH)
         yield SCHEMA.to_frame()
 
-    write_index(live(), folder)
+    write_index(live(), _read(kev) if kev.exists() else no_rows("kev"), folder)
     with (folder / "rejected.parquet").open("wb") as file:
         pl.concat(rejected).write_parquet(file)
 

@@ -24,8 +24,10 @@ from samewise.vulns.catalog.store import Catalog, Folder
 from samewise.vulns.ceam import is_network
 from samewise.vulns.citations import cve_ids
 from samewise.vulns.inputs import inputs_of
-from samewise.vulns.matching.claims import cited_by_another, claims
+from samewise.vulns.matching.claims import Claims, Note, cited_by_another, claims
+from samewise.vulns.matching.inventory import affecting, names_no_flaw
 from samewise.vulns.matching.links import decide, links, open_siblings
+from samewise.vulns.matching.named import Naming, weighed
 from samewise.vulns.matching.verdicts import Said
 from samewise.vulns.ranking.rank import Question, Ranking, rank
 from samewise.vulns.ranking.ranker import Ranker
@@ -140,19 +142,34 @@ class Matcher:
         reading, index = read_reports(reports), self.catalog.index
         said = Said() if decisions is None else Said.of(decisions, reading.reports, self.catalog)
 
+        naming = Naming(self.catalog, reading.reports if cited else ())
+
         def rank_unaided(reports: list[Report]) -> pl.DataFrame:
-            return self.rank(claims(reports, self.catalog, self._excluded, {}, cited).questions, top, progress)
+            return self._answer(claims(reports, self.catalog, self._excluded, {}, cited), naming, top, progress)[0]
 
         known = claims(reading.reports, self.catalog, self._excluded, said.on_cves, cited)
-        ranked = said.recalibrated(self.rank(known.questions, top, progress), reading.reports, rank_unaided)
+        ranked, found = self._answer(known, naming, top, progress)
+        ranked = said.recalibrated(ranked, reading.reports, rank_unaided)
         notes = [*known.notes, *said.contested(ranked, known.notes)]
-        doubts = cited_by_another(ranked, reading.reports, notes) if cited else ()
-        pairs = decide(ranked, [*notes, *doubts], precision)
+        notes += cited_by_another(ranked, reading.reports, notes) if cited else ()
+        pairs = decide(ranked, list({note[:2]: note for note in (*found, *notes)}.values()), precision)
         siblings = {left: tuple(cves) for left, cves in open_siblings(pairs).select("left", "siblings").iter_rows()}
         alignment = Alignment(links(pairs, reading.reports, index, top), "reports", "CVE")
         warnings = said.warnings + _newer_than(self._newest, [question.report for question in known.questions])
         warnings = warnings if reading is reports else reading.warnings + warnings
         return Matches(alignment, siblings, reading.problems, warnings, Inputs.of(reading, self._inputs, decisions))
+
+    def _answer(self, known: Claims, naming: Naming, top: int, progress: Progress) -> tuple[pl.DataFrame, list[Note]]:
+        """The ranked candidates of the open reports, and what else speaks for some CVEs."""
+        affected = affecting(known.questions, self.catalog, self._excluded)
+        answered = {note.left for note in affected}
+        questions = [one for one in known.questions if one.report.id not in answered]
+        names = naming.names_in(questions)
+        ranked, named = weighed(self.rank(naming.clarified(questions, names), top, progress), names, self._excluded)
+        # All of a product's flaws fit its bare name alike, which is no choice worth anyone's time.
+        if vague := [one.report.id for one in questions if names_no_flaw(one.report) and not one.report.version]:
+            ranked = ranked.with_columns(pl.col("close") & ~pl.col("left").is_in(vague))
+        return ranked, [*affected, *named]
 
     def rank(self, questions: Sequence[Question], top: int, progress: Progress) -> pl.DataFrame:
         if not isinstance(self._ranker, Ranker):

@@ -50,8 +50,9 @@ def claims(
         found.notes += notes
         if any(note.decision == "match" for note in notes):
             continue
-        if report.informational and not report.cve:
-            found.notes.append(Note(report.id, None, "the source says that this is no flaw", 0, "no"))
+        if (report.informational or report.unnumbered) and not report.cve:
+            kind = "no flaw" if report.informational else "of a kind that gets no CVE"
+            found.notes.append(Note(report.id, None, f"the source says that this is {kind}", 0, "no"))
             continue
         barred = [note.right for note in notes if note.decision == "no"]
         barred += taken[report.source, report.advisory] if report.advisory else []

@@ -23,7 +23,11 @@ _NOTES = pl.Schema(
 _CONFIDENCE, _DECISION = pl.col("confidence"), pl.col("decision")
 _NO_SIBLINGS = pl.DataFrame(schema={"left": pl.String, "tied": pl.Boolean, "siblings": pl.List(pl.String)})
 _SAID = pl.concat_str(
-    "note", pl.when(pl.col("rank") == 1).then("siblings"), "evidence", separator="; ", ignore_nulls=True
+    "note",
+    pl.when(pl.col("rank") == 1).then("siblings"),
+    pl.col("evidence").replace("", None),
+    separator="; ",
+    ignore_nulls=True,
 )
 _SHOWN = (
     _CONFIDENCE.fill_null(0),
@@ -45,7 +49,10 @@ def decide(ranked: pl.DataFrame, notes: Sequence[Note], precision: float | None)
     eligible = _DECISION.is_null() & likely & ~pl.col("tied") & ~pl.col("doubted")
     least = MATCH if precision is None else lowest_accepted(pairs.filter(eligible)["confidence"].to_numpy(), precision)
     matched = eligible & _CONFIDENCE.ge(least)
-    among_siblings = pl.col("close") & ((_CONFIDENCE * pl.col("close")).sum().over("left").round(4) >= REVIEW)
+    # Siblings that share their confidence may fall behind other candidates, and are then no choice to offer.
+    siblings = _CONFIDENCE * pl.col("close")
+    offered = (siblings.sum().round(4) >= REVIEW) & (siblings.max() >= _CONFIDENCE.filter(_DECISION.is_null()).max())
+    among_siblings = pl.col("close") & offered.over("left")
     reviewed = _CONFIDENCE.ge(REVIEW) | among_siblings | pl.col("possible")
     decision = pl.when(matched).then(pl.lit("match")).when(reviewed).then(pl.lit("review")).otherwise(pl.lit("no"))
     pairs = pairs.with_columns(_DECISION.fill_null(decision))

@@ -53,6 +53,7 @@ class Examples:
     start: Array  # the scores that the trees add to
     right: Array
     taught: Array | None = None  # the pairs that the trees are grown on, if not all
+    weights: Array | None = None  # of the reports, as a column
 
 
 def grow(examples: Examples, recipe: Recipe, folds: Array | None = None) -> tuple[Forest, Array]:
@@ -93,11 +94,13 @@ def _boost(
     places, right = np.flatnonzero(used[rows]), (examples.right & used)[rows]
     start, scores = examples.start[used], np.full(right.shape, 2 * ABSENT)
 
+    weights = 1 if examples.weights is None else np.broadcast_to(examples.weights, used.shape)[used]
+
     def objective(added: Array, _: lightgbm.Dataset) -> tuple[Array, Array]:
         scores.put(places, start + added)
         gradient, curvature = (values.take(places) for values in recipe.loss(scores, right)[1:])
         # A sure mistake has almost no curvature, and would be too light for a leaf of its own.
-        return gradient, np.maximum(curvature, np.abs(gradient) / 4) + 1e-9
+        return weights * gradient, weights * np.maximum(curvature, np.abs(gradient) / 4) + 1e-9
 
     if not reports.all():
         data = data.subset(np.flatnonzero(used[taught]).tolist())

@@ -1,8 +1,8 @@
 """The features of (report, candidate), by name. Each has a row for each report, and broadcasts over the candidates.
 
 A stored ranker asks for features by name, so a name keeps its meaning. No feature tells the time or the source of
-a report, or favours old CVEs as their number of references would: what is learned from old exploits has to hold for
-today's mail.
+a report, or favours old CVEs as their plain number of references would: what is learned from old exploits has to hold
+for today's mail.
 """
 
 from __future__ import annotations
@@ -14,8 +14,9 @@ from samewise.vulns.ranking import kernels, version_kernels
 from samewise.vulns.ranking.beliefs import beliefs, from_other_entries, joint_beliefs, lead, logit
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.overlap import COMPARISONS, Overlap
+from samewise.vulns.ranking.profile import version_numbers
 from samewise.vulns.ranking.queries import Queries
-from samewise.vulns.ranking.ragged import Array, Ragged
+from samewise.vulns.ranking.ragged import Array
 from samewise.vulns.ranking.terms import Field, term_keys
 from samewise.vulns.ranking.wording import word_order
 
@@ -28,8 +29,10 @@ _DETAILED = "everything", "title", "text", "product", "identifier", "kind", "ver
 _FOR_CONFIDENCE = (
     *("report_several flaws", "like_leader", "days_from_leader", "twins", "entries", "title_cover", "text_asked"),
     *("batch_belief", "same_day", "kind_cover", "kind_asked", "named", "advisory_ids", "advisory_day", "letters"),
+    *("unlisted", "version_asked"),
 )
 _BATCH_ROWS = 30  # of the index, between CVEs that got their ids together
+_PEER_ROWS = np.array([-900, -500, -200, 200, 500, 900])  # away: CVEs of the same age, but of other products
 _MARKED_KINDS = (
     *("several flaws", "unspecified flaw", "local attacker", "remote attacker"),
     *("denial of service", "code execution", "information disclosure"),
@@ -42,6 +45,7 @@ def screening_features(overlap: Overlap, index: Index, candidates: Array, search
     features = {"search": search_scores[0], "search_head": search_scores[1]}
     features |= _covers(overlap, index, candidates) | _dates(queries, index, candidates)
     features |= _versions(queries, index, candidates) | _ratings(queries, index, candidates)
+    features |= _attention(queries, index, candidates)
     for name in _SCREENING_LEADS:
         best = features[name].max(axis=1, keepdims=True)
         features[f"{name}_of_best"] = _share(features[name], best)
@@ -65,10 +69,12 @@ def ranking_features(
     return features | _advisory(queries.advisory, candidates, index.profile.day[candidates], scores)
 
 
-def association_features(ranking: Features, association: Array) -> Features:
+def learned_features(ranking: Features, association: Array, unlisted: Array) -> Features:
+    """From what the associations and the prior say."""
     belief, scores = ranking["screening_belief"], ranking["screening"] + association
     usual = (association * belief).sum(axis=1, keepdims=True) / belief.sum(axis=1, keepdims=True)
     return {
+        "unlisted": unlisted,
         "association": association,
         "association_above_usual": association - usual,
         "associated": scores,
@@ -118,6 +124,15 @@ def _dates(queries: Queries, index: Index, candidates: Array) -> Features:
     }
 
 
+def _attention(queries: Queries, index: Index, candidates: Array) -> Features:
+    """Flaws that drew attention are asked about more often. A dated report may be the first to draw any."""
+    references, exploits, score = np.moveaxis(index.attention[candidates].astype(np.float32), 2, 0)
+    peers = index.attention[np.clip(candidates[..., None] + _PEER_ROWS, 0, len(index) - 1), 0]
+    above_peers = np.log1p(references) - np.log1p(peers, dtype=np.float32).mean(axis=2)
+    features = {"cve_references": 6 + above_peers, "cve_exploits": exploits, "cve_score": score}
+    return {name: np.where(queries.profile.day[:, None] == 0, values, UNKNOWN) for name, values in features.items()}
+
+
 def _id_years(index: Index, candidates: Array) -> Array:
     digits = index.ids[candidates].view(np.uint8).reshape(*candidates.shape, -1)[..., 4:8] - 48
     years: Array = digits @ np.array([1000, 100, 10, 1], np.float32) - 1970
@@ -140,9 +155,7 @@ def _versions(queries: Queries, index: Index, candidates: Array) -> Features:
 
 def _version_details(queries: Queries, index: Index, candidates: Array) -> Features:
     """A CVE's prose often names the very version that the report does, where its list of versions does not."""
-    mine, nothing = queries.profile.versions, Ragged(np.zeros(candidates.size + 1, np.int64), np.zeros(0, np.uint8))
-    texts = index.profile.text.take(np.maximum(candidates.ravel(), 0))
-    prose = Ragged(*version_kernels.version_ranges(nothing, nothing, texts))
+    mine, prose = queries.profile.versions, version_numbers(index.profile.text.take(np.maximum(candidates.ravel(), 0)))
     in_order = np.arange(candidates.size, dtype=np.int32).reshape(candidates.shape)
     covered, nearest, above, _, equal, held, agrees = version_kernels.version_gaps(mine, prose, in_order)
     features = {
@@ -243,6 +256,7 @@ def _effects(index: Index, candidates: Array) -> Features:
     first = (ratings[..., 0] > 0).argmax(axis=2)
     letters = np.take_along_axis(ratings, first[..., None, None], axis=2)[:, :, 0]
     features = {"cve_local": letters[..., 0] == ord("L")}
+    features |= {"cve_unprivileged": letters[..., 2] == ord("N"), "cve_unaided": letters[..., 3] != ord("R")}
     for at, name in enumerate(("confidentiality", "integrity", "availability"), 5):
         features[f"cve_spares_{name}"] = letters[..., at] == ord("N")
     return features

@@ -8,15 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.core.progress import Progress, silent
-from samewise.vulns.ranking.associating import fit_associations
-from samewise.vulns.ranking.associations import Associations
+from samewise.vulns.ranking.associating import fit_associations, fit_prior
+from samewise.vulns.ranking.associations import Associations, Vocabulary
 from samewise.vulns.ranking.beliefs import ABSENT
 from samewise.vulns.ranking.boosting import Examples, Recipe, choosing_loss, grow, judging_loss
-from samewise.vulns.ranking.features import Features, association_features, confidence_features
+from samewise.vulns.ranking.features import Features, confidence_features, learned_features
 from samewise.vulns.ranking.forest import Forest
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.lessons import Lesson
 from samewise.vulns.ranking.overlap import Overlap
+from samewise.vulns.ranking.prior import unlisted_odds
 from samewise.vulns.ranking.queries import Trust
 from samewise.vulns.ranking.ragged import Array
 from samewise.vulns.ranking.ranker import SHORTLIST, Ranker, best_first
@@ -44,6 +45,7 @@ class Shortlists:
     right: Array
     advisory: Array
     folds: Array
+    weights: Array
 
     @classmethod
     def of(cls, lessons: Sequence[Lesson], index: Index, screening: Forest, progress: Progress = silent) -> Shortlists:
@@ -55,7 +57,7 @@ class Shortlists:
             pool = pool.shortlist(index, scores, best_first(scores)[:, :SHORTLIST])
             features.append({name: values.astype(np.float32) for name, values in pool.features.items()})
             advisory = lesson.queries.advisory + (at << 16)
-            columns.append((pool.candidates, pool.among(lesson.answers), advisory, lesson.folds))
+            columns.append((pool.candidates, pool.among(lesson.answers), advisory, lesson.folds, lesson.weights))
         return cls(_joined(features), *map(np.concatenate, zip(*columns, strict=True)))
 
     def extend(self, base: Forest | None, recipe: Recipe, features: Features, start: Array) -> tuple[Forest, Array]:
@@ -64,7 +66,7 @@ class Shortlists:
         start = np.where(self.candidates < 0, 2 * ABSENT, start + known)
         belief = self.features["screening_belief"]
         taught = belief >= np.quantile(belief, max(0, 1 - max(_LIKELY_SHARE, _ALL_TAUGHT / belief.size)))
-        forest, scores = grow(Examples(features, start, self.right, taught), recipe, self.folds)
+        forest, scores = grow(Examples(features, start, self.right, taught, self.weights), recipe, self.folds)
         return base.plus(forest) if base else forest, np.maximum(scores, ABSENT)
 
 
@@ -79,12 +81,14 @@ def fit(
     lists = Shortlists.of(lessons, index, screening, progress)
     progress("Growing trees", 1, 3)
     associations, association = _associate(lessons, index, lists, base)
-    features = lists.features | association_features(lists.features, association)
+    prior, unlisted = _prior(lessons, base)
+    features = lists.features | learned_features(lists.features, association, unlisted)
     ranking, scores = lists.extend(base.ranking if base else None, RANKING, features, np.zeros(1))
     progress("Growing trees", 2, 3)
-    features = confidence_features(lists.features, scores, lists.candidates, lists.advisory)
+    features = confidence_features(features, scores, lists.candidates, lists.advisory)
     confidence, log_odds = lists.extend(base.confidence if base else None, CONFIDENCE, features, features["belief"])
-    return Ranker(trust, associations, screening, ranking, confidence), 1 / (1 + np.exp(-log_odds)), lists.right
+    ranker = Ranker(trust, associations, prior, screening, ranking, confidence)
+    return ranker, 1 / (1 + np.exp(-log_odds)), lists.right
 
 
 def _associate(
@@ -95,6 +99,12 @@ def _associate(
     parts = np.split(lists.candidates, np.cumsum([len(lesson.queries) for lesson in lessons[:-1]], dtype=int))
     scores = [base.associations.scores(one.queries, index, part) for one, part in zip(lessons, parts, strict=True)]
     return base.associations, np.concatenate(scores)
+
+
+def _prior(lessons: Sequence[Lesson], base: Ranker | None) -> tuple[Vocabulary, Array]:
+    if not base:
+        return fit_prior(lessons)
+    return base.prior, np.concatenate([unlisted_odds(base.prior, lesson.queries) for lesson in lessons])
 
 
 def fit_trust(lessons: Sequence[Lesson], index: Index) -> Trust:

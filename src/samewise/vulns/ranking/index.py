@@ -9,11 +9,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from samewise.vulns.ranking.names import Names
 from samewise.vulns.ranking.profile import Profile
 from samewise.vulns.ranking.ragged import Array, Ragged
 
-INDEX_VERSION = 1  # a catalogue whose index has another is indexed again when it is opened
+INDEX_VERSION = 2  # a catalogue whose index has another is indexed again when it is opened
 ID_TYPE = np.dtype("S28")
+_ARRAYS = "ids", "keys", "idf", "roles", "fields", "strengths", "mass", "twins", "attention", "ecosystems"
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +23,19 @@ class Index:
     ids: Array
     keys: Array  # the sorted hashes of all terms; a term's number is its place here
     idf: Array
+    roles: Array  # of each term: the fields in which any CVE has it
     terms: Ragged  # of each CVE
     fields: Array  # beside terms.values
     postings: Ragged  # the CVEs of each term
     strengths: Array  # beside postings.values: BM25's factor for frequency and length, from 1 to 255
     mass: Array  # of each CVE: the summed IDF in each Field
     twins: Array  # of each CVE: how many have the very same words
+    attention: Array  # of each CVE: its references; those that are exploits, KEV among them; ten times its top score
+    ecosystems: Array  # of each CVE: a bit for each registry of packages
     profile: Profile
+    nicknames: Names  # that texts give their flaws
+    headlines: Names  # that only the addresses of references may bear
+    aliases: Names  # of products
     rejected: pl.DataFrame  # id, successors
 
     @classmethod
@@ -38,12 +46,18 @@ class Index:
         def ragged(name: str) -> Ragged:
             return Ragged(array(f"{name}.starts"), array(name))
 
+        def table(name: str) -> pl.DataFrame:
+            return pl.read_parquet((folder / f"{name}.parquet").read_bytes())
+
         return cls(
-            **{name: array(name) for name in ("ids", "keys", "idf", "fields", "strengths", "mass", "twins")},
+            **{name: array(name) for name in _ARRAYS},
+            nicknames=Names(table("nicknames")),
+            headlines=Names(table("headlines")),
+            aliases=Names(table("aliases")),
             terms=ragged("terms"),
             postings=ragged("postings"),
             profile=Profile(ragged("text"), ragged("products"), ragged("versions"), array("cvss"), array("day")),
-            rejected=pl.read_parquet((folder / "rejected.parquet").read_bytes()),
+            rejected=table("rejected"),
         )
 
     def __len__(self) -> int:

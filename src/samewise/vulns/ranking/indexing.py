@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 
 from samewise.core.blocks import ahead, each
-from samewise.vulns.ranking import index_kernels, kernels
+from samewise.vulns.ranking import ecosystems, index_kernels, kernels, naming
 from samewise.vulns.ranking.index import ID_TYPE
+from samewise.vulns.ranking.naming import Usage
 from samewise.vulns.ranking.profile import Profile
 from samewise.vulns.ranking.ragged import Array, Ragged
 from samewise.vulns.ranking.rarity import rarity
@@ -21,26 +22,56 @@ from samewise.vulns.ranking.terms import SEPARATOR, Field, Terms
 SATURATION, LENGTH_EFFECT = 0.9, 0.5  # BM25's k1 and b
 SIDE_WEIGHT = 0.4  # of a term that stands in neither the CVE's prose nor its names
 _CENTRAL = int(Field.TITLE | Field.TEXT | Field.PRODUCT | Field.VENDOR | Field.NAME | Field.IDENTIFIER | Field.LINK)
+_EXPLOIT = r"packetstorm|exploit-db|metasploit|rapid7\.com/db"
 _PROSE = int(Field.TITLE | Field.TEXT)
 
 
-def write_index(records: Iterable[pl.DataFrame], folder: Path) -> None:
+def write_index(records: Iterable[pl.DataFrame], kev: pl.DataFrame, folder: Path) -> None:
     """Index the catalogue's rows, which come in at least one frame and in the order of their ids."""
     folder.mkdir()
     slices: list[Terms] = []
-    for terms, others in ahead(_analyse, records, waiting=3):
+    stated = []
+    for terms, arrays, said in ahead(partial(_analyse, kev), records, waiting=3):
         slices.append(terms)
-        for name, values in others.items():
+        stated.append(said)
+        for name, values in arrays.items():
             _save(folder, name, [values])
-    _write_terms(slices, folder)
+    usage = _write_terms(slices, folder)
+    nicknames, headlines, aliases = map(pl.concat, zip(*stated, strict=True))
+    nicknames = pl.concat([nicknames, naming.stated_nicknames(kev.rename({"name": "title"}))])
+    for name, names in (
+        ("nicknames", naming.nicknames(nicknames, usage)),
+        ("headlines", naming.headlines(headlines, usage)),
+        ("aliases", naming.aliases(aliases, usage)),
+    ):
+        with (folder / f"{name}.parquet").open("wb") as file:
+            names.table.write_parquet(file)
 
 
-def _analyse(records: pl.DataFrame) -> tuple[Terms, dict[str, Array | Ragged]]:
-    documents, ids = _documents(records), np.array(records["id"].to_list(), ID_TYPE)
-    return Terms.of(documents), {"ids": ids, **vars(Profile.of(documents))}
+def _analyse(kev: pl.DataFrame, records: pl.DataFrame) -> tuple[Terms, dict[str, Array | Ragged], list[pl.DataFrame]]:
+    """A slice's terms, its other arrays, and what it says of nicknames, headlines and aliases."""
+    listed = records.select("id").join(kev, on="id", how="left", maintain_order="left")
+    documents = _documents(records, listed)
+    arrays = {
+        "ids": np.array(records["id"].to_list(), ID_TYPE),
+        "attention": _attention(records, documents["references"], listed["name"].is_not_null()),
+        "ecosystems": ecosystems.of_cves(documents),
+    }
+    called = pl.DataFrame({"name": listed["product"], "meaning": documents["product"]}).drop_nulls()
+    aliases = naming.stated_aliases(documents), called.filter(pl.col("meaning").str.contains(f"^[^{SEPARATOR}]+$"))
+    stated = [naming.stated_nicknames(records), naming.headline_words(documents), pl.concat(aliases)]
+    return Terms.of(documents), arrays | vars(Profile.of(documents)), stated
 
 
-def _documents(records: pl.DataFrame) -> pl.DataFrame:
+def _attention(records: pl.DataFrame, references: pl.Series, in_kev: pl.Series) -> Array:
+    score = records["cvss"].list.eval(pl.element().struct.field("score")).list.max().fill_null(0)
+    columns = records["references"].list.len(), references.str.count_matches(_EXPLOIT) + in_kev, (10 * score).round()
+    return np.column_stack([column.clip(0, 255).to_numpy() for column in columns]).astype(np.uint8)
+
+
+def _documents(records: pl.DataFrame, kev: pl.DataFrame) -> pl.DataFrame:
+    """`kev` stands beside the records. It adds its references, and its title where a record has none."""
+
     def of_affected(name: str) -> pl.Expr:
         return pl.col("affected").list.eval(pl.element().struct.field(name))
 
@@ -53,16 +84,17 @@ def _documents(records: pl.DataFrame) -> pl.DataFrame:
         "cwe": pl.col("cwes"),
         "cvss": pl.col("cvss").list.eval(pl.element().struct.field("vector")),
         "credit": pl.col("credits"),
-        "references": pl.col("references"),
+        "references": pl.col("references").list.concat(kev["notes"].fill_null("").str.extract_all(r"https?://[^\s;]+")),
     }
     joined = {name: values.list.join(SEPARATOR) for name, values in lists.items()}
-    return records.select("title", "description", "published", **joined).with_columns(aliases=pl.lit(""))
+    title = pl.when(pl.col("title") == "").then(kev["name"].fill_null("")).otherwise("title").alias("title")
+    return records.select("id", title, "description", "published", **joined).with_columns(aliases=pl.lit(""))
 
 
-def _write_terms(slices: list[Terms], folder: Path) -> None:
+def _write_terms(slices: list[Terms], folder: Path) -> Usage:
     keys = np.sort(np.concatenate([part.keys for part in slices]))
     keys = keys[np.diff(keys, prepend=~keys[:1]) != 0]
-    frequency = np.zeros(len(keys), np.int64)
+    frequency, roles = np.zeros(len(keys), np.int64), np.zeros(len(keys), np.uint16)
     numbers, counts, prints, lengths = zip(*each(partial(_renumber, keys), slices), strict=True)
     for own, count in zip(numbers, counts, strict=True):
         frequency[own] += count
@@ -80,11 +112,14 @@ def _write_terms(slices: list[Terms], folder: Path) -> None:
     weighed = each(partial(_weigh, idf, usual), zip(slices, lengths, strict=True))
     for part, (mass, own) in zip(slices, weighed, strict=True):
         index_kernels.add_postings(part.places, own, first_row, free, postings.values, strengths)
+        np.bitwise_or.at(roles, part.places.values, part.fields)
         masses.append(mass)
         first_row += len(mass)
     _save(folder, "mass", masses)
     _save(folder, "postings", [postings])
     _save(folder, "strengths", [strengths])
+    _save(folder, "roles", [roles])
+    return Usage(keys, postings, roles)
 
 
 def _renumber(keys: Array, part: Terms) -> tuple[Array, Array, Array, Array]:

@@ -19,6 +19,7 @@ from samewise.vulns.report import Report
 FOLDS = 3
 WITHHELD = 5  # one report in so many loses its answers, so that the ranker learns to say "none"
 MAX_ANSWERS = 32
+_HEAVIEST = 2  # times the weight of a report of the largest source
 _THINNED = 4  # one report in so many is also set against a small catalogue
 _THIN_REPORTS = 100  # share one small catalogue
 _THIN_SIZES = 30, 300, 3000
@@ -32,6 +33,8 @@ class Lesson:
     answers: Array  # the index rows of each report's CVEs, padded with -1
     allowed: Array
     folds: Array
+    weights: Array  # of the reports, as a column
+    unlisted: Array  # the reports that have no CVE in any catalogue
     thin: bool  # few CVEs are allowed, so the best of them can lead by far and still be wrong
 
     @property
@@ -52,12 +55,21 @@ def lessons(reports: Sequence[Report], index: Index) -> list[Lesson]:
     answers, folds = np.full((len(reports), MAX_ANSWERS), -1, np.int32), _folds(reports)
     for row, report in zip(answers, reports, strict=True):
         row[: len(report.cve)] = index.rows_of(report.cve[:MAX_ANSWERS])
+    unlisted, weights = np.array([not report.cve for report in reports]), _weights(reports)
     lots = np.array([zlib.crc32("".join(report.cve[:1]).encode()) for report in reports])
 
     def lesson(part: list[int], allowed: Array, thin: bool) -> Lesson:
         queries = Queries.of([reports[at] for at in part], index, Trust.even())
         present = np.append(allowed, False)[answers[part]]
-        return Lesson(queries, np.where(present, answers[part], np.int32(-1)), allowed, folds[part], thin)
+        return Lesson(
+            queries,
+            np.where(present, answers[part], np.int32(-1)),
+            allowed,
+            folds[part],
+            weights[part],
+            unlisted[part],
+            thin,
+        )
 
     rows, parts = np.arange(len(index)), list(blocks(reports))
     kept = ~np.isin(rows, answers[lots % WITHHELD == 0])
@@ -69,6 +81,13 @@ def lessons(reports: Sequence[Report], index: Index) -> list[Lesson]:
             some = np.isin(rows, answers[part][lots[part] % 2 == 0]) | (chance.random(len(rows)) < size / len(rows))
             found.append(lesson(part, some, True))
     return found
+
+
+def _weights(reports: Sequence[Report]) -> Array:
+    """The reports of a small source count more, so that the large ones do not drown it."""
+    _, sources, sizes = np.unique([report.source for report in reports], return_inverse=True, return_counts=True)
+    weights = np.minimum(np.sqrt(sizes.max() / sizes), _HEAVIEST)[sources, None]
+    return np.asarray(weights / weights.mean())
 
 
 def _folds(reports: Sequence[Report]) -> Array:

@@ -10,12 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from samewise.vulns.ranking import index_kernels
+from samewise.vulns.ranking import ecosystems, index_kernels
+from samewise.vulns.ranking.glossary import glossed
 from samewise.vulns.ranking.index import Index, places_in
+from samewise.vulns.ranking.names import Names
 from samewise.vulns.ranking.profile import Profile
 from samewise.vulns.ranking.ragged import Array, Ragged
 from samewise.vulns.ranking.rarity import rarity
-from samewise.vulns.ranking.terms import LISTS, SEPARATOR, Field, Terms
+from samewise.vulns.ranking.splitting import Reading
+from samewise.vulns.ranking.terms import LISTS, SEPARATOR, Field, Terms, keys_in
 from samewise.vulns.report import Report
 
 BLOCK = 500  # reports
@@ -57,10 +60,13 @@ class Queries:
     titles: Ragged
     descriptions: Ragged
     advisory: Array  # equal for the entries of one advisory
+    ecosystems: Array  # as in Index
 
     @classmethod
-    def of(cls, reports: Sequence[Report], index: Index, trust: Trust) -> Queries:
+    def of(cls, reports: Sequence[Report], index: Index, trust: Trust, meant: Sequence[Sequence[str]] = ()) -> Queries:
+        """`meant` may hold for each report some products that it is known to call otherwise."""
         documents = _documents(reports)
+        documents = documents.with_columns(meant=_meant(documents, index.aliases, meant))
         terms = Terms.of(documents, asking=True)
         numbers, places = places_in(index.keys, terms.keys), terms.places.values
         frequency = np.where(numbers < 0, 0, index.postings.lengths(numbers))
@@ -75,6 +81,7 @@ class Queries:
             Ragged.of_texts(documents["title"]),
             Ragged.of_texts(documents["description"]),
             _advisory_numbers(reports),
+            ecosystems.of_reports(reports),
         )
 
     def __len__(self) -> int:
@@ -143,14 +150,22 @@ def blocks(reports: Sequence[Report], size: int = BLOCK) -> Iterator[list[int]]:
         yield block
 
 
+def _meant(documents: pl.DataFrame, aliases: Names, known: Sequence[Sequence[str]]) -> pl.Series:
+    products = [list(own) for own in known] or [[] for _ in range(documents.height)]
+    names = keys_in(documents["title"] + SEPARATOR + documents["product"], Reading.RUNS)[0]
+    for row, _, product, _ in aliases.found_in(names):
+        products[row].append(product)
+    return pl.Series([SEPARATOR.join(own) for own in products], dtype=pl.String)
+
+
 def _documents(reports: Sequence[Report]) -> pl.DataFrame:
     lists = {name: [getattr(report, name) for report in reports] for name in LISTS}
     lists["cvss"] = [[rating.vector for rating in report.cvss] for report in reports]
     lists["aliases"] = [(report.id, report.advisory, *report.aliases) for report in reports]
     lists["references"] = [[url for url in urls if not _CVE_ID.search(url)] for urls in lists["references"]]
     texts = {
-        "title": [report.title[:MAX_TITLE] for report in reports],
-        "description": [report.description[:MAX_TEXT] for report in reports],
+        "title": [glossed(report.title[:MAX_TITLE]) for report in reports],
+        "description": [glossed(report.description[:MAX_TEXT]) for report in reports],
     }
     for name, column in lists.items():
         texts[name] = [SEPARATOR.join(filter(None, values[:MAX_VALUES]))[:MAX_TEXT] for values in column]

@@ -39,6 +39,7 @@ class Question:
     shown: tuple[str, ...] = ()  # CVEs that get a row however badly they fit
     hinted: tuple[str, ...] = ()  # CVEs that are candidates even if the search misses them
     barred: tuple[str, ...] = ()  # CVEs that are known to be wrong
+    meant: tuple[str, ...] = ()  # products that the report calls by an alias
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,8 @@ def rank(questions: Sequence[Question], ranking: Ranking, progress: Progress = s
 
 def rank_block(ranking: Ranking, questions: list[Question]) -> pl.DataFrame:
     index, ranker, allowed, top = ranking.index, ranking.ranker, ranking.allowed, ranking.top
-    queries = Queries.of([question.report for question in questions], index, ranker.trust)
+    reports = [question.report for question in questions]
+    queries = Queries.of(reports, index, ranker.trust, [question.meant for question in questions])
     required = _rows(index, [question.shown[: CANDIDATES // 2] for question in questions])
     forced = np.hstack([required, _rows(index, [question.hinted[: CANDIDATES // 4] for question in questions])])
     barred = _rows(index, [question.barred for question in questions])

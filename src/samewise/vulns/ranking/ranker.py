@@ -11,22 +11,23 @@ import orjson
 
 from samewise.core.errors import InputError
 from samewise.core.files import replacing
-from samewise.vulns.ranking.associations import Associations
+from samewise.vulns.ranking.associations import Associations, Vocabulary
 from samewise.vulns.ranking.beliefs import ABSENT, beliefs
 from samewise.vulns.ranking.features import (
     Features,
-    association_features,
     confidence_features,
+    learned_features,
     ranking_features,
     screening_features,
 )
 from samewise.vulns.ranking.forest import Forest
 from samewise.vulns.ranking.index import Index, places_in
 from samewise.vulns.ranking.overlap import Overlap
+from samewise.vulns.ranking.prior import NO_PRIOR, misfit, shares_only_a_name, unlisted_odds
 from samewise.vulns.ranking.queries import Queries, Trust
 from samewise.vulns.ranking.ragged import Array
 
-FORMAT = 2
+FORMAT = 3  # 2 has no prior
 SHIPPED = Path(__file__).parents[1] / "data" / "ranker.json"
 SHORTLIST = 12
 _FORESTS = "screening", "ranking", "confidence"
@@ -43,9 +44,11 @@ class Pool:
 
     @classmethod
     def search(cls, queries: Queries, index: Index, allowed: Array, forced: Array, barred: Array) -> Pool:
-        """`forced` and `barred` hold some CVEs for each report."""
+        """`forced` and `barred` hold some CVEs for each report. Those of another registry's packages are left out."""
         candidates, scores = queries.search(index, allowed, forced)
-        gone = _among(candidates, barred)
+        mine, theirs = queries.ecosystems[:, None], index.ecosystems[candidates]
+        namesakes = (mine > 0) & (theirs > 0) & (mine & theirs == 0) & ~_among(candidates, forced)
+        gone = _among(candidates, barred) | namesakes
         candidates[gone], scores[:, gone] = -1, 0
         overlap = Overlap.of(queries, index, candidates)
         return cls(overlap, candidates, screening_features(overlap, index, candidates, scores))
@@ -82,6 +85,7 @@ class Ranker:
 
     trust: Trust
     associations: Associations
+    prior: Vocabulary
     screening: Forest  # picks the shortlist from all candidates
     ranking: Forest  # scores the shortlist against "none of them"
     confidence: Forest  # corrects the log odds that follow from those scores
@@ -96,7 +100,8 @@ class Ranker:
             keys, factors = np.array(stored["trust"]["keys"], np.uint64), np.array(stored["trust"]["factors"], float)
             trust = Trust(keys.reshape(len(keys)), factors.reshape(len(keys)))
             associations = Associations.from_json(stored["associations"])
-            return cls(trust, associations, *(Forest.from_json(stored[name]) for name in _FORESTS))
+            prior = Vocabulary.from_json(stored["prior"], 1) if stored["format"] > 2 else NO_PRIOR
+            return cls(trust, associations, prior, *(Forest.from_json(stored[name]) for name in _FORESTS))
         except InputError:
             raise
         except OSError as error:
@@ -111,8 +116,14 @@ class Ranker:
     def judge(self, shortlist: Pool, index: Index) -> Array:
         """The probability that each candidate on a shortlist is right."""
         queries, candidates = shortlist.overlap.queries, shortlist.candidates
-        associated = association_features(shortlist.features, self.associations.scores(queries, index, candidates))
-        scores = replace(shortlist, features=shortlist.features | associated).scores(self.ranking)
-        features = confidence_features(shortlist.features, scores, candidates, queries.advisory)
-        log_odds = features["belief"] + self.confidence.predict(features, candidates.shape)
+        association = self.associations.scores(queries, index, candidates)
+        features = shortlist.features | learned_features(
+            shortlist.features, association, unlisted_odds(self.prior, queries)
+        )
+        scores = replace(shortlist, features=features).scores(self.ranking)
+        judged = confidence_features(features, scores, candidates, queries.advisory)
+        log_odds = judged["belief"] + self.confidence.predict(judged, candidates.shape)
+        registries = queries.ecosystems[:, None]
+        log_odds -= misfit(features, (registries > 0) & (registries & index.ecosystems[candidates] == 0))
+        log_odds = np.where(shares_only_a_name(features), np.minimum(log_odds, 0), log_odds)
         return np.where(candidates < 0, 0, 1 / (1 + np.exp(-log_odds)))

@@ -18,10 +18,14 @@ _ENTRY = np.dtype([("key", "<u8"), ("count", "<u4")])
 def rarity(keys: Array, frequency: Array, size: int) -> Array:
     """The inverse document frequency of terms that `frequency` of a catalogue's `size` CVEs have."""
     if size < FULL_SIZE:
-        common = np.load(COMMON_TERMS)
-        counts = np.append(common["count"], 0)[places_in(common["key"], keys)]
-        frequency, size = frequency + counts * (1 - size / FULL_SIZE), FULL_SIZE
+        frequency, size = frequency + usual_counts(keys) * (1 - size / FULL_SIZE), FULL_SIZE
     return np.asarray(np.log1p((size - frequency + 0.5) / (frequency + 0.5)), np.float32)
+
+
+def usual_counts(keys: Array) -> Array:
+    """How many of FULL_SIZE CVEs have each term, or 0 for a rare one."""
+    common = np.load(COMMON_TERMS)
+    return np.asarray(np.append(common["count"], 0)[places_in(common["key"], keys)])
 
 
 def common_terms(index: Index) -> Array:

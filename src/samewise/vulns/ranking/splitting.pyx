@@ -10,7 +10,7 @@ cimport cython
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy, memset, strlen
 
-from samewise.vulns.ranking.letters cimport (
+from samewise.vulns.letters cimport (
     Text, alnum, digit, dotted, fold, letter, lower, past_alnum, past_digits, past_word, space, starts_with, upper
 )
 
@@ -92,7 +92,7 @@ cdef inline Text past_url(Text at) noexcept nogil:
 
 
 cdef inline Text past_public_id(Text at) noexcept nogil:
-    """ghsa-xxxx-xxxx-xxxx, rhsa-2014:0376, dsa-2896 and the like, or a commit."""
+    """ghsa-xxxx-xxxx-xxxx, rhsa-2014:0376, dsa-2896, s2-045 and the like, or a commit."""
     cdef Text end = at, number
     cdef int group = 0
     if starts_with(at, "ghsa"):
@@ -100,6 +100,8 @@ cdef inline Text past_public_id(Text at) noexcept nogil:
             group += 1
         if group == 15:
             return at + 19
+    if lower(at[0]) and digit(at[1]) and at[2] == c'-' and past_digits(at + 3) == at + 6:
+        return at + 6
     while lower(end[0]) and end - at <= 8:
         end += 1
     if 2 <= end - at <= 8:
@@ -410,14 +412,32 @@ cdef class Splitter:
             at -= 1
         self.add(hashed(start, at - start, LINK_START), LINK, url, end - url)
         self.public_ids(start, at)
+        self.hosted_id(start, at)
+
+    cdef void hosted_id(self, Text address, Text end) noexcept nogil:
+        """usn.ubuntu.com/3587-1 is usn-3587."""
+        cdef uint64_t key
+        cdef Text label = address, number = <Text>memchr(address, c'/', end - address)
+        while lower(label[0]):
+            label += 1
+        if 2 <= label - address <= 4 and label[0] == c'.' and number:
+            number += 1
+            if past_digits(number) - number >= 4 and past_digits(number) + 2 == end and end[-2] == c'-':
+                key = (hashed(address, label - address, LINK_START) ^ c'-') * FNV_PRIME
+                self.add(hashed(number, end - 2 - number, key), LINK, address, end - address)
 
     cdef void public_ids(self, Text text, Text end) noexcept nogil:
-        cdef Text at = &self.scratch[0]
+        """Sources differ in whether they write rhsa-2014:0376 or rhsa-2014-0376."""
+        cdef Text at = &self.scratch[0], mark
+        cdef uint64_t key
         fold(text, end, &self.scratch[0])
         blank(&self.scratch[0], False)
         while at[0]:
             if alnum(at[0]) and (end := past_public_id(at)) > at:
-                self.add(hashed(at, end - at, LINK_START), LINK, at, end - at)
+                key, mark = LINK_START, at
+                while mark < end:
+                    key, mark = (key ^ (c'-' if mark[0] == c':' else mark[0])) * FNV_PRIME, mark + 1
+                self.add(key, LINK, at, end - at)
                 at = end
             else:
                 at += 1

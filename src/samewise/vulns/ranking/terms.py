@@ -1,6 +1,7 @@
 """The terms of reports and of CVEs. Both come as the same frame, and go through the same steps.
 
 The frame has the texts `title` and `description`, and the LISTS, each as one text with SEPARATOR between its values.
+On the asking side, `meant` lists the products that a report calls by an alias.
 A change here needs a new INDEX_VERSION and a newly trained ranker.
 """
 
@@ -66,6 +67,8 @@ _ASKING = [
     ("product", Reading.RUNS, Field.NAME),
     ("product", Reading.LAST_NAME, Field.NAME),
     ("weakness", Reading.WORDS, Field.WEAKNESS),
+    ("meant", Reading.NAME, Field.NAME),
+    ("meant", Reading.WORDS, Field.RESPELLED),
 ]
 
 
@@ -82,7 +85,7 @@ class Terms:
     @classmethod
     def of(cls, documents: pl.DataFrame, *, asking: bool = False) -> Terms:
         """The `asking` side also guesses at product names, and spells out its CWEs."""
-        starts, found, words = splitting.split(_sources(documents, asking), phrase_tree(), _kind_terms(), asking)
+        starts, found, words = splitting.split(_sources(documents, asking), *_kinds(), asking)
         keys, places = index_kernels.distinct(found["key"])
         by_key, ranks = np.argsort(keys), np.empty(len(keys), np.int32)
         ranks[by_key] = np.arange(len(keys))
@@ -100,9 +103,21 @@ def term_keys(terms: pl.Series) -> Array:
     return index_kernels.hash_texts(text.starts, text.values)
 
 
+def keys_in(texts: pl.Series, reading: Reading) -> tuple[Ragged, list[str]]:
+    """The distinct terms that one reading finds in each text: their keys, and beside them their spellings."""
+    starts, found, words = splitting.split([(Ragged.of_texts(texts), reading, 0, True)], *_kinds(), True)
+    return Ragged(starts, found["key"].copy()), words
+
+
+def counted_keys(texts: pl.Series, reading: Reading) -> tuple[Ragged, Array]:
+    """The same keys, and how often each stands in its text."""
+    starts, found, _ = splitting.split([(Ragged.of_texts(texts), reading, 0, True)], *_kinds(), False)
+    return Ragged(starts, found["key"].copy()), found["count"].copy()
+
+
 def _sources(documents: pl.DataFrame, asking: bool) -> list[tuple[Ragged, Reading, int, bool]]:
     """Each text, how it is read, the field of its terms, and whether it is prose."""
-    texts = {name: Ragged.of_texts(documents[name]) for name in ("title", "description", *LISTS)}
+    texts = {name: Ragged.of_texts(documents[name]) for name in ("title", "description", *LISTS, *["meant"] * asking)}
     texts["prose"] = Ragged.of_texts(documents["title"] + " " + documents["description"])
     weaknesses = [_weaknesses(cwes) for cwes in documents["cwe"].to_list()]
     for at, name in enumerate(("weakness", "ancestors")):
@@ -120,5 +135,5 @@ def _weaknesses(cwes: str) -> tuple[str, str]:
 
 
 @cache
-def _kind_terms() -> Ragged:
-    return Ragged.of_texts("kind:" + pl.Series(KINDS))
+def _kinds() -> tuple[tuple[Array, Array], Ragged]:
+    return phrase_tree(), Ragged.of_texts("kind:" + pl.Series(KINDS))

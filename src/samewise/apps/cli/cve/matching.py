@@ -10,6 +10,7 @@ import typer
 from samewise.apps.cli.console import progress_bars, say
 from samewise.apps.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports, count, finish, inputs, read
 from samewise.apps.cli.options import Ray, Work
+from samewise.core.errors import InputError
 
 if TYPE_CHECKING:
     from samewise.vulns.catalog import Catalog
@@ -43,7 +44,10 @@ def index(
 
 @commands.command()
 def match(
-    reports: Reports,
+    reports: Annotated[list[Path] | None, *Reports.__metadata__] = None,
+    text: Annotated[
+        list[str] | None, typer.Option("--text", metavar="TEXT", help="A title, a name or an advisory's id to look up.")
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="The links file; its extension picks the format."),
@@ -68,9 +72,12 @@ def match(
     from samewise.vulns.catalog import Catalog
     from samewise.vulns.matching import match
 
+    reports, questions = reports or [], [{"id": " ".join(title.split()), "title": title} for title in text or ()]
+    if not (reports or questions) or not all(question["id"].strip() for question in questions):
+        raise InputError("there is nothing to look up", 'Give files of reports, or a question with --text "...".')
     check_output(output)
     inputs(reports, catalog, decisions, exclude, model).protect(output, work)
-    opened, reading = Catalog.open(catalog), read(reports, encoding)
+    opened, reading = Catalog.open(catalog), read([*reports, *questions], encoding)
     with progress_bars() as progress:
         found = match(
             reading,

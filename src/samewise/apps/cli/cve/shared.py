@@ -46,7 +46,7 @@ def inputs(reports: Sequence[Path], catalog: Path | None, *others: Path | None) 
     return inputs_of(Inputs.under(*reports), catalog, *others)
 
 
-def read(paths: Sequence[Path], encoding: str | None = None) -> Reading:
+def read(paths: Sequence[Path | dict[str, str]], encoding: str | None = None) -> Reading:
     """Read the reports and say what was found."""
     from samewise.vulns.readers import read_reports
 
