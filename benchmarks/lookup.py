@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from samewise.pipeline.lookup.belief import WEIGHTS
 from scipy.optimize import minimize
 
 import samewise
 from samewise.core.graph import short_name
 from samewise.io.readers import read_links
-from samewise.pipeline.lookup.belief import WEIGHTS
 from samewise.pipeline.lookup.graphs import GraphService
 from samewise.pipeline.lookup.service import Query, Value
 from samewise.pipeline.lookup.source import Source

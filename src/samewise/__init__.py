@@ -16,7 +16,17 @@ if TYPE_CHECKING:
     from samewise.pipeline.joining import join
     from samewise.pipeline.result import Result
 
-__all__ = ["Clusters", "Graph", "InputError", "Result", "align", "dedupe", "evaluate", "join", "read_graph"]
+__all__ = [
+    "Clusters",
+    "Graph",
+    "InputError",
+    "Result",
+    "align",
+    "dedupe",
+    "evaluate",
+    "join",
+    "read_graph",
+]
 
 # Imported on first use, so that the command starts without the numeric libraries.
 _HOMES = {

@@ -9,14 +9,13 @@ import pytest
 from anyascii import anyascii
 from hypothesis import given
 from hypothesis import strategies as st
-from rapidfuzz.distance import OSA
 
 from samewise.core.columns.texts import Texts
-from samewise.profile import text_kernels
 from samewise.profile.spelling import PLACEHOLDERS, readings
-from samewise.profile.tokens import Cutter, Vocabulary
+from samewise.profile.tokens import Cutter
 
 PIECES = st.sampled_from(["a", "kx", "tt", "0", "07", "0251", " ", "-", ".", "/", "'", "_", "+", "++", "#", ","])
+JOINING = r"[-/'_]|(?<!\d)\.|\.(?!\d)"
 FOLDED = st.lists(st.lists(PIECES, max_size=8).map(lambda parts: " ".join("".join(parts).split())), max_size=12)
 
 
@@ -36,14 +35,17 @@ def tokens_of(cutter, kind):
 
 
 def plain(text):
-    text = re.sub(r"\b(\+\+|\+|#)( |$)", lambda sign: sign[1].replace("+", "p").replace("#", "s") + " ", text)
-    return " ".join(re.findall("[a-z0-9]+", re.sub("^([a-z]{1,2})-$", r"\1m", text)))
+    minus = "-" * bool(re.search("(^[a-z0-9./'_+#,-]?| [^ ]?)[a-z]-$", text))
+    return (
+        " ".join(re.findall(r"(?:[a-z0-9]|(?<=\d)\.(?=\d))+(?:(?:\+\+|\+|#)(?= |$))?|(?<=_)(?:\+\+|\+|#)(?= |$)", text))
+        + minus
+    )
 
 
 @given(st.lists(st.text("aB \t\r\né€ß北😀\u00a0\u0301-?", max_size=8), max_size=12))
 def test_folding(values):
     expected = [(row, " ".join(anyascii(value).lower().split())) for row, value in enumerate(values)]
-    found = readings(pl.Series(values, dtype=pl.String), chinese=False)
+    found = readings(pl.Series(values, dtype=pl.String), ["code"] * len(values), chinese=False)
     assert found.select("index", "text").rows() == [row for row in expected if row[1] not in PLACEHOLDERS]
 
 
@@ -65,7 +67,9 @@ def test_folding(values):
     ],
 )
 def test_readings(value, spellings):
-    assert readings(pl.Series([value]), chinese=False)["text"].unique(maintain_order=True).to_list() == spellings
+    assert (
+        readings(pl.Series([value]), ["text"], chinese=False)["text"].unique(maintain_order=True).to_list() == spellings
+    )
 
 
 @given(FOLDED)
@@ -74,8 +78,12 @@ def test_tokens(texts):
     assert cutter.plain.series().to_list() == [plain(text) for text in texts]
     assert tokens_of(cutter, "wholes") == [plain(text).replace(" ", "").split() for text in texts]
     for text, words, codes in zip(texts, tokens_of(cutter, "words"), tokens_of(cutter, "codes"), strict=True):
-        compounds = [re.sub("[-./'_]", "", word) for word in re.findall("[a-z0-9]+(?:[-./'_][a-z0-9]+)+", text)]
-        numbers = [str(int(number)) for number in re.findall(r"\b[a-z]+(\d{4,})\b", plain(text))]
+        compounds = [
+            re.sub(JOINING, "", word)
+            for word in re.findall("[a-z0-9]+(?:[-./'_][a-z0-9]+)+", text)
+            if re.search(JOINING, word)
+        ]
+        numbers = [str(int(number)) for number in re.findall(r"(?:^| )[a-z]+(\d{4,})(?= |$)", plain(text))]
         assert sorted(words) == sorted(plain(text).split() + compounds + numbers)
         runs = [re.sub("[./-]", "", run) for run in re.findall(r"[a-z0-9./-]*\d[a-z0-9./-]*", text)]
         assert codes == [run for run in runs if len(run) >= 4 and not run.isdigit()]
@@ -88,28 +96,11 @@ def test_tokens_of_numbers_and_dates():
     assert tokens_of(cutter, "codes") == [[], []]
 
 
-def test_a_vocabulary_leaves_out_what_it_does_not_know():
-    vocabulary = Vocabulary.of(cutter_of(["red fox", "hen"]).cut("words"))
-    assert vocabulary.matrix(cutter_of(["hen owl hen", "", "fox"]).cut("words")).toarray().tolist() == [
-        [0, 0, 1],
-        [0, 0, 0],
-        [0, 1, 0],
-    ]
-
-
-@given(FOLDED)
+@given(st.lists(st.text("ab0 ", max_size=8).map(lambda text: " ".join(text.split())), max_size=12))
 def test_grams(texts):
-    padded = [f" {plain(text)} " * bool(plain(text)) for text in texts]
+    padded = [f" {text} " * bool(text) for text in texts]
     counts = [Counter(text[at : at + n] for n in (2, 3) for at in range(len(text) - n + 1)) for text in padded]
     grams = cutter_of(texts).grams(np.arange(len(texts)))
     assert (grams @ grams.T).toarray().tolist() == [
         [sum(a[gram] * b[gram] for gram in a) for b in counts] for a in counts
     ]
-
-
-@given(st.lists(st.text("abc", min_size=1, max_size=64) | st.just("ab" * 32), min_size=1, max_size=6))
-def test_edit_distances(strings):
-    left, right = np.indices((len(strings),) * 2, np.int32).reshape(2, -1)
-    spans = texts_of(strings).spans
-    distances = text_kernels.edit_distances(spans, spans, left, right, 0, len(left))
-    assert distances.tolist() == [OSA.distance(a, b) for a in strings for b in strings]

@@ -273,3 +273,46 @@ def test_the_command(run, tmp_path):
         failed = run("dedupe", source, *options)
         assert failed.code == 2
         assert message in failed.err
+
+
+def test_a_common_name_alone_joins_nobody():
+    smiths = [record | {"given": "john", "surname": "smith"} for record in PEOPLE[:10]] + PEOPLE[10:20]
+    frame = pl.concat([table(smiths, range(20), "A"), table(smiths, range(20), "B", slips=True)])
+    assert groups(samewise.dedupe(frame)) == {frozenset({f"A{n}", f"B{n}"}) for n in range(20)}
+
+
+def test_what_must_agree_is_not_bridged_by_a_record_without_it():
+    rows = {name: PEOPLE[300] | {"club": club} for name, club in (("X", "north"), ("Y", None), ("Z", "south"))}
+    frame = and_rows(with_duplicates(50, 10)[0], **rows)
+    assert frozenset("XYZ") in groups(samewise.dedupe(frame))
+    clusters = by_id(samewise.dedupe(frame, must_agree="club"), "cluster")
+    assert clusters["X"] != clusters["Z"] and clusters["Y"] in (clusters["X"], clusters["Z"])
+
+
+def test_paired_columns_are_compared_as_one():
+    rows = table(PEOPLE, range(30), "A")
+    other = rows.select(pl.col("id").str.replace("A", "B"), "born", who=pl.format("{} {}", "surname", "given"))
+    result = samewise.dedupe(pl.concat([rows, other], how="diagonal"), pair="given,surname=who")
+    assert groups(result) == {frozenset({f"A{n}", f"B{n}"}) for n in range(30)}
+    assert ("same", "given+surname+who") in [(fact.kind, fact.about) for fact in result.explain("A3").pair.facts]
+
+
+def test_a_higher_precision_joins_fewer():
+    frame = with_duplicates(100, 40)[0].select("id", "given", "surname")
+    loose, strict = (samewise.dedupe(frame, precision=precision).duplicates.height for precision in (0.7, 0.999))
+    assert loose > strict
+
+
+def test_explain_report_and_work(run, tmp_path):
+    and_rows(with_duplicates(40, 10, "B")[0], copy=PEOPLE[1], odd=PEOPLE[90] | {"town": "<b>"}).write_csv(
+        source := tmp_path / "people.csv"
+    )
+    first = run("dedupe", source, "--report", tmp_path / "report.html", "--work", tmp_path / "work")
+    page = (tmp_path / "report.html").read_text()
+    assert "<h2>Clusters</h2>" in page and PEOPLE[1]["surname"] in page and "<b>" not in page
+    assert list((tmp_path / "work").iterdir())
+    assert run("dedupe", source, "--work", tmp_path / "work").out == first.out
+    told = run("explain", source, "copy").out
+    assert "copy has the very same values as A1" in told and "B1" in told and "match, confidence" in told
+    assert "\n  no, confidence" in run("explain", source, "A2", "A3").out
+    assert "--top needs two sources" in run("explain", source, "A2", "--top", "3").err

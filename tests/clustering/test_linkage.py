@@ -1,50 +1,42 @@
 import numpy as np
 import pytest
 
-from samewise.pipeline.clustering.judge import Judge, unordered
-from samewise.pipeline.clustering.linkage import agglomerate
+from samewise.core.pairs import unordered
+from samewise.decide.clustering import agglomerate
 
 
 def alone(count):
     return np.arange(count, dtype=np.int32)
 
 
-def by_things(things, links, asked):
-    """A judge who knows the answer. The lower a pair's numbers, the surer it is, which makes hubs of the first."""
-
-    def weigh(pairs):
-        asked.append(len(pairs))
-        return np.where(
-            things[pairs.left] == things[pairs.right], 11 - 5 * (pairs.left + pairs.right) / len(things), -9.0
-        )
-
-    return Judge(links, weigh)
+def plain_average_linkage(chances):
+    clusters = [[record] for record in range(len(chances))]
+    while len(clusters) > 1:
+        mean, a, b = max((chances[np.ix_(a, b)].mean(), a, b) for a in clusters for b in clusters if a < b)
+        if mean <= 0.5:
+            break
+        clusters = [cluster for cluster in clusters if cluster not in (a, b)] + [sorted(a + b)]
+    return [next(cluster[0] for cluster in clusters if record in cluster) for record in range(len(chances))]
 
 
-@pytest.mark.parametrize("shape", ["star", "random"])
-def test_a_crowd_takes_few_rounds_and_few_votes_a_record(shape):
-    count, asked = 5000, []
-    others = np.random.default_rng(0).integers(5 if shape == "star" else count, size=5 * count)
-    links = unordered(np.tile(alone(count), 5), others, count)
-    clusters = agglomerate(alone(count), by_things(np.zeros(count), links, asked), links[np.zeros(len(links), bool)])
-    assert not clusters.any()
-    assert len(asked) < 60
-    assert sum(asked) < 100 * count
+@pytest.mark.parametrize("seed", range(10))
+def test_with_all_pairs_compared_it_is_average_linkage(seed):
+    chance, count = np.random.default_rng(seed), 14
+    chances = np.triu(chance.random((count, count)) ** 1.5, 1)
+    pairs = unordered(*np.triu_indices(count, 1), count)
+    found = agglomerate(alone(count), pairs, chances[pairs.left, pairs.right], lambda _, two: np.zeros(len(two), bool))
+    assert found.tolist() == plain_average_linkage(chances + chances.T)
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_no_cluster_holds_a_rejected_pair_or_two_things(seed):
-    chance, count = np.random.default_rng(seed), 120
-    things = chance.integers(3, size=count)
-    links, apart = (unordered(*chance.integers(count, size=(2, size)), count) for size in (900, 15))
-    clusters = agglomerate(alone(count), by_things(things, links, []), apart)
-    assert (clusters[apart.left] != clusters[apart.right]).all()
-    assert (things[clusters] == things).all()
-    assert len(set(clusters)) < 20
+@pytest.mark.parametrize("hubs", [5, 5000], ids=["star", "random"])
+def test_a_crowd_of_thousands_is_one_cluster(hubs):
+    count = 5000
+    pairs = unordered(np.tile(alone(count), 8), np.random.default_rng(0).integers(hubs, size=8 * count), count)
+    assert not agglomerate(alone(count), pairs, 0.99 - (pairs.left + pairs.right) / count / 10, None).any()
 
 
-def test_a_chain_of_weak_links_does_not_fuse_its_ends():
-    count = 50
-    links = unordered(alone(count)[:-1], alone(count)[1:], count)
-    judge = Judge(links, lambda pairs: np.where(pairs.right - pairs.left == 1, 1.0, -3.0))
-    assert np.bincount(agglomerate(alone(count), judge, links[np.zeros(len(links), bool)])).max() == 2
+def test_one_stray_link_does_not_fuse_two_clusters():
+    a, b = np.triu_indices(6, 1)
+    pairs = unordered(np.concatenate([a, a + 6, [5]]), np.concatenate([b, b + 6, [6]]), 12)
+    chance = np.where((pairs.left == 5) & (pairs.right == 6), 0.8, 0.9)
+    assert agglomerate(alone(12), pairs, chance, None).tolist() == [0] * 6 + [6] * 6

@@ -10,12 +10,12 @@ from synthetic import matched, people, table, write_graphs
 
 import samewise
 from samewise.apps.web.review.board import Filter
+from samewise.core.logistic import expit
 from samewise.core.pairs import Pairs
 from samewise.decide.cardinality import Cardinality
 from samewise.score.problem import Scores
-from samewise.score.teaching.lesson import Lesson, chance_of
+from samewise.score.teaching.lesson import Lesson
 from samewise.score.teaching.runs import Run
-from samewise.score.teaching.taught import taught
 from samewise.score.teaching.worth import worth
 
 CHAIN = Pairs.of(np.array([0, 0, 1, 1, 2, 3]), np.array([0, 1, 1, 2, 2, 3]), (4, 4))
@@ -38,37 +38,55 @@ def exact(verdicts):
 
 def problem(verdicts):
     same, different = (CHAIN[np.array([verdicts.get(n) is kind for n in range(len(CHAIN))])] for kind in (True, False))
-    return SimpleNamespace(seeds=same, known=same, rejected=different, cardinality=Cardinality.ONE_TO_ONE)
+    return SimpleNamespace(seeds=same, known=same, rejected=different, within=False, cardinality=Cardinality.ONE_TO_ONE)
 
 
 @pytest.mark.parametrize("verdicts", [{1: True}, {1: False}, {0: False, 4: True}])
 def test_deciding_again_on_kept_confidences_is_exact_conditioning(verdicts):
     run = Run(problem({}), Scores(CHAIN, np.log(ODDS), exact({}), {}, Cardinality.ONE_TO_ONE))
-    assert taught(problem(verdicts), run, run).confidence == pytest.approx(exact(verdicts), abs=1e-3)
+    found, is_open = expit(run.log_odds_under(problem(verdicts))), [n not in verdicts for n in range(len(CHAIN))]
+    assert found[is_open] == pytest.approx(exact(verdicts)[is_open], abs=1e-3)
 
 
-def test_a_lesson_finds_the_feature_that_the_method_missed():
+def test_a_lesson_finds_the_sign_that_the_method_missed_though_a_tenth_of_the_verdicts_is_wrong():
     chance = np.random.default_rng(0)
-    log_odds, features = chance.normal(size=2000), chance.normal(size=(2000, 3))
-    truth = chance_of(log_odds - 0.5 + features[:, 0])
-    lesson = Lesson.learned(log_odds, features, np.arange(2000) < 200, chance.random(2000) < truth)
-    errors = [np.abs(chance_of(odds) - truth).mean() for odds in (log_odds, lesson.corrected(log_odds, features))]
+    log_odds, signs = chance.normal(size=2000), dict(zip("abc", chance.uniform(-1, 1, (3, 2000)), strict=True))
+    truth = expit(log_odds - 0.5 + 3 * signs["a"])
+    said = (chance.random(200) < truth[:200]) ^ (np.arange(200) % 10 == 0)
+    lesson = Lesson.learned(log_odds, signs, np.arange(200), said)
+    errors = [np.abs(expit(odds) - truth).mean() for odds in (log_odds, lesson.corrected(log_odds, signs))]
     assert errors[1] < errors[0] / 2
 
 
-def test_verdicts_that_bear_the_method_out_move_next_to_nothing():
-    chance, shifts = np.random.default_rng(0), []
-    for _ in range(20):
-        log_odds, features = chance.normal(size=500), chance.normal(size=(500, 10))
-        lesson = Lesson.learned(log_odds, features, np.arange(500) < 100, chance.random(500) < chance_of(log_odds))
-        shifts.append(np.abs(lesson.corrected(log_odds, features) - log_odds).mean())
-    assert np.mean(shifts) < 0.15
+def test_verdicts_that_bear_sure_pairs_out_move_next_to_nothing():
+    chance = np.random.default_rng(0)
+    log_odds, signs = chance.normal(size=500) * 6, {"a": chance.uniform(-1, 1, 500)}
+    sure = np.flatnonzero(np.abs(log_odds) > 5)[:50]
+    lesson = Lesson.learned(log_odds, signs, sure, log_odds[sure] > 0)
+    assert np.abs(expit(lesson.corrected(log_odds, signs)) - expit(log_odds)).max() < 0.02
 
 
-def test_a_list_of_corrections_or_of_confirmations_alone_teaches_nothing():
-    log_odds, everyone = np.linspace(-3, 3, 100), np.ones(100, bool)
-    assert Lesson.learned(log_odds, log_odds[:, None], everyone, log_odds < 0) is None
-    assert Lesson.learned(log_odds, log_odds[:, None], everyone, everyone) is None
+@pytest.mark.parametrize("command", ["align", "dedupe"])
+def test_ten_rejections_sink_the_other_ten_of_their_kind_and_no_more(decisions, command):
+    """To this user, a person with a slip in the street is another customer."""
+    records = people(200)
+    left = table(records, range(200), "L")
+    right = table(
+        [record | {"street": record["street"] + "s" * (n < 20)} for n, record in enumerate(records)],
+        range(200),
+        "R",
+        slips=False,
+    )
+    right = right.with_columns(town=pl.col("town") + pl.lit("e"))
+    decisions.write_text("left\tright\tverdict\n" + "".join(f"L{n}\tR{n}\tdifferent\n" for n in range(10)))
+
+    def found(path):
+        if command == "align":
+            return {int(name[1:]) for name, _ in matched(samewise.align(left, right, decisions=path))}
+        return {int(name[1:]) for name in samewise.dedupe(pl.concat([left, right]), decisions=path).duplicates["id"]}
+
+    assert found(None) == set(range(200))
+    assert found(decisions) == set(range(20, 200))
 
 
 def test_a_verdict_that_settles_a_rival_too_is_worth_most():

@@ -7,11 +7,11 @@ import polars as pl
 from scipy.sparse import hstack
 
 from samewise.compare.linked import linked
-from samewise.compare.vectors import Channel, with_weights
+from samewise.compare.vectors import Channel
 from samewise.core.blocks import each
 from samewise.core.pairs import Pairs
 from samewise.core.rivals import among_best
-from samewise.core.sparse import Matrix, matrix_of
+from samewise.core.sparse import Matrix, matrix_of, with_weights
 from samewise.profile.values import Holdings, Values
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー]"  # scripts in which a word is more than one piece

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from samewise.compare.vectors import SparseChannel, rarity, row_sums, scale_columns
+from samewise.compare.vectors import SparseChannel
 from samewise.core.blocks import each
 from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Pairs
-from samewise.core.sparse import Matrix, holders, product, sparse_dots
+from samewise.core.sparse import Matrix, holders, product, row_sums, scale_columns, sparse_dots
 from samewise.profile.fields import Field
+from samewise.profile.rarity import idf
 from samewise.profile.values import Holdings, Values
 
 AttributeWeights = tuple[Floats, Floats]
@@ -59,7 +60,7 @@ class TextChannels:
         """Each attribute's weight: the share of its words that an entity's partner has too, under any attribute."""
         values = self.values
         held = values.held_words
-        words = scale_columns(values.words, rarity(holders(held[0]) + holders(held[1]), sum(matches.shape)) ** 2)
+        words = scale_columns(values.words, idf(holders(held[0]) + holders(held[1]), sum(matches.shape)) ** 2)
         left, right = each(
             lambda side: _reliability(*side, words),
             [(values.left, matches.left, matches.right, held[1]), (values.right, matches.right, matches.left, held[0])],

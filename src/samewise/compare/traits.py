@@ -6,16 +6,18 @@ which traits go together, such as `runtime` here and the word "film" there, by c
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import hstack
 from threadpoolctl import threadpool_limits
 
 from samewise.compare.dense import DenseChannel
-from samewise.compare.vectors import Channel, with_weights
+from samewise.compare.vectors import Channel
 from samewise.core.blocks import each
-from samewise.core.pairs import Pairs
-from samewise.core.sparse import Matrix, holders, matrix_of, unit_rows
+from samewise.core.pairs import Floats, Pairs
+from samewise.core.sparse import Matrix, holders, matrix_of, row_sums, unit_rows, with_weights
 from samewise.core.vectors import Directions, cross_product, directions
 from samewise.profile.edges import Edges
 from samewise.profile.values import Holdings, Values
@@ -24,6 +26,7 @@ MOST_TRAITS = 400  # of each side
 LEAST_HOLDERS = 8  # among the matches
 MATCHES_PER_TRAIT = 4  # with fewer, any matches would seem to correlate
 LEAST_MATCHES, SAMPLED_MATCHES = 200, 20_000
+SMOOTHINGS = 3
 DIRECTIONS = 48
 RIDGE = 1.0
 SHARPNESS = 2  # the power of its correlation by which a direction counts
@@ -31,6 +34,14 @@ USUAL = 0.3  # the cosine that says nothing either way
 DECIMALS = 5  # so that the number of threads in the linear algebra leaves no trace
 
 Dense = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class HabitChannel:
+    leaning: Floats  # of each entity, from -1 to 1
+
+    def similarity(self, pairs: Pairs) -> Floats:
+        return np.asarray(-(self.leaning.take(pairs.left) * self.leaning.take(pairs.right)).clip(0))
 
 
 class Traits:
@@ -44,6 +55,28 @@ class Traits:
             return {}
         with threadpool_limits(1, "blas"):  # on matrices so small, its threads only wait for each other
             return self._correlated(matches.sample(SAMPLED_MATCHES))
+
+    def habits(self, matches: Pairs, edges: Edges) -> dict[str, Channel]:
+        """Within one graph whose matches join entities that are written in other ways, as two catalogues' are.
+
+        The channel holds back pairs that are written alike, as far as the matches, given in both directions, are not.
+        """
+        if len(matches) < LEAST_MATCHES:
+            return {}
+        with threadpool_limits(1, "blas"):
+            left, right = (_Whitened(self.held[0], ends) for ends in (matches.left, matches.right))
+            if not len(left.mean):
+                return {}
+            opposed = np.linalg.eigh(left.whitening @ _scatter(left, right) @ left.whitening.T)[1][:, 0]
+        direction = (left.whitening.T @ opposed).round(DECIMALS)
+        leaning, degree = left.everyone @ direction - left.mean @ direction, row_sums(edges.neighbours)
+        for _ in range(SMOOTHINGS):  # neighbours were written by the same hand
+            leaning = (leaning + edges.neighbours @ (leaning / np.sqrt(degree.clip(1)))) / np.sqrt(degree + 1)
+        leaning = np.tanh(2 * leaning / (leaning.std() + 1e-9))
+        strength = -2 * np.mean(np.sign(leaning[matches.left] * leaning[matches.right]))
+        return (
+            {"habits": HabitChannel((leaning * np.sqrt(min(strength, 1))).astype(np.float32))} if strength > 0 else {}
+        )
 
     def _correlated(self, matches: Pairs) -> dict[str, Channel]:
         ends = zip(self.held, (matches.left, matches.right), strict=True)

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from samewise.compare.vectors import row_sums, scale_rows, with_weights
 from samewise.core.graph import Graph, short_name
 from samewise.core.pairs import Floats, Pairs
-from samewise.core.sparse import Matrix, matrix_of, sparse_dots
+from samewise.core.sparse import Matrix, matrix_of, row_sums, scale_rows, sparse_dots, with_weights
 
 LEAST_MATCHES = 3  # of a class, before anything is known of it
 JOINED = 0.1  # the share of a class's matches that makes another class its counterpart

@@ -87,3 +87,9 @@ class Pairs:
 
     def within(self, other: Pairs) -> Mask:
         return self.positions_in(other) >= 0
+
+
+def unordered(first: NDArray[np.integer[Any]], second: NDArray[np.integer[Any]], count: int) -> Pairs:
+    """Pairs within one source: the lower number is on the left, and nothing is paired with itself."""
+    two = first != second
+    return Pairs.of(np.minimum(first, second)[two], np.maximum(first, second)[two], (count, count))

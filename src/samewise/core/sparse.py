@@ -120,3 +120,25 @@ def _narrow(numbers: NDArray[np.integer[Any]]) -> Index:
     if numbers.dtype != np.int32 and numbers.max(initial=0) > np.iinfo(np.int32).max:
         raise InputError("the sources hold more than 2 billion features of one kind", "Align them in parts.")
     return numbers.astype(np.int32, copy=False)
+
+
+def with_weights(matrix: Matrix, weights: NDArray[Any]) -> Matrix:
+    """The same entries with other weights."""
+    return csr_array((weights.astype(np.float32, copy=False), matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def scale_columns(matrix: Matrix, factors: NDArray[Any]) -> Matrix:
+    return with_weights(matrix, matrix.data * factors.astype(np.float32)[matrix.indices])
+
+
+def scale_rows(matrix: Matrix, factors: NDArray[Any]) -> Matrix:
+    return with_weights(matrix, matrix.data * np.repeat(factors.astype(np.float32), np.diff(matrix.indptr)))
+
+
+def row_sums(matrix: Matrix) -> Floats:
+    sums: Floats = matrix @ np.ones(matrix.shape[1], np.float32)
+    return sums
+
+
+def ones(matrix: Matrix) -> Matrix:
+    return with_weights(matrix, np.ones(matrix.nnz, np.float32))

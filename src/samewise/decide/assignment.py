@@ -8,6 +8,7 @@ import numpy as np
 
 from samewise.core import pair_kernels as kernels
 from samewise.core.blocks import itemwise
+from samewise.core.ends import Ends
 from samewise.core.pairs import Floats, Pairs
 from samewise.decide.cardinality import Cardinality
 
@@ -44,6 +45,13 @@ def assign(pairs: Pairs, log_odds: Floats, cardinality: Cardinality) -> Assignme
         totals = np.maximum(1, np.bincount(pairs.left, share))
         share = itemwise(lambda part, left: part / totals.take(left), share, pairs.left)
     return Assignment(share, left_free, right_free)
+
+
+def free_ends(ends: Ends, log_odds: Floats, cardinality: Cardinality) -> Floats:
+    """For both ends of each pair, the chance that no other pair takes it."""
+    pairs, source, places = ends.directed
+    found = assign(pairs, log_odds[source], cardinality)
+    return np.stack([found.left_free[places[0]], found.right_free[places[0]]]).clip(1e-100)
 
 
 def _share(odds: Floats, left_free: Floats, right_free: Floats) -> Floats:

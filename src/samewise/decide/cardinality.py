@@ -16,6 +16,10 @@ class Cardinality(Enum):
     MANY_TO_ONE = "n:1"
     MANY_TO_MANY = "n:m"
 
+    @classmethod
+    def of(cls, left_repeats: bool, right_repeats: bool) -> Cardinality:
+        return cls([["1:1", "1:n"], ["n:1", "n:m"]][bool(left_repeats)][bool(right_repeats)])
+
     @property
     def left_repeats(self) -> bool:
         return self.value[0] != "1"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -33,6 +33,7 @@ Places = NDArray[np.intp]
 class Belief:
     share: Floats
     trust: Floats
+    curve: Floats = field(default_factory=lambda: np.zeros(0))  # of the trust, over strengths
 
     @property
     def confidence(self) -> Floats:
@@ -46,8 +47,9 @@ def believe(
     cardinality: Cardinality,
     counts: tuple[int, int],
     temperature: float = TEMPERATURE,
+    curve: Floats | None = None,
 ) -> Belief:
-    """`known` pairs are certain. `counts` are the entities to be aligned on each side."""
+    """`known` pairs are certain. `counts` are each side's entities to align. A `curve` is fitted unless given."""
     log_odds = (score - NO_PARTNER_SCORE) / temperature
     ends = [(pairs.left, pairs.shape[0]), (pairs.right, pairs.shape[1])]
     if cardinality is Cardinality.MANY_TO_MANY:
@@ -57,14 +59,15 @@ def believe(
     taken = np.flatnonzero((assignment.share > TAKEN) & ~known)
     contest = _Contest(pairs, score, log_odds, assignment, cardinality, temperature)
     open_counts = (counts[0] - int(known.sum()), counts[1] - int(known.sum()))
-    curve = fit_trust(contest.strength[taken], assignment.share[taken], contest.decoys(taken), open_counts)
+    if curve is None:
+        curve = fit_trust(contest.strength[taken], assignment.share[taken], contest.decoys(taken), open_counts)
     share = assignment.share.copy()
     if cardinality is not Cardinality.MANY_TO_MANY:
         for is_left in contest.ends:  # Of a crowd of equals only some are candidates; who is left over says nothing.
             share[contest.in_crowds(is_left, share > 1 / CROWD)] = 1 / CROWD
     trust = itemwise(partial(on_grid, curve), contest.strength)
     share[known], trust[known] = 1, 1
-    return Belief(share, trust)
+    return Belief(share, trust, curve)
 
 
 class _Contest:

@@ -9,9 +9,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
-from scipy.special import expit, log_expit, logit
+from scipy.optimize import minimize_scalar
 
+from samewise.core.logistic import expit, fit_logistic, logit
 from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.core.rivals import best_rival
 from samewise.decide.assignment import marginals
@@ -48,9 +48,7 @@ class Calibration:
             best_rival(ends, odds, count, 0) for ends, count in zip((pairs.left, pairs.right), pairs.shape, strict=True)
         ]
         lead = np.arcsinh(odds - np.mean(rivals, axis=0))
-        return np.column_stack(
-            [logit(np.clip(assigned, 1e-6, 1 - 1e-6, dtype=np.float64)), odds, lead, np.ones(len(pairs))]
-        )
+        return np.column_stack([logit(assigned, 1e-6), odds, lead, np.ones(len(pairs))])
 
     def confidence(self, found: Candidates) -> Floats:
         chance = np.where(found.known, 1.0, expit(self.features(found) @ self.weights))
@@ -115,7 +113,7 @@ def _without_partners(curve: Calibration, found: Candidates, held_out: Pairs) ->
 
     Half of the seeds lose their right end while the others lose their left one, as real leftovers attract each other.
     """
-    # The last digits of an entity's scores are its lot. Its number would follow its id.
+    # The halves are drawn by the last digits of the scores, so that they do not depend on the ids.
     lots = np.bincount(found.pairs.left, found.score, found.pairs.shape[0]) % 0.01
     lefts, members = np.unique(held_out.left, return_inverse=True)
     turns = np.argsort(np.argsort(lots[lefts], stable=True))[members]
@@ -139,13 +137,7 @@ def _mean_best(entities: np.ndarray, values: Floats) -> float:
 
 def _logistic(features: Floats, labels: Mask, counts: Floats) -> Floats:
     """Weights that are not negative, so that better evidence never lowers the confidence, and an intercept."""
-    signs = np.where(labels, 1.0, -1.0)
-
-    def cost(weights: Floats) -> tuple[float, Floats]:
-        margins, away = signs * (features @ weights), weights - PRIOR
-        slopes = RIDGE * away - (counts * signs * expit(-margins)) @ features
-        return float(RIDGE * away @ away / 2 - counts @ log_expit(margins)), slopes
-
-    bounds = [(0.0, np.inf)] * (len(PRIOR) - 1) + [(-np.inf, np.inf)]
-    weights: Floats = minimize(cost, PRIOR, jac=True, bounds=bounds, method="L-BFGS-B").x
-    return weights
+    least = np.append(-PRIOR[:-1], -np.inf)
+    penalty = np.full(len(PRIOR), RIDGE)
+    change = fit_logistic(features, labels, penalty, offset=features @ PRIOR, counts=counts, least=least)[0]
+    return np.asarray(PRIOR + change)

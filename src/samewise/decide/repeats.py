@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from samewise.core.blocks import each
+from samewise.core.ends import Ends
 from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.core.rivals import best_in_groups
@@ -18,6 +19,8 @@ SOME_LEAD = 0.6
 LEAD, MANY = 1.0, 0.25
 WIDE_LEAD, FEW = 1.8, 0.03
 MOST_CLAIMED = 0.3  # of the smaller side; below it, the overlap is little
+CROWD = 9
+LEAST_TWINS, LEAST_CLAIMS, REPEATING, OPEN = 3, 0.8, 0.03, 0.3
 LEAST_COUNT, LEAST_COUNT_IN_LITTLE_OVERLAP = 2, 10
 
 
@@ -28,7 +31,7 @@ def find_cardinality(pairs: Pairs, score: Floats) -> Cardinality:
     score = score.astype(np.float32)
     ends = (pairs.left, pairs.right, score, pairs.shape), (pairs.right, pairs.left, score, pairs.shape[::-1])
     left, right = each(lambda end: _repeats(*end), ends)
-    return Cardinality({(0, 0): "1:1", (1, 0): "n:1", (0, 1): "1:n", (1, 1): "n:m"}[left, right])
+    return Cardinality.of(left, right)
 
 
 def _repeats(own: Index, other: Index, score: Floats, shape: tuple[int, int]) -> bool:
@@ -50,3 +53,42 @@ def _repeats(own: Index, other: Index, score: Floats, shape: tuple[int, int]) ->
     return twice_claimed(best - unrelated >= WIDE_LEAD, 2 * MANY) or any(
         twice_claimed(best - rivals[:, 0] >= lead, share) for lead, share in ((LEAD, MANY), (WIDE_LEAD, FEW))
     )
+
+
+def found_cardinality(ends: Ends, confidence: Floats) -> tuple[Cardinality, tuple[str, ...]]:
+    """From the probabilities of single pairs, with a note for each side of which they cannot say."""
+    best = ends.best(confidence, 2)[1].clip(0)
+    repeats, notes = [], []
+    for name, side in zip(("left", "right"), reversed(ends.sides), strict=True):
+        first, second = best[side].T
+        matched, twice = np.count_nonzero(first > 0.5), second > 0.5
+        # A few records that the data cannot tell apart are twins as often as repeats.
+        twins = twice & (first == second)
+        claims = second[twice & ~twins].sum() + second[twins].sum() * (np.count_nonzero(twins) >= LEAST_TWINS)
+        repeats.append(claims >= max(LEAST_CLAIMS, REPEATING * matched))
+        if not repeats[-1] and (open_claims := np.count_nonzero((first > 0.5) & (second > OPEN))) > REPEATING * matched:
+            option = "n:1" if name == "left" else "1:n"
+            notes.append(
+                f"The data cannot say whether the {name} side repeats its things: {open_claims:,} of its records "
+                f"may be repeats. If so, pass --cardinality {option}."
+            )
+    return Cardinality.of(*repeats), tuple(notes)
+
+
+def under_cardinality(ends: Ends, confidence: Floats, cardinality: Cardinality) -> Floats:
+    """Where the pairs of a record with one partner at most add up to more than 1, they share it by their odds."""
+    confidence = confidence.astype(np.float64)
+    for groups, _ in cardinality.exclusive_ends(ends.pairs):
+        odds = confidence / (1 - confidence).clip(1e-7)
+        total, total_odds = (np.bincount(groups, values).take(groups) for values in (confidence, odds))
+        excess = (total - 1).clip(0, 1)
+        confidence = (1 - excess) * confidence / total.clip(1) + excess * odds / (1 + total_odds)
+    return confidence
+
+
+def without_crowds(ends: Ends, confidence: Floats, similarity: Floats) -> tuple[Floats, Pairs]:
+    """A search finds only some of a crowd of copies, by chance. So such pairs are no matches, and are to review."""
+    best = ends.best(similarity, CROWD)[1]
+    is_level = (best[:, 0] == best[:, -1]).take(ends.record) & (best[:, 0].take(ends.record) == similarity)
+    crowded = is_level.all(0)
+    return np.where(crowded, np.minimum(confidence, 1 / CROWD), confidence), ends.pairs[crowded & (similarity > 0.5)]

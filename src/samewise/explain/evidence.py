@@ -22,6 +22,9 @@ from samewise.profile.labels import SHOWN_LENGTH, labels_of, on_one_line
 from samewise.profile.values import Holdings
 from samewise.score.problem import Problem
 
+LONGEST_READ = 1000  # characters of a value, for its words
+HUB = 200  # neighbours; a path through an entity with more says nothing
+
 
 class Evidence:
     """Its methods take a frame of `row`, `left` and `right`, and give facts about them, the most telling first."""
@@ -30,7 +33,7 @@ class Evidence:
         self.problem, self.matches = problem, matches
         if comparisons is None:
             fields = pair_fields(problem.values, matches, problem.given_fields, tables=problem.has_table)
-            comparisons = tuple(Comparison(problem.values, field) for field in fields)
+            comparisons = tuple(Comparison(problem.records, field) for field in fields)
         self.comparisons = comparisons
 
     @cached_property
@@ -73,6 +76,36 @@ class Evidence:
     def compared_values(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Row, name, kind, written and written_right of each field that both have and that is not one value."""
         return compared_fields(self.comparisons, self._values, rows)
+
+    def shared_words(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Row and word of each word that both have as written, the longest first."""
+        found = []
+        for held, side, end in zip(self._values, self.problem.values.sides, ("left", "right"), strict=True):
+            pair, own = held.of(rows[end].to_numpy())
+            words = side.written.gather(own).str.head(LONGEST_READ).str.to_lowercase().str.extract_all(r"\w{2,}")
+            found.append(pl.DataFrame({"row": rows["row"].gather(pair), "word": words}).explode("word").unique())
+        return (
+            found[0]
+            .join(found[1], on=["row", "word"])
+            .sort("row", -pl.col("word").str.len_chars().cast(pl.Int64), "word")
+        )
+
+    def shared_second_neighbours(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Row and neighbour of each left neighbour's neighbour whose match is as far from the right entity."""
+        found = []
+        for edges, end in zip(self._edges, ("left", "right"), strict=True):
+            entities = rows[end].to_numpy()
+            pair, own = edges.of(entities)
+            near = np.flatnonzero(edges.counts[edges.item[own]] <= HUB)
+            step, second = edges.of(edges.item[own[near]])
+            pair, second = pair[near][step], edges.item[second]
+            found.append(
+                pl.DataFrame({"row": rows["row"].gather(pair), end: second}).filter(second != entities[pair]).unique()
+            )
+        shared = found[0].join(pl.DataFrame({"left": self.matches.left, "right": self.matches.right}), on="left")
+        return (
+            shared.join(found[1], on=["row", "right"]).select("row", neighbour="left").unique().sort("row", "neighbour")
+        )
 
     def shared_neighbours(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Row, role, neighbour, role_right and partner of each two neighbours that are a match."""

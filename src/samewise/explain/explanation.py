@@ -45,11 +45,13 @@ class Explanation:
     left: str
     pair: Case | None  # None if the entity has no candidate
     runner_up: Case | None  # the best other candidate of the left entity
+    remarks: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         if self.pair is None:
-            return f"{shortened(self.left)} has no candidate: no possible partner shares a word, value or neighbour."
-        lines = list(self.pair.lines())
+            alone = f"{shortened(self.left)} has no candidate: no possible partner shares a word, value or neighbour."
+            return "\n".join(self.remarks or [alone])
+        lines = [*self.remarks, *self.pair.lines()]
         if self.runner_up:
             ahead = self.runner_up.standing > self.pair.standing
             lines += ["", "Ranked first:" if ahead else "Runner-up:", *self.runner_up.lines()]

@@ -74,9 +74,13 @@ def _neighbour_facts(evidence: Evidence, row: pl.DataFrame, left: int, right: in
     differing = evidence.differing_neighbours(left, right, shared).select(
         "role", "role_right", "neighbour", "neighbour_right"
     )
-    return [fact("same neighbour", *found) for found in same.head(MOST_FACTS).rows()] + [
-        fact("different neighbours", *found) for found in differing.head(MOST_FACTS).rows()
-    ]
+    further = evidence.shared_second_neighbours(row.head(int(shared.is_empty())))["neighbour"].head(VALUES_SHOWN)
+    named = [shortened(title) for title in evidence.titles[0].gather(further)]
+    return (
+        [Fact("same neighbour", "two steps away", name, name) for name in named]
+        + [fact("same neighbour", *found) for found in same.head(MOST_FACTS).rows()]
+        + [fact("different neighbours", *found) for found in differing.head(MOST_FACTS).rows()]
+    )
 
 
 def _about(left: str, right: str) -> str:

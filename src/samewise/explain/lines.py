@@ -41,8 +41,14 @@ def evidence_lines(evidence: Evidence, rows: pl.DataFrame) -> pl.Series:
         ("both next to", neighbours, lambda facts: ["‘", _cut(titles.gather(facts["neighbour"])), "’"]),
     ]
     clauses = each(lambda kind: _clauses(*kind, rows.height), kinds)
+    # A pair that nothing above speaks for gets what fainter reasons it has.
+    bare = pairs.filter(rows["reason"].is_null() & clauses[0].is_null() & clauses[1].is_null() & clauses[3].is_null())
+    words = evidence.shared_words(bare)
+    further = evidence.shared_second_neighbours(bare)
+    clauses[2:2] = [_clauses("words in common", words, lambda facts: ["‘", _cut(facts["word"]), "’"], rows.height)]
+    clauses.append(_clauses("both two steps from", further, kinds[3][2], rows.height))
     line = pl.select(pl.concat_str(rows["reason"], *clauses, separator="; ", ignore_nulls=True)).to_series()
-    return line.replace("", "no whole value or neighbour in common").rename("evidence")
+    return line.replace("", "no value, word or neighbour in common").rename("evidence")
 
 
 def _clauses(kind: str, facts: pl.DataFrame, wording: Wording, count: int) -> pl.Series:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from samewise.core.alignment import LINK_SCHEMA
+from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Pairs
 from samewise.decide.decisions import decide
 from samewise.explain.evidence import Evidence
@@ -20,8 +21,15 @@ from samewise.score.problem import Problem, Scores
 
 class Outcome:
     def __init__(
-        self, problem: Problem, scores: Scores, unsure: Pairs, warnings: tuple[str, ...], precision: float | None
+        self,
+        problem: Problem,
+        scores: Scores,
+        unsure: Pairs,
+        warnings: tuple[str, ...],
+        precision: float | None,
+        clusters: Index | None = None,
     ) -> None:
+        """With the `clusters` of one source, a pair is a match where those have it together."""
         self.problem, self.scores, self.unsure, self.warnings = problem, scores, unsure, warnings
         # What the user has said holds whatever the method made of it.
         pairs = scores.pairs.union(problem.known, unsure)
@@ -36,6 +44,10 @@ class Outcome:
             cardinality=scores.cardinality,
             precision=precision,
         )
+        if clusters is not None:
+            together = pl.Series(clusters[self.ranked["left"].to_numpy()] == clusters[self.ranked["right"].to_numpy()])
+            apart = pl.col("decision").replace("match", "review")
+            self.ranked = self.ranked.with_columns(decision=pl.when(together).then(pl.lit("match")).otherwise(apart))
         self.matches, self._cut = self._keep_rejected_apart()
 
     @cached_property
@@ -157,6 +169,7 @@ class Outcome:
             "would join a pair marked different": self._cut,
             "given as the same": problem.seeds,
             "same IRI": problem.same_iris,
+            "same key": problem.same_keys,
             "marked unsure": self.unsure,
         }
         cause = np.select(

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import polars as pl
 
+from samewise.compare.comparing import Comparison
+from samewise.core.graph import short_name
 from samewise.decide.cardinality import Cardinality
 from samewise.explain.facts import shortened
 from samewise.explain.outcome import Outcome
+from samewise.profile.types.text import TEXT
+from samewise.score.problem import Problem
 
 FIELDS_SHOWN = 8
 REPEATS = {
@@ -34,10 +40,26 @@ def summary_lines(outcome: Outcome) -> list[str]:
         lines.append(f"The matching rested on {_grounds(outcome)}.")
     else:
         lines.append(f"Nothing matched: {_why_nothing(outcome)}.")
-    if fields := list(dict.fromkeys(shortened(each.field.name) for each in outcome.evidence.comparisons)):
-        more = f" and {len(fields) - FIELDS_SHOWN} more" if len(fields) > FIELDS_SHOWN else ""
-        lines.append(f"Compared: {', '.join(fields[:FIELDS_SHOWN])}{more}.")
-    return [*lines, *scores.notes, *(f"Warning: {warning}" for warning in _warnings(outcome))]
+    lines += how_it_was_read(problem, outcome.evidence.comparisons)
+    warnings = *outcome.warnings, *ambiguous_readings(problem), *scores.warnings
+    return [*lines, *scores.notes, *(f"Warning: {warning}" for warning in warnings)]
+
+
+def how_it_was_read(problem: Problem, comparisons: Sequence[Comparison]) -> list[str]:
+    """The fields that were compared, and the types of their attributes where those are more than text."""
+    compared = {name for each in comparisons for name in each.field.left + each.field.right}
+    types = [
+        f"{shortened(short_name(name))}: {kind}"
+        for side in problem.values.sides
+        for name, kind in side.schema.types.items()
+        if kind != TEXT.name and (name in compared or name in side.names)
+    ]
+    found = {"Compared": [shortened(each.field.name) for each in comparisons], "Types": types}
+    return [f"{title}: {_first_few(list(dict.fromkeys(items)))}." for title, items in found.items() if items]
+
+
+def _first_few(items: list[str]) -> str:
+    return ", ".join(items[:FIELDS_SHOWN]) + f" and {len(items) - FIELDS_SHOWN} more" * (len(items) > FIELDS_SHOWN)
 
 
 def standing(outcome: Outcome, end: str) -> tuple[int, int, int]:
@@ -58,7 +80,11 @@ def _grounds(outcome: Outcome) -> str:
         for name, total in sorted(totals.items(), key=lambda item: -item[1])
         if total > 0.005 * whole
     ]
-    given = {"given pairs": len(problem.seeds), "equal IRIs": len(problem.same_iris)}
+    given = {
+        "given pairs": len(problem.seeds),
+        "equal IRIs": len(problem.same_iris),
+        "equal keys": len(problem.same_keys),
+    }
     return ", ".join(grounds + [f"{what} ({count:,})" for what, count in given.items() if count])
 
 
@@ -78,12 +104,11 @@ def _why_nothing(outcome: Outcome) -> str:
     return "the best pairs are no more alike than strangers happen to be, so the sources seem to share nothing"
 
 
-def _warnings(outcome: Outcome) -> list[str]:
-    problem = outcome.problem
+def ambiguous_readings(problem: Problem) -> list[str]:
     readings = [
         f"{graph.name}: {shortened(attribute)} can be read in two ways ({value}); it was read with {reading}."
         for graph, side in zip((problem.left, problem.right), problem.values.sides, strict=True)
         for attribute, value, reading in side.doubts
         if graph.table
     ]
-    return [*outcome.warnings, *readings, *outcome.scores.warnings]
+    return list(dict.fromkeys(readings))

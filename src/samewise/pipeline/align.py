@@ -29,6 +29,7 @@ def align(
     ignore: str | Sequence[str] = (),
     pair: str | Sequence[str] = (),
     must_agree: str | Sequence[str] = (),
+    type: str | Sequence[str] = (),
     encoding: str | None = None,
     encoder: str | None = None,
     device: str | None = None,

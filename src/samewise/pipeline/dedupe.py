@@ -3,39 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from samewise.core.errors import InputError
 from samewise.core.files import FilePath, Inputs
 from samewise.core.graph import Graph
 from samewise.core.progress import Progress, silent
-from samewise.decide.cardinality import Cardinality
-from samewise.io.readers import check_names, read_whole, without
+from samewise.explain.explanation import Explanation
+from samewise.explain.facts import shortened
+from samewise.explain.summary import ambiguous_readings, how_it_was_read
 from samewise.io.readers.table import column_names
-from samewise.io.verdicts import read_verdicts
-from samewise.io.verdicts.renaming import with_current_ids
 from samewise.io.writers import write_table
-from samewise.pipeline.clustering import Found, Settled, find_clusters
-from samewise.pipeline.clustering.linkage import connected
-from samewise.pipeline.clustering.records import flattened
-from samewise.pipeline.options import listed
-from samewise.pipeline.prior import prior_knowledge
+from samewise.pipeline.clustered import Clustered
+from samewise.pipeline.deduplication import Deduplication
+from samewise.pipeline.options import Options
+from samewise.pipeline.result import entity_number
+from samewise.pipeline.scale import running
 from samewise.profile.labels import labels_of
 
 
 class Clusters:
     """The clusters of one run. `records` and `duplicates` are Polars frames, and `str()` gives the closing summary."""
 
-    def __init__(self, source: Graph, found: Found, warnings: tuple[str, ...], inputs: Inputs) -> None:
-        self._source, self._has_two_origins, self._warnings = source, found.has_two_origins, warnings
-        self.inputs, order = inputs, found.records.select(pl.arg_sort_by("cluster", "id")).to_series()
-        self.records = self._as_text = _side_by_side(found.records, _own_columns(source, typed=False))[order]
+    def __init__(self, source: Graph, clustered: Clustered, inputs: Inputs) -> None:
+        self._source, self._clustered, found = source, clustered, clustered.frame
+        self.inputs, order = inputs, found.select(pl.arg_sort_by("cluster", "id")).to_series()
+        self.records = self._as_text = _side_by_side(found, _own_columns(source, typed=False))[order]
         if source.table and source.table.typed is not None:
-            typed = found.records.with_columns(
-                source.typed_ids(ids) for ids in found.records["id", "cluster", "review"]
-            )
+            typed = found.with_columns(source.typed_ids(ids) for ids in found["id", "cluster", "review"])
             self.records = _side_by_side(typed, _own_columns(source, typed=True))[order]
 
     @property
@@ -47,6 +45,29 @@ class Clusters:
         """Write the records in the format that the extension names; without a path, as TSV to standard output."""
         self.inputs.protect(path)
         write_table(self._as_text, path, self.records)
+
+    def explain(self, record_id: object, other_id: object = None) -> Explanation:
+        """Why this record goes with its likest one, or with `other_id`, and why not with the runner-up."""
+        clustered = self._clustered
+        records, copies = clustered.records, clustered.copies
+        asked = [entity_number(records, each) for each in (record_id, other_id) if each is not None]
+        numbers = copies.number[asked].tolist()
+        explanation = clustered.outcome.explain(*dict.fromkeys(numbers))
+        remarks = []
+        for record in dict.fromkeys(asked):
+            same = np.flatnonzero((copies.first == copies.first[record]) & (np.arange(len(records)) != record))
+            if len(same):
+                own, other = (shortened(records.ids[int(each)]) for each in (record, same[0]))
+                more = f" and {len(same) - 1:,} more" * (len(same) > 1)
+                remarks.append(f"{own} has the very same values as {other}{more}.")
+        return replace(explanation, remarks=tuple(remarks))
+
+    def write_report(self, path: FilePath) -> None:
+        """Write one self-contained HTML page about the run."""
+        from samewise.explain.report import write_cluster_report
+
+        self.inputs.protect(path)
+        write_cluster_report(self._clustered.outcome, self._as_text, str(self).splitlines(), path)
 
     def __str__(self) -> str:
         records, duplicates, source = self.records, self.duplicates, self._source
@@ -62,9 +83,10 @@ class Clusters:
             lines.append("No duplicates were found.")
         if to_review := records["review"].count():
             lines.append(f"Records that may belong to the cluster in the column 'review': {to_review:,}.")
-        if self._has_two_origins:
-            lines.append("The records are written in two ways, and were aligned as two sources are.")
-        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self._warnings)])
+        problem, scores = self._clustered.problem, self._clustered.scores
+        lines += how_it_was_read(problem, scores.comparisons or ())
+        warnings = *self._clustered.prior.warnings, *ambiguous_readings(problem), *scores.warnings
+        return "\n".join([*lines, *scores.notes, *(f"Warning: {warning}" for warning in warnings)])
 
     def __repr__(self) -> str:
         return f"Clusters({self._source.name!r}: {self.duplicates.height:,} of {self.records.height:,} are duplicates)"
@@ -75,8 +97,15 @@ def dedupe(
     *,
     decisions: Any = None,
     source_id: str | None = None,
+    precision: float | None = None,
     ignore: str | Sequence[str] = (),
+    pair: str | Sequence[str] = (),
+    must_agree: str | Sequence[str] = (),
+    type: str | Sequence[str] = (),
     encoding: str | None = None,
+    model: FilePath | None = None,
+    save_model: FilePath | None = None,
+    work: FilePath | None = None,
     progress: Progress = silent,
 ) -> Clusters:
     """Find which records of one source are the same.
@@ -84,27 +113,11 @@ def dedupe(
     `source` is a path, a Graph, or a pandas or Polars frame, and `decisions` a path or a frame. The other arguments
     are the options of `samewise dedupe`. A fault in the input raises InputError.
     """
-    progress("Reading", 0, 1)
-    whole = read_whole(source, "source", source_id, listed(ignore), encoding)
-    check_names([whole], listed(ignore), "--ignore")
-    graph = flattened(without(whole, listed(ignore)))
-    settled, warnings = _settled(graph, decisions)
-    progress("Reading", 1, 1)
-    return Clusters(whole, find_clusters(graph, settled, progress), warnings, Inputs.of(whole, decisions))
-
-
-def _settled(graph: Graph, decisions: Any) -> tuple[Settled, tuple[str, ...]]:
-    verdicts = None if decisions is None else with_current_ids(read_verdicts(decisions, unordered=True), graph, graph)
-    prior = prior_knowledge((graph, graph), None, verdicts, Cardinality.MANY_TO_MANY)
-    clusters = connected(prior.same)
-    clashes = prior.different[clusters[prior.different.left] == clusters[prior.different.right]]
-    if verdicts and len(clashes):
-        left, right = graph.ids[int(clashes.left[0])], graph.ids[int(clashes.right[0])]
-        cause = f"{left!r} and {right!r} are called different, but other verdicts make them the same"
-        place = f"line {verdicts.pairs.filter(left=left, right=right)['line'].item()}"
-        raise InputError(cause, "Add an `undo` for the wrong verdict.", file=verdicts.file, place=place)
-    unsure = prior.unsure[clusters[prior.unsure.left] != clusters[prior.unsure.right]]
-    return Settled(clusters, prior.different, unsure), prior.warnings
+    given = {name: value for name, value in locals().items() if name in Options.__annotations__}
+    options = Options(left_id=source_id, **given)
+    with running(None, work):
+        task = Deduplication.pose(source, options, progress)
+        return Clusters(task.source, task.solve(), Inputs.of(task.source, options))
 
 
 def _own_columns(source: Graph, *, typed: bool) -> list[pl.Series]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from samewise.compare.places import coordinate_attributes
 from samewise.core.errors import InputError
 from samewise.core.files import FilePath, Inputs
 from samewise.core.graph import Graph
@@ -16,7 +15,12 @@ from samewise.io.readers import find_attribute
 from samewise.io.readers.names import unknown_name
 from samewise.pipeline.methods import METHODS, load_method
 from samewise.profile.fields import Field
+from samewise.profile.keys import Key
+from samewise.profile.places import coordinate_attributes
+from samewise.profile.types import KEY, TYPES
 from samewise.score.problem import ModelOptions
+
+MODEL_FILES = "model.json", "model.npz"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,7 @@ class Options:
     ignore: str | Sequence[str] = ()
     pair: str | Sequence[str] = ()
     must_agree: str | Sequence[str] = ()
+    type: str | Sequence[str] = ()
     encoding: str | None = None
     encoder: str | None = None
     device: str | None = None
@@ -43,7 +48,7 @@ class Options:
 
     @property
     def inputs(self) -> Inputs:
-        return Inputs.of(self.seeds, self.decisions, self.model and Path(self.model, "model.json"))
+        return Inputs.of(self.seeds, self.decisions, *(Path(self.model, name) for name in MODEL_FILES if self.model))
 
     def check(self) -> None:
         """Refuse what is wrong whatever the sources hold, before time goes into reading them."""
@@ -86,8 +91,46 @@ def column_pairs(
         sides = _attributes(graphs[0], left, option), _attributes(graphs[1], right if equals else left, option)
         places = coordinate_attributes(sides[0]), coordinate_attributes(sides[1])
         is_place = all(len(side) == len(place) for side, place in zip(sides, places, strict=True))
+        if graphs[0] is graphs[1] and not is_place:  # a record may have either side's columns, or both
+            sides = (tuple(dict.fromkeys(sides[0] + sides[1])),) * 2
         found.append(Field(*places, is_place=True) if is_place else Field(*sides))
     return tuple(found)
+
+
+def column_types(
+    graphs: tuple[Graph, Graph], given: Sequence[str], paired: Sequence[Field]
+) -> tuple[dict[str, str], tuple[Key, ...]]:
+    """Read `column=type`, which holds on each side that has the column and for any that --pair pairs it with."""
+    types: dict[str, str] = {}
+    keys = []
+    for text in given:
+        name, _, kind = (part.strip() for part in text.rpartition("="))
+        if (
+            not name
+            or (kind := kind.lower().replace("_", " ").replace("-", " ").replace("organiz", "organis")) not in TYPES
+        ):
+            raise InputError(
+                f"--type {text!r} names no type", f"Write COLUMN=TYPE with one of: {', '.join(sorted(TYPES))}."
+            )
+        found = [find_attribute(graph, name) or _id_column(graph, name) for graph in graphs]
+        for field in paired:
+            if found[0] in field.left or found[1] in field.right:
+                found = [
+                    side[0] if len(side) == 1 else own
+                    for side, own in zip((field.left, field.right), found, strict=True)
+                ]
+        left, right = found
+        if not (left and right) and (kind == KEY.name or not (left or right)):
+            graph = graphs[1] if left else graphs[0]
+            raise unknown_name(name, graph.attribute_names, "--type", graph.name)
+        types |= dict.fromkeys(filter(None, found), kind)
+        keys += [(left, right)] if left and right and kind == KEY.name else []
+    return types, tuple(keys)
+
+
+def _id_column(graph: Graph, name: str) -> str | None:
+    column = graph.table.id_column if graph.table else None
+    return column if column and column.casefold() == name.strip().casefold() else None
 
 
 def _attributes(graph: Graph, names: str, option: str) -> tuple[str, ...]:
@@ -96,8 +139,8 @@ def _attributes(graph: Graph, names: str, option: str) -> tuple[str, ...]:
     found = []
     for name in names.replace("+", ",").split(","):
         if (attribute := find_attribute(graph, name)) is None:
-            if graph.table and name.strip().casefold() == (graph.table.id_column or "").casefold() != "":
-                remedy = "To compare it, give another id column, or '' for none, with --left-id and --right-id."
+            if _id_column(graph, name):
+                remedy = f"--type {name.strip()}=key makes equal ids a match. To compare it, name another id column."
                 raise InputError(f"{name.strip()!r} is the id column", remedy, file=graph.name)
             raise unknown_name(name.strip(), graph.attribute_names, f"this side of {option} LEFT=RIGHT", graph.name)
         found.append(attribute)

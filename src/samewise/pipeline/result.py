@@ -44,8 +44,8 @@ class Result(Alignment):
     def explain(self, left_id: object, right_id: object = None) -> Explanation:
         """Why this entity goes with its first candidate, or with `right_id`, and why not with the runner-up."""
         problem = self._outcome.problem
-        right = None if right_id is None else _number(problem.right, right_id)
-        return self._outcome.explain(_number(problem.left, left_id), right)
+        right = None if right_id is None else entity_number(problem.right, right_id)
+        return self._outcome.explain(entity_number(problem.left, left_id), right)
 
     def write(self, path: str | PathLike[str] | None = None) -> None:
         """Write the links in the format that the extension names; without a path, as TSV to standard output."""
@@ -68,7 +68,7 @@ class Result(Alignment):
         return f"Result({self.left_name!r}, {self.right_name!r}: {len(self._outcome.matches):,} matches)"
 
 
-def _number(graph: Graph, entity: object) -> int:
+def entity_number(graph: Graph, entity: object) -> int:
     number = int(graph.positions([str(spell(entity))])[0])
     if number < 0:
         example = graph.ids.filter(graph.alignable)[0]

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from samewise.core.progress import Progress, silent
 from samewise.explain.outcome import Outcome
 from samewise.io.readers import read_graphs
 from samewise.pipeline.methods import METHODS, load_method
-from samewise.pipeline.options import Options, column_pairs, listed, parse_cardinality
+from samewise.pipeline.options import Options, listed, parse_cardinality
+from samewise.pipeline.posing import posed, under
 from samewise.pipeline.prior import Prior, prior_knowledge
-from samewise.score.problem import ModelOptions, Problem, Scores
+from samewise.score.problem import Problem, Scores
+from samewise.score.saving import save_model
 from samewise.score.teaching.runs import Run
-from samewise.score.teaching.taught import could_teach, taught
-
-_FROM_GRAPHS_ALONE = ("values", "edges")  # what a Problem has worked out that no verdict changes
+from samewise.score.teaching.taught import taught
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +29,7 @@ class Task:
         """Check the options and read the sources, the seeds and the verdicts."""
         options.check()
         progress("Reading", 0, 1)
-        graphs = read_graphs(
+        first, second = read_graphs(
             left,
             right,
             left_id=options.left_id,
@@ -38,40 +37,26 @@ class Task:
             ignore=listed(options.ignore),
             encoding=options.encoding,
         )
-        cardinality = parse_cardinality(options.cardinality)
-        prior = prior_knowledge(graphs, options.seeds, options.decisions, cardinality)
+        graphs = first, replace(second) if second is first else second  # one Graph given twice is two sources
+        prior = prior_knowledge(graphs, options.seeds, options.decisions, parse_cardinality(options.cardinality))
         progress("Reading", 1, 1)
-        paired = listed(options.pair)
-        problem = Problem(
-            *graphs,
-            seeds=prior.same,
-            rejected=prior.different,
-            cardinality=cardinality,
-            column_pairs=column_pairs(graphs, paired, "--pair"),
-            must_agree=column_pairs(graphs, listed(options.must_agree), "--must-agree", paired),
-            model_options=ModelOptions(
-                options.encoder,
-                options.device,
-                Path(options.model) if options.model else None,
-                Path(options.save_model) if options.save_model else None,
-                column_pairs(graphs, listed(options.profiling), "--profiling", paired) or None,
-            ),
-            progress=progress,
-        )
-        return cls(options, problem, prior)
+        return cls(options, posed(graphs, options, prior, progress), prior)
 
     def under(self, decisions: Any) -> Task:
         """The same task under these verdicts, without reading the sources again."""
-        old = self.problem
-        prior = prior_knowledge((old.left, old.right), self.options.seeds, decisions, old.cardinality)
-        problem = replace(old, seeds=prior.same, rejected=prior.different)
-        vars(problem).update({name: kept for name, kept in vars(old).items() if name in _FROM_GRAPHS_ALONE})
-        return replace(self, problem=problem, prior=prior)
+        problem = self.problem
+        prior = prior_knowledge((problem.left, problem.right), self.options.seeds, decisions, problem.cardinality)
+        return replace(self, problem=under(problem, prior), prior=prior)
 
     @property
     def is_repeatable(self) -> bool:
         """Whether the method is quick enough to run again for the sake of some verdicts."""
         return not METHODS[self.options.method].neural
+
+    @property
+    def gains_from_anchors(self) -> bool:
+        """Whether a verdict tells the method of other pairs in ways that only running it again can find."""
+        return self.is_repeatable and (self.problem.has_structure or self.options.method != "default")
 
     def run(self) -> Run:
         return Run(self.problem, load_method(self.options.method)(self.problem))
@@ -80,9 +65,13 @@ class Task:
         return Outcome(self.problem, scores, self.prior.unsure, self.prior.warnings, self.options.precision)
 
     def solve(self) -> Outcome:
-        run = self.run()
-        scores = run.scores
-        if self.options.decisions is not None and self.is_repeatable and could_teach(self.problem):
-            scores = taught(self.problem, self.under(None).run(), run)
+        if self.options.decisions is None or not self.is_repeatable:
+            scores = self.run().scores
+        else:
+            first = self.under(None).run()
+            is_news = self.gains_from_anchors and not first.knows_all_of(self.problem)
+            scores = taught(self.problem, first, self.run() if is_news else first)
+        if scores.model and (folder := self.problem.model_options.save_model):
+            save_model(scores.model, folder)
         self.problem.progress("Deciding", 0, 1)
         return self.outcome(scores)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from samewise.core.columns.numbers import opens_run, places_in_runs, starts_of
+from samewise.core.columns.numbers import opens_run, places_in_runs, row_keys, starts_of
 from samewise.core.columns.texts import Texts
 from samewise.core.graph import Index
 from samewise.core.sparse import Matrix, marks
 from samewise.profile import text_kernels as kernels
 from samewise.profile.values import Holdings, Values
 
-MOST_VALUES = 4  # of one entity in one field
+LONGEST_RECORD = 256  # characters
+MOST_ALTERNATIVES = 24  # of one entity in several attributes, such as its names
+MOST_VALUES = 6  # of one entity in one field
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +34,12 @@ class Cells:
     @classmethod
     def of(cls, values: Values, side: Holdings, attributes: tuple[str, ...], *, joined: bool) -> Cells:
         held = side.under(attributes)
-        if len(attributes) == 1:
-            held = held[places_in_runs(side.entity.take(held)) < MOST_VALUES]
+        if not joined or len(attributes) == 1:
+            held = held[
+                places_in_runs(side.entity.take(held)) < (MOST_VALUES if len(attributes) == 1 else MOST_ALTERNATIVES)
+            ]
         entity, value = side.entity.take(held), side.value.take(held)
-        opens = opens_run(entity) if len(attributes) > 1 else np.ones(len(held), bool)
+        opens = opens_run(entity) if joined and len(attributes) > 1 else np.ones(len(held), bool)
         firsts, text = np.flatnonzero(opens), values.cutter.plain[value]
         if joined:  # the order of the parts is unknown, so words are sorted
             cells = pl.DataFrame({"cell": np.cumsum(opens), "text": text.series()}).group_by(
@@ -50,3 +55,13 @@ class Cells:
             value[firsts],
             Texts.end_to_end(*kernels.without_blanks(text.spans)),
         )
+
+
+def record_texts(values: Values, side: Holdings, attributes: Sequence[str]) -> Texts:
+    """Each record's values under these attributes in one text without blanks, in the order of the attributes."""
+    order = {name: place for place, name in reversed(list(enumerate(attributes)))}
+    held = side.under(attributes)
+    place = np.array([order.get(name, 0) for name in side.attributes], np.int32).take(side.attribute.take(held))
+    held = held[np.argsort(row_keys(side.entity.take(held), place), kind="stable")]
+    data, lengths = kernels.without_blanks(values.cutter.plain[side.value.take(held)].head(LONGEST_RECORD).spans)
+    return Texts.end_to_end(data, np.bincount(side.entity.take(held), lengths, side.entity_count).astype(np.int64))

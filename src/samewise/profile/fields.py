@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from samewise.compare.places import coordinate_attributes
-from samewise.compare.vectors import rarity, with_weights
 from samewise.core.blocks import each
 from samewise.core.graph import Index, short_name
 from samewise.core.pairs import Floats, Pairs
-from samewise.core.sparse import Matrix, holders, matrix_of, unit_rows
+from samewise.core.sparse import Matrix, holders, matrix_of, unit_rows, with_weights
+from samewise.profile.rarity import idf
 from samewise.profile.values import Holdings, Values
 
 MOST_COLUMN_PAIRS, MOST_ATTRIBUTE_PAIRS = 40, 12
+MOST_CONSIDERED = 700  # attributes of a side, since each is held against each of the other
 SAMPLED_MATCHES = 5000
 WEAKEST_COLUMN_PAIR = 0.05
 WEAKEST_PART = 0.12
@@ -32,6 +32,7 @@ class Field:
     left: tuple[str, ...]
     right: tuple[str, ...]
     is_place: bool = False
+    is_either: bool = False  # or else as alternatives, of which the likest two count
 
     @property
     def name(self) -> str:
@@ -42,13 +43,15 @@ class Field:
 def pair_fields(values: Values, matches: Pairs, given: list[Field], *, tables: bool) -> list[Field]:
     """The user's fields, then those whose values the matches share more than chance would have it."""
     fields = list(given)
-    places = [coordinate_attributes(side.attributes) for side in values.sides]
+    places = [side.axes for side in values.sides]
     if all(places) and not any(set(field.left) & set(places[0]) for field in given):
         fields.append(Field(places[0], places[1], is_place=True))
     if not (values.left.attributes and values.right.attributes):
         return fields
 
-    agreement, support = _agreement(values, matches[np.arange(0, len(matches), len(matches) // SAMPLED_MATCHES + 1)])
+    if max(len(side.attributes) for side in values.sides) > MOST_CONSIDERED:
+        values = replace(values, left=_most_varied(values.left), other=_most_varied(values.right))
+    agreement, support = _agreement(values, matches.sample(SAMPLED_MATCHES))
     affinity = agreement + (_resemblance(values) if tables else 0)
     affinity[np.isin(values.left.attributes, [name for field in fields for name in field.left]), :] = 0
     affinity[:, np.isin(values.right.attributes, [name for field in fields for name in field.right])] = 0
@@ -70,6 +73,24 @@ def pair_fields(values: Values, matches: Pairs, given: list[Field], *, tables: b
     return fields + (ranked[:MOST_COLUMN_PAIRS] if tables else _each_name_once(values, ranked)[:MOST_ATTRIBUTE_PAIRS])
 
 
+def _most_varied(side: Holdings) -> Holdings:
+    """With only its names and the attributes that have the most distinct values."""
+    variety = np.diff(Pairs.of(side.attribute, side.value, (len(side.attributes), 2**31)).starts)
+    chosen = np.sort(np.lexsort((-variety, ~side.is_among(side.names)))[:MOST_CONSIDERED])
+    held = np.flatnonzero(np.isin(side.attribute, chosen))
+    attribute = np.searchsorted(chosen, side.attribute[held]).astype(np.int32)
+    attributes, types = ([listed[place] for place in chosen] for listed in (side.attributes, side.types))
+    return replace(
+        side,
+        entity=side.entity[held],
+        attribute=attribute,
+        value=side.value[held],
+        written=side.written.gather(held),
+        attributes=attributes,
+        types=types,
+    )
+
+
 def _each_name_once(values: Values, fields: list[Field]) -> list[Field]:
     """Were a name compared with several of the other side's, one translation would count as several disagreements."""
     kept: list[Field] = []
@@ -83,7 +104,7 @@ def _each_name_once(values: Values, fields: list[Field]) -> list[Field]:
 
 def _agreement(values: Values, matches: Pairs) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """For each two attributes, the matches' mean cosine beyond that of strangers, and how many matches have both."""
-    features = unit_rows(values.tokens, rarity(holders(values.tokens), len(values)))
+    features = unit_rows(values.tokens, idf(holders(values.tokens), len(values)))
 
     def spread(side: Holdings, entities: Index) -> tuple[NDArray[np.int64], Index, Floats, Matrix]:
         """Each (match, feature) with its attribute and weight, and the matches by the attributes that they have."""
@@ -135,3 +156,14 @@ def _parts(
     parts = sorted({best, *np.flatnonzero(drawn).tolist()})
     fits_better = abs(mean_lengths[parts].sum() - target) < abs(mean_lengths[best] - target)
     return tuple(side.attributes[part] for part in (parts if fits_better else [best]))
+
+
+def own_fields(values: Values, given: list[Field]) -> list[Field]:
+    """Within one source: the user's fields, then each other attribute against itself, names and the fullest first."""
+    side = values.left
+    place = side.axes
+    by_cover = np.argsort(-np.bincount(side.attribute, minlength=len(side.attributes)), kind="stable")
+    names = dict.fromkeys([*side.names, *(side.attributes[at] for at in by_cover)])
+    taken = {name for field in given for name in field.left}
+    fields = [Field((name,), (name,)) for name in names if name not in taken and name not in place][:MOST_COLUMN_PAIRS]
+    return [*given, *([Field(place, place, is_place=True)] if place and not taken & set(place) else []), *fields]

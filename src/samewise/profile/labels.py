@@ -59,8 +59,8 @@ def name_attributes(values: pl.DataFrame) -> list[str]:
     return names_among(wordy_attributes(values["entity"].to_numpy(), attribute, value, attributes.to_list(), texts))
 
 
-def names_among(profile: pl.DataFrame) -> list[str]:
-    """`name_attributes`, given `wordy_attributes`."""
+def names_among(profile: pl.DataFrame, naming: Collection[str] = ()) -> list[str]:
+    """`name_attributes`, given `wordy_attributes` and those that hold names of people or organisations."""
     names = profile["attribute"].to_list()
     plain = [name for name in names if PLAIN_LABEL.fullmatch(_spelled(name))]
     # A `category_name` with a few dozen values names something else than the entity.
@@ -68,6 +68,8 @@ def names_among(profile: pl.DataFrame) -> list[str]:
     called = [name for name in varied["attribute"] if name not in plain and LABEL_WORD.search(_spelled(name))]
     if plain or called:
         return plain + called
+    if typed := [name for name in varied["attribute"] if name in naming]:
+        return typed[:MOST_GUESSED]
     short = profile.filter(pl.col("length") <= LONGEST_NAME)
     varied = (short if short.height else profile).filter(pl.col("distinct") >= AS_VARIED * pl.col("distinct").max())
     return varied["attribute"].head(MOST_GUESSED).to_list()
@@ -86,15 +88,20 @@ def labels_of(graph: Graph, values: pl.DataFrame | None = None, names: list[str]
     """One short label for each entity, null where it has no name. Pass `values` and `names` if they are at hand."""
     values = unsorted_values(graph) if values is None else values
     names = name_attributes(values) if names is None else names
-    in_parts = graph.table is not None and names and not PLAIN_LABEL.fullmatch(_spelled(names[0]))
-    if graph.table is not None and in_parts:
+    joined = graph.table is not None and in_parts(names)
+    if graph.table is not None and joined:
         names = [column for column in graph.table.columns if column in names]
     order = values["attribute"].cast(pl.Enum(names), strict=False).to_physical()
     named = values.with_columns(order=order).drop_nulls("order")
     entity, (place,) = named["entity"].to_numpy(), ranked(named["value"])[1]
     rows = distinct_rows(entity, named["order"].to_numpy(), place)
-    labels = listed(named["value"].gather(rows), entity[rows], len(graph), 3 if in_parts else 1, " ")
+    labels = listed(named["value"].gather(rows), entity[rows], len(graph), 3 if joined else 1, " ")
     return on_one_line(labels.str.slice(0, SHOWN_LENGTH)).rename("label")
+
+
+def in_parts(names: list[str]) -> bool:
+    """Whether these attributes hold the parts of one name, rather than a name and its other forms."""
+    return bool(names) and not PLAIN_LABEL.fullmatch(_spelled(names[0]))
 
 
 def on_one_line(texts: pl.Series) -> pl.Series:
@@ -149,13 +156,13 @@ def _spelled(attribute: str) -> str:
 
 def _iri_names(graph: Graph) -> pl.DataFrame:
     """Readable last parts of IRIs. Serial numbers (Q42, person-17) and hashes are opaque, and no evidence."""
-    if not graph.ids.str.contains("://", literal=True).any():
+    if not graph.ids.str.contains("://|^#").any():
         return graph.attributes.select("entity", "attribute", "value").clear()
     labels = [name for name in graph.attribute_names if _spelled(name) in ("label", "preflabel")]
     local, labelled = pl.col("value"), graph.attributes.filter(pl.col("attribute").is_in(labels))["entity"]
     names = (
         pl.DataFrame({"entity": np.arange(len(graph), dtype=np.int32), "value": graph.ids})
-        .filter(graph.alignable, ~pl.col("entity").is_in(labelled.implode()), local.str.contains("://", literal=True))
+        .filter(graph.alignable, ~pl.col("entity").is_in(labelled.implode()), local.str.contains("://|^#"))
         .with_columns(local.str.extract(r"([^/#]+)/?$"))
         .filter(local.str.contains(r"\p{L}{2}|%[C-F]"), ~local.str.contains(r"^[\da-fA-F-]{8,}$|^[a-zA-Z]+\d\w*$"))
     )

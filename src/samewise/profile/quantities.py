@@ -12,8 +12,8 @@ from samewise.core.pairs import Floats
 from samewise.profile import text_kernels as kernels
 
 ASCII = "(?-u)"  # which folded texts are, and which makes a pattern several times as fast
-CURRENCY = r"(?:\$|usd|eur|gbp|chf)"
-AROUND_NUMBER = "$% usdergbpchf"
+CURRENCY = r"(?:\$|usd|eur|gbp|chf|jpy|cad|aud|sek|pln|inr)"
+AROUND_NUMBER = "$% usdergbpchfjyaklin"
 NUMBER = rf"{ASCII}^{CURRENCY}? ?[-+]?(?:\d[\d.,' ]*\d|\d|[.,]\d+)(?:e[-+]?\d{{1,3}})? ?(?:{CURRENCY}|%)?$"
 POINT_DECIMAL = rf"{ASCII}^[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[,' ]\d{{3}})+)(?:\.\d+)?(?:e[-+]?\d+)?$"
 COMMA_DECIMAL = rf"{ASCII}^[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[.' ]\d{{3}})+)(?:,\d+)?(?:e[-+]?\d+)?$"

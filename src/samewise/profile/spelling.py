@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_lowercase
 
@@ -14,17 +15,25 @@ from anyascii import anyascii
 from samewise.core.blocks import each
 from samewise.core.columns.texts import Numbering, Texts, ranked
 from samewise.core.graph import Index
-from samewise.core.pairs import Floats, Mask
+from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.profile import text_kernels as kernels
 from samewise.profile.quantities import Quantities, spelled_numbers
+from samewise.profile.types import TYPES, column_types
+from samewise.profile.types.base import unchanged
+from samewise.profile.types.money import MONEY, currencies
+from samewise.profile.types.placeholders import PLACEHOLDERS
+from samewise.profile.types.quantities import QUANTITIES
 
 MOSTLY, SOME = 0.8, 0.1
 SPREADSHEET_EPOCH = 25569  # the serial number of 1 January 1970
 SERIAL_DATES = 3000, 80000
 
-PLACEHOLDERS = ["", "-", "--", "?", "n/a", "#n/a", "null", "nan", "\\n", "unknown"]
+SAMPLED = 150  # values of a column, by which its type is told
 HAN = range(0x4E00, 0xA000)
 ENTITY_REFERENCE = re.compile(r"&#?\w+;")
+
+GivenTypes = tuple[Mapping[str, str], Mapping[str, str]]
+"""For each side, the attributes whose type is settled."""
 
 Doubt = tuple[str, str, str]
 """An attribute, one of its values that can be read in two ways, and the reading taken."""
@@ -37,26 +46,28 @@ class Spelled:
     rows: Index
     attribute: Index  # positions in `attributes`
     attributes: list[str]
+    types: list[str]  # of the attributes
     texts: Texts
     numbers: Floats  # or NaN
     dates: Floats  # yyyymmdd, or NaN
     doubts: list[Doubt]
 
 
-def spell_both(left: pl.DataFrame, right: pl.DataFrame) -> tuple[Spelled, Spelled]:
+def spell_both(left: pl.DataFrame, right: pl.DataFrame, types: GivenTypes) -> tuple[Spelled, Spelled]:
     """Where a whole column can be read in two ways, take the reading under which the other side has its values."""
     if left is right:
-        side = _Side(left, is_chinese(left["value"]))
+        side = _Side(left, is_chinese(left["value"]), types[0])
         return (side.settled(side),) * 2
     chinese = all(each(is_chinese, (left["value"], right["value"])))
-    own, theirs = each(lambda side: _Side(side, chinese), (left, right))
+    own, theirs = each(lambda side: _Side(side[0], chinese, side[1]), zip((left, right), types, strict=True))
     first, second = each(lambda sides: sides[0].settled(sides[1]), ((own, theirs), (theirs, own)))
     return first, second
 
 
-def readings(values: pl.Series, chinese: bool) -> pl.DataFrame:
+def readings(values: pl.Series, types: Sequence[str], chinese: bool) -> pl.DataFrame:
     """Index, text, number and date of each way to read each value on its own, the usual way first."""
     rows, value, texts = _folded(values, chinese)
+    value, texts = _in_normal_form(value, texts, types, rows)
     found = Quantities.of(texts)
     dates = np.vstack([_either(*found.dates), found.dates[1], found.compact_dates])[:, value]
     numbers = np.vstack([_either(*found.numbers), found.numbers[1], found.numbers[0]])[:, value]
@@ -64,6 +75,7 @@ def readings(values: pl.Series, chinese: bool) -> pl.DataFrame:
     row, way = np.nonzero((~np.isnan(dates) | ~np.isnan(numbers) | (np.arange(3) == 0)[:, None]).T)
     number, date = numbers[way, row], dates[way, row]
     text = _spellings(texts[value[row]], number, date).series()
+    number = _with_amounts(number, Texts.of(text), np.array(types)[rows[row]] == QUANTITIES.name)
     frame = pl.DataFrame({"index": rows[row], "text": text, "number": number, "date": date}, nan_to_null=True)
     return frame.unique(maintain_order=True)
 
@@ -75,12 +87,17 @@ def is_chinese(values: pl.Series) -> bool:
 class _Side:
     """One side's values under both conventions: decimal point or comma, and day or month first."""
 
-    def __init__(self, frame: pl.DataFrame, chinese: bool) -> None:
+    def __init__(self, frame: pl.DataFrame, chinese: bool, given: Mapping[str, str]) -> None:
         self.written = frame["value"]
         self.rows, self.value, self.texts = _folded(self.written, chinese)
         names, (self.attribute,) = ranked(frame["attribute"].gather(self.rows))
         self.attributes: list[str] = names.to_list()
+        sample = _sample(self.attribute, self.value, self.texts)
+        self.types = column_types(self.texts[sample.right].series(), sample.left, self.attributes, given)
+        self.value, self.texts = _in_normal_form(self.value, self.texts, self.types, self.attribute)
         self.found = Quantities.of(self.texts)
+        self.amounts = np.flatnonzero(self._is_of_type(MONEY.name))
+        self.currencies = currencies(self.texts[self.value[self.amounts]].series())
 
     def settled(self, other: _Side) -> Spelled:
         doubts: list[Doubt] = []
@@ -91,7 +108,14 @@ class _Side:
         self._add_serial_dates(dates, numbers, other.found.dates[0])
         numbers[~np.isnan(dates)] = np.nan
         texts = _spellings(self.texts[self.value], numbers, dates)
-        return Spelled(self.rows, self.attribute, self.attributes, texts, numbers, dates, doubts)
+        if pl.concat([self.currencies, other.currencies]).drop_nulls().n_unique() > 1:
+            priced = texts[self.amounts].series() + (" " + self.currencies).fill_null("")
+            texts = texts.replaced(self.amounts, Texts.of(priced))
+        numbers = _with_amounts(numbers, texts, self._is_of_type(QUANTITIES.name))
+        return Spelled(self.rows, self.attribute, self.attributes, self.types, texts, numbers, dates, doubts)
+
+    def _is_of_type(self, name: str) -> Mask:
+        return np.array([each == name for each in self.types], bool).take(self.attribute)
 
     def _voted(self, own: Floats, theirs: Floats, names: tuple[str, str], doubts: list[Doubt]) -> Floats:
         """Each row under the reading that more of its attribute's values allow."""
@@ -149,10 +173,37 @@ def _folded(values: pl.Series, chinese: bool) -> tuple[Index, Index, Texts]:
     return rows, value.take(rows), texts
 
 
+def _sample(attribute: Index, value: Index, texts: Texts) -> Pairs:
+    """Each attribute with some of its distinct values, whatever the order of the rows."""
+    held = Pairs.of(attribute, value, (attribute.max(initial=0) + 1, len(texts)))
+    order = np.argsort(held.left.astype(np.int64) << 32 | kernels.hashes(texts.spans).take(held.right))
+    places = np.arange(len(held)) - held.starts.take(held.left)
+    return held[np.sort(order[places < SAMPLED])]
+
+
+def _in_normal_form(value: Index, texts: Texts, types: Sequence[str], column: Index) -> tuple[Index, Texts]:
+    """Each row's number among the texts that result, given its `column`'s place in `types`."""
+    forms = list(dict.fromkeys([unchanged, *(TYPES[name].normal for name in types)]))
+    form = np.array([forms.index(TYPES[name].normal) for name in types], np.int32).take(column)
+    distinct = Pairs.of(form, value, (len(forms), len(texts)))
+    parts = [texts[part] for part in np.split(distinct.right, distinct.starts[1:-1])]
+    rewritten = [Texts.of(normal(part.series())) for normal, part in zip(forms[1:], parts[1:], strict=True)]
+    return distinct.find(form, value).astype(np.int32), Texts.joined([parts[0], *rewritten])
+
+
+def _with_amounts(numbers: Floats, texts: Texts, has_unit: Mask) -> Floats:
+    """The numbers of quantities, whose texts keep their units."""
+    rows = np.flatnonzero(has_unit & np.isnan(numbers))
+    numbers[rows] = texts[rows].series().str.extract(r"^([\d.]+) [a-z]+$").cast(pl.Float64, strict=False).to_numpy()
+    return numbers
+
+
 def _in_ascii(code: int, chinese: bool) -> str:
-    """Between two `chinese` sources, characters of one sound stay apart."""
-    first, second = divmod(code % 26**2, 26)
-    return anyascii(chr(code)) + (ascii_lowercase[first] + ascii_lowercase[second] if chinese and code in HAN else "")
+    """Between two `chinese` sources each character is a word of its own, as those of one sound mean other things."""
+    if not (chinese and code in HAN):
+        return anyascii(chr(code))
+    scattered = code * 104_729 % 26**4  # so that hardly any two are a slip apart
+    return f" {''.join(ascii_lowercase[scattered // 26**place % 26] for place in range(4))} "
 
 
 def _spellings(texts: Texts, numbers: Floats, dates: Floats) -> Texts:

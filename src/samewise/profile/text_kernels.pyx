@@ -3,8 +3,8 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.string cimport memcpy
 
 cdef enum:
     CODE_POINTS = 0x110000
@@ -187,6 +187,33 @@ cdef inline int ending_signs(Text text, int64_t at) noexcept nogil:
     return count * (at + count == text.length or text.at[at + count] == c" ")
 
 
+cdef inline bint is_minus(Text text, int64_t at) noexcept nogil:
+    """Whether this ends a text after a word of one or two letters, as in AB-."""
+    if text.at[at] != c"-" or not 0 < at == text.length - 1 or not is_letter(text.at[at - 1]):
+        return False
+    return at < 3 or text.at[at - 2] == c" " or text.at[at - 3] == c" "
+
+
+cdef inline bint is_decimal_point(Text text, int64_t at) noexcept nogil:
+    return text.at[at] == c"." and 0 < at < text.length - 1 and is_digit(text.at[at - 1]) and is_digit(text.at[at + 1])
+
+
+def hashes(tuple spans):
+    """FNV-1a, which is the same on every machine."""
+    cdef Column texts = column_of(spans)
+    result = np.empty(texts.count, np.uint32)
+    cdef uint32_t[::1] found = result
+    cdef int64_t row, at
+    cdef uint32_t mixed
+    with nogil:
+        for row in range(texts.count):
+            mixed = 2166136261U
+            for at in range(texts.starts[row], texts.ends[row]):
+                mixed = (mixed ^ texts.data[at]) * 16777619U
+            found[row] = mixed
+    return result
+
+
 def plain(tuple spans):
     cdef Column texts = column_of(spans)
     cdef Strings result = Strings(size_of(spans), texts.count)
@@ -202,9 +229,9 @@ def plain(tuple spans):
                     put(&out, text.at[at])
                 elif text.at[at] in b"+#" and ending_signs(text, at):
                     for sign in range(ending_signs(text, at)):
-                        put(&out, c"p" if text.at[at] == c"+" else c"s")
-                elif text.at[at] == c"-" and 2 <= at + 1 == text.length <= 3 and is_letter(text.at[0]) and is_letter(text.at[at - 1]):
-                    put(&out, c"m")
+                        put(&out, text.at[at])
+                elif is_minus(text, at) or is_decimal_point(text, at):
+                    put(&out, text.at[at])
                 elif out.at > out.start and out.at[-1] != c" ":
                     put(&out, c" ")
             finish_trimmed(&out)
@@ -254,7 +281,7 @@ cdef inline void add_words(Output* out, Text text, Text plain) noexcept nogil:
             add_word(out, plain.at + first, plain.at + at)
             first = at + 1
     for at in range(text.length):
-        if is_alnum(text.at[at]):
+        if is_alnum(text.at[at]) or is_decimal_point(text, at):
             put(out, text.at[at])
         elif text.at[at] in b"-./'_" and out.at > out.start and at + 1 < text.length and is_alnum(text.at[at + 1]):
             compound = True
@@ -339,35 +366,3 @@ def grams(tuple spans, int64_t start, int64_t stop):
                         after[gram] = <uint32_t>count
             lengths[row - start] = <int32_t>(count - first)
     return found[0], found[1][:count], found[2][:count]
-
-
-def edit_distances(tuple own, tuple theirs, const int32_t[::1] left, const int32_t[::1] right, int64_t start, int64_t stop):
-    """The insertions, deletions, changes and swaps of neighbours between strings, of which the left has 1 to 64 bytes.
-
-    This is Hyyrö's algorithm (2003): one column of the table of distances is kept as bits of its steps up and down.
-    """
-    cdef Column lefts = column_of(own), rights = column_of(theirs)
-    result = np.empty(stop - start, np.int32)
-    cdef int32_t[::1] distances = result
-    cdef uint64_t places[256]
-    cdef uint64_t up, down, level, equal, equal_before, rising, falling
-    cdef int64_t pair, at, distance
-    cdef Text a, b
-    with nogil:
-        memset(places, 0, sizeof(places))
-        for pair in range(start, stop):
-            a, b = cell(lefts, left[pair]), cell(rights, right[pair])
-            for at in range(a.length):
-                places[a.at[at]] |= <uint64_t>1 << at
-            up, down, level, equal, distance = ~<uint64_t>0, 0, 0, 0, a.length
-            for at in range(b.length):
-                equal_before, equal = equal, places[b.at[at]]
-                level = ((~level & equal) << 1 & equal_before) | (((equal & up) + up) ^ up) | equal | down
-                rising, falling = down | ~(level | up), level & up
-                distance += <int64_t>(rising >> (a.length - 1) & 1) - <int64_t>(falling >> (a.length - 1) & 1)
-                rising = rising << 1 | 1
-                up, down = falling << 1 | ~(level | rising), level & rising
-            for at in range(a.length):
-                places[a.at[at]] = 0
-            distances[pair - start] = <int32_t>distance
-    return result

@@ -45,7 +45,7 @@ class Cutter:
 
     @cached_property
     def plain(self) -> Texts:
-        """Letters and digits, with a blank for all else but the signs that end C++, C# or AB-."""
+        """Letters and digits, with a blank for all else but decimal points and the signs that end C++, C# or AB-."""
         return Texts.end_to_end(*kernels.plain(self.texts.spans))
 
     def cut(self, kind: Kind) -> Tokens:
@@ -73,17 +73,7 @@ class Vocabulary:
     def __init__(self) -> None:
         self.numbering = Numbering()
 
-    @classmethod
-    def of(cls, tokens: Tokens) -> Vocabulary:
-        vocabulary = cls()
-        vocabulary.numbering.add(tokens.texts)
-        return vocabulary
-
     def learn(self, tokens: Tokens) -> Matrix:
         """Texts by their tokens, which all become known."""
         numbers = self.numbering.add(tokens.texts)
         return marks(tokens.starts, numbers, len(self.numbering))
-
-    def matrix(self, tokens: Tokens) -> Matrix:
-        """Texts by those of their tokens that are known."""
-        return marks(tokens.starts, self.numbering.find(tokens.texts), len(self.numbering))

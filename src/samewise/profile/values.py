@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,16 @@ from samewise.core.sparse import Matrix, product, stacked
 from samewise.profile.labels import identifying_attributes, names_among, unsorted_values, wordy_attributes
 from samewise.profile.spelling import Doubt, Spelled, spell_both
 from samewise.profile.tokens import Cutter, Kind, Tokens, Vocabulary
+from samewise.profile.types import NAMING
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What is settled about one side's attributes. The rest is found from their values."""
+
+    types: Mapping[str, str] = field(default_factory=dict)
+    names: list[str] | None = None
+    spelled_out: list[str] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +40,7 @@ class Holdings:
     value: Index  # positions in Values.texts
     written: pl.Series  # as in the user's file
     attributes: list[str]
+    types: list[str]  # of the attributes
     names: list[str]  # the attributes that name entities
     spelled_out: list[str]  # those whose letters the name channel compares
     entity_count: int
@@ -46,6 +57,19 @@ class Holdings:
     def is_among(self, attributes: Collection[str]) -> Mask:
         """Of each of this side's attributes."""
         return np.array([attribute in attributes for attribute in self.attributes], bool)
+
+    @property
+    def schema(self) -> Schema:
+        return Schema(dict(zip(self.attributes, self.types, strict=True)), self.names, self.spelled_out)
+
+    def of_type(self, *types: str) -> list[str]:
+        return [attribute for attribute, kind in zip(self.attributes, self.types, strict=True) if kind in types]
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        """The latitude and the longitude, or nothing."""
+        found = self.of_type("latitude"), self.of_type("longitude")
+        return (found[0][0], found[1][0]) if all(found) else ()
 
     def under(self, attributes: Collection[str]) -> Index:
         """The positions of what is held under these attributes."""
@@ -67,14 +91,17 @@ class Values:
     numbers: Floats  # NaN for what is no number
     dates: Floats  # yyyymmdd, or NaN
     left: Holdings
-    right: Holdings
+    other: Holdings | None  # None where the pairs are those within one source
 
     @classmethod
-    def of(cls, left: Graph, right: Graph, wanted: Collection[str] = ()) -> Values:
+    def of(
+        cls, left: Graph, right: Graph, wanted: Collection[str] = (), schemas: tuple[Schema, Schema] | None = None
+    ) -> Values:
         """`wanted` are the attributes that the user has named."""
         graphs = (left,) if left is right else (left, right)
+        schemas = schemas or (Schema(), Schema())
         described = each(lambda graph: unsorted_values(graph, wanted), graphs)
-        spelled = spell_both(described[0], described[-1])[: len(graphs)]
+        spelled = spell_both(described[0], described[-1], (schemas[0].types, schemas[1].types))[: len(graphs)]
         numbering = Numbering()
         found = [numbering.add(side.texts) for side in spelled]
         distinct, places = numbering.sorted()
@@ -85,15 +112,29 @@ class Values:
                 rows = np.flatnonzero(~np.isnan(given))
                 known[value.take(rows)] = given.take(rows)
         texts = distinct.series()
-        holdings = each(lambda side: _holdings(texts, *side), zip(graphs, described, spelled, found, strict=True))
-        return cls(texts, numbers, dates, holdings[0], holdings[-1])
+        holdings = each(
+            lambda side: _holdings(texts, *side), zip(graphs, described, spelled, found, schemas, strict=False)
+        )
+        return cls(texts, numbers, dates, holdings[0], None if left is right else holdings[1])
 
     def __len__(self) -> int:
         return len(self.texts)
 
     @property
+    def right(self) -> Holdings:
+        return self.other or self.left
+
+    @property
     def sides(self) -> tuple[Holdings, Holdings]:
         return self.left, self.right
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.left.entity_count, self.right.entity_count
+
+    @property
+    def is_one_source(self) -> bool:
+        return self.other is None
 
     @cached_property
     def cutter(self) -> Cutter:
@@ -106,9 +147,20 @@ class Values:
     def cut(self, kind: Kind) -> Tokens:
         return self.cutter.cut(kind)
 
+    def terms(self, kind: Kind) -> tuple[Texts, Matrix]:
+        """The tokens of one kind, and the values by those."""
+        if kind not in self._terms:
+            by_value = (vocabulary := Vocabulary()).learn(self.cut(kind))
+            self._terms.setdefault(kind, (vocabulary.numbering.texts, by_value))
+        return self._terms[kind]
+
     @cached_property
+    def _terms(self) -> dict[Kind, tuple[Texts, Matrix]]:
+        return {}
+
+    @property
     def words(self) -> Matrix:
-        return Vocabulary().learn(self.cut("words"))
+        return self.terms("words")[1]
 
     @cached_property
     def held_words(self) -> tuple[Matrix, Matrix]:
@@ -120,18 +172,13 @@ class Values:
         left.data[:], right.data[:] = 1, 1
         return left, right
 
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        """The columns of `words`."""
-        return Vocabulary.of(self.cut("words"))
-
-    @cached_property
+    @property
     def codes(self) -> Matrix:
-        return Vocabulary().learn(self.cut("codes"))
+        return self.terms("codes")[1]
 
-    @cached_property
+    @property
     def wholes(self) -> Matrix:
-        return Vocabulary().learn(self.cut("wholes"))
+        return self.terms("wholes")[1]
 
     @cached_property
     def tokens(self) -> Matrix:
@@ -147,6 +194,11 @@ class Values:
         magnitudes[dated] = dates // 10000 * 372 + dates // 100 % 100 * 31 + dates % 100
         return magnitudes
 
+    @cached_property
+    def has_unit(self) -> Mask:
+        """Whether each value is a number with a unit or a currency."""
+        return np.asarray(~np.isnan(self.numbers) & self.texts.str.contains(" ", literal=True).to_numpy())
+
     def grams(self, chosen: Index) -> Matrix:
         """Values by character 2- and 3-grams, filled in for the chosen values alone."""
         lengths = np.zeros(len(self), np.int32)
@@ -157,18 +209,33 @@ class Values:
         return stacked([(lengths, grams.indices, grams.data)], grams.shape[1])
 
 
-def _holdings(texts: pl.Series, graph: Graph, described: pl.DataFrame, spelled: Spelled, value: Index) -> Holdings:
+def _holdings(
+    texts: pl.Series, graph: Graph, described: pl.DataFrame, spelled: Spelled, value: Index, schema: Schema
+) -> Holdings:
     entity = described["entity"].to_numpy().take(spelled.rows)
     kept = distinct_rows(entity, spelled.attribute, value)
     entity, attribute, value = (column.take(kept) for column in (entity, spelled.attribute, value))
     profile = wordy_attributes(entity, attribute, value, spelled.attributes, texts)
-    names = spelled_out = names_among(profile)
+    names = spelled_out = names_among(
+        profile, [name for name, kind in zip(spelled.attributes, spelled.types, strict=True) if kind in NAMING]
+    )
     if graph.table:
         is_name = np.isin(spelled.attributes, names)[attribute]
         spelled_out = identifying_attributes(
             pl.DataFrame({"entity": entity, "value": value, "is_name": is_name}), profile, names
         )
+    if schema.names is not None and schema.spelled_out is not None:
+        names, spelled_out = schema.names, schema.spelled_out
     written = described["value"].gather(spelled.rows.take(kept))
     return Holdings(
-        entity, attribute, value, written, spelled.attributes, names, spelled_out, len(graph), spelled.doubts
+        entity,
+        attribute,
+        value,
+        written,
+        spelled.attributes,
+        spelled.types,
+        names,
+        spelled_out,
+        len(graph),
+        spelled.doubts,
     )

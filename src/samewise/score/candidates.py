@@ -15,7 +15,7 @@ from samewise.core.blocks import each, itemwise
 from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.core.rivals import among_best
 from samewise.decide.cardinality import Cardinality
-from samewise.decide.confidence import TEMPERATURE, Belief, believe
+from samewise.decide.confidence import Belief, believe
 from samewise.decide.repeats import find_cardinality
 from samewise.score.problem import Problem
 
@@ -25,7 +25,7 @@ SETTLED = 0.98  # the confidence from which a pair's entities search no further
 WEAKEST_ANCHOR = 0.1
 UNTRUSTED_ANCHOR = 0.3  # what an anchor weighs without any trust; early rounds have little else to go on
 UNTRUSTED_ANCHOR_WITHOUT_VALUES = 0.8
-TEMPERATURE_WITH_STRUCTURE = 0.13
+TEMPERATURE = 0.13
 HOPELESS = -1  # a score at which a pair says nothing about its entities
 SCORE_DECIMALS = 4  # so that the order of a sum cannot break a tie
 
@@ -75,6 +75,7 @@ class Candidates:
         self._channels.update(channels)
         unsettled = self._unsettled()
         k = NEAREST * (4 if self.problem.must_agree else 1)  # most of what is found will then be ruled out
+        k *= 2 if self.problem.within else 1  # and half of it may be from the same origin
         searched = [channel for channel in channels.values() if isinstance(channel, SparseChannel)]
         pairs = self.pairs.union(*each(lambda channel: channel.nearest(k, unsettled), searched))
         pairs = pairs[self.problem.allowed(pairs)]
@@ -112,10 +113,9 @@ class Candidates:
         """Pairs `without` stay candidates, but cannot win or lend weight to a rival."""
         score = self.score if without is None else np.where(without, HOPELESS, self.score)
         known, assumed = self.is_known, self.cardinality
-        temperature = TEMPERATURE_WITH_STRUCTURE if self.problem.has_structure else TEMPERATURE
 
         def believe_under(cardinality: Cardinality) -> None:
-            self.belief = believe(self.pairs, score, known, cardinality, self.counts, temperature)
+            self.belief = believe(self.pairs, score, known, cardinality, self.counts, TEMPERATURE)
 
         def check_cardinality() -> None:
             # Siblings share their neighbours just as repeats do, so only values can tell.
@@ -139,7 +139,7 @@ class Candidates:
     def _unsettled(self) -> tuple[Mask, Mask]:
         """The entities of each side that may still find a partner, or a better one."""
         left, right = np.ones(self.pairs.shape[0], bool), np.ones(self.pairs.shape[1], bool)
-        if self.problem.has_structure and self.parts:
+        if self.parts:
             settled = self.pairs[self.belief.confidence > SETTLED]
             left[settled.left] = self.cardinality.right_repeats
             right[settled.right] = self.cardinality.left_repeats

@@ -2,31 +2,50 @@
 
 from __future__ import annotations
 
-from samewise.compare.comparing import Comparison
-from samewise.core.blocks import each
-from samewise.profile.fields import pair_fields
-from samewise.score.problem import Problem, Scores
-from samewise.score.rounds import match_in_rounds
-from samewise.score.weighing import Weighing
+import numpy as np
 
-COMPARED = 6  # candidates of each entity that are compared field by field
+from samewise.core.ends import Ends
+from samewise.core.logistic import expit
+from samewise.core.pairs import Pairs
+from samewise.decide.cardinality import Cardinality
+from samewise.decide.repeats import found_cardinality, under_cardinality, without_crowds
+from samewise.score.fitting import compared_problem
+from samewise.score.graphs import align_graphs
+from samewise.score.problem import Problem, Scores
+
+REST = "all else"  # beside the fields: the other words, the rivals, and how common matches are
 
 
 def align(problem: Problem) -> Scores:
-    candidates = match_in_rounds(problem)
-    problem.progress("Comparing", 0, 1)
-    fields = pair_fields(problem.values, candidates.matches, problem.given_fields, tables=problem.has_table)
-    comparisons = tuple(each(lambda field: Comparison(problem.values, field), fields))
-    candidates.keep_best(COMPARED)
-    weighed = Weighing(candidates, comparisons).weigh()
-    problem.progress("Comparing", 1, 1)
+    return align_graphs(problem) if problem.has_structure else score_records(problem)
+
+
+def score_records(problem: Problem, wanted: Pairs | None = None) -> Scores:
+    """By the values alone. The `wanted` pairs are among the candidates."""
+    model, comparisons, compared = compared_problem(problem, wanted)
+    problem.progress("Scoring", 0, 1)
+    scored, model = model.score(compared, problem.known)
+    ends, log_odds = Ends(compared.pairs, problem.within), scored.log_odds
+    channels: dict[str, np.ndarray] = {}
+    for comparison, weights in zip(comparisons, scored.field_weights, strict=True):
+        channels[comparison.field.name] = channels.get(comparison.field.name, 0) + weights
+    channels[REST] = log_odds - scored.field_weights.sum(0)
+    confidence, cardinality, doubted = expit(log_odds), Cardinality.MANY_TO_MANY, None
+    notes: tuple[str, ...] = ()
+    if not problem.within:
+        confidence, doubted = without_crowds(ends, confidence, compared.features["similarity"].astype(np.float32))
+        cardinality, notes = (problem.cardinality, ()) if problem.cardinality else found_cardinality(ends, confidence)
+        confidence = under_cardinality(ends, confidence, cardinality)
+    problem.progress("Scoring", 1, 1)
     return Scores(
-        candidates.pairs,
-        candidates.score,
-        weighed.confidence,
-        candidates.parts,
-        candidates.cardinality,
-        warnings=weighed.warnings,
-        doubted=candidates.pairs[weighed.doubted],
-        comparisons=comparisons,
+        compared.pairs,
+        log_odds,
+        confidence,
+        channels,
+        cardinality,
+        notes,
+        doubted=doubted,
+        comparisons=tuple(comparisons),
+        model=model,
+        signs=scored.signs,
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from samewise.compare.comparing import Comparison
+from samewise.compare.records import Records
 from samewise.core.blocks import each
 from samewise.core.checkpoints import Checkpoint
 from samewise.core.graph import Graph
@@ -18,7 +19,10 @@ from samewise.core.progress import Progress, silent
 from samewise.decide.cardinality import Cardinality
 from samewise.profile.edges import Edges
 from samewise.profile.fields import Field
-from samewise.profile.values import Values
+from samewise.profile.keys import Key, equal_keys
+from samewise.profile.values import Schema, Values
+from samewise.score.model import Model
+from samewise.score.teaching.lesson import Lesson, Signs
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,9 @@ class Problem:
     cardinality: Cardinality | None = None  # None: find out
     column_pairs: tuple[Field, ...] = ()
     must_agree: tuple[Field, ...] = ()
+    types: Mapping[str, str] = field(default_factory=dict)  # of the attributes whose type the user has given
+    keys: tuple[Key, ...] = ()
+    model: Model | None = None  # the default method's, if it was fitted before
     model_options: ModelOptions = field(default_factory=ModelOptions)
     progress: Progress = field(default=silent, compare=False)  # no part of a checkpoint's key
 
@@ -52,17 +59,32 @@ class Problem:
 
     @cached_property
     def values(self) -> Values:
-        inputs = self.left, self.right, [name for given in self.given_fields for name in given.left + given.right]
-        return Checkpoint("values", *inputs).kept(lambda: Values.of(*inputs))
+        wanted = [name for given in self.given_fields for name in given.left + given.right]
+        schemas = self.model.schemas if self.model else (Schema(self.types), Schema(self.types))
+        inputs = self.left, self.right, wanted, schemas
+        return Checkpoint("values", *inputs, self.within).kept(lambda: Values.of(*inputs))
+
+    @cached_property
+    def records(self) -> Records:
+        return Records(self.values, self.model.rarities if self.model else None)
+
+    @property
+    def within(self) -> bool:
+        """Whether the pairs are those within one source."""
+        return self.left is self.right
 
     @cached_property
     def edges(self) -> tuple[Edges, Edges]:
-        left, right = each(Edges.of, (self.left, self.right))
-        return left, right
+        found = each(Edges.of, [self.left] if self.within else [self.left, self.right])
+        return found[0], found[-1]
 
     @cached_property
     def known(self) -> Pairs:
-        return self.seeds.union(self.same_iris)
+        return self.seeds.union(self.same_iris, self.same_keys[~self.same_keys.within(self.rejected)])
+
+    @cached_property
+    def same_keys(self) -> Pairs:
+        return Pairs.none(self.shape).union(*(equal_keys(self.left, self.right, key) for key in self.keys))
 
     @property
     def given_fields(self) -> list[Field]:
@@ -79,7 +101,7 @@ class Problem:
     @cached_property
     def same_iris(self) -> Pairs:
         """An IRI means one thing everywhere, so equal IRIs are the same. Equal row ids or numbers say nothing."""
-        if self.has_table:
+        if self.has_table or self.within:
             return Pairs.none(self.shape)
         theirs = self.right.positions(self.left.ids)
         own = np.flatnonzero((theirs >= 0) & self.left.ids.str.contains(r"^(?:[a-z][a-z0-9+.-]*://|urn:)").to_numpy())
@@ -90,16 +112,16 @@ class Problem:
 
     def allowed(self, pairs: Pairs) -> Mask:
         """Known pairs, and those that are neither rejected nor differ where they must agree."""
-        allowed = ~pairs.within(self.rejected)
-        for constraint in self._constraints:
+        allowed = ~pairs.within(self.rejected) & ((pairs.left != pairs.right) | (not self.within))
+        for constraint in self.constraints:
             allowed &= ~constraint.disagree(pairs.left, pairs.right)
         known = self.known.positions_in(pairs)
         allowed[known[known >= 0]] = True
-        return allowed
+        return np.asarray(allowed)
 
     @cached_property
-    def _constraints(self) -> list[Comparison]:
-        return [Comparison(self.values, field) for field in self.must_agree]
+    def constraints(self) -> list[Comparison]:
+        return [Comparison(self.records, field) for field in self.must_agree]
 
 
 def no_details(left: int, right: int) -> list[str]:
@@ -120,6 +142,9 @@ class Scores:
     warnings: tuple[str, ...] = ()
     doubted: Pairs | None = None  # to be reviewed, whatever their confidence
     comparisons: tuple[Comparison, ...] | None = None  # the paired attributes, where the method has paired them
+    model: Model | None = None  # the default method's
+    signs: Signs | None = None  # what verdicts can weigh anew, if not the channels
+    lesson: Lesson | None = None  # of the verdicts
     assumes_cardinality: bool = False  # unless it is given one
 
 

@@ -1,4 +1,4 @@
-"""The default method's rounds: the matches of each anchor and teach the channels of the next."""
+"""The rounds for graphs with relations: the matches of each anchor and teach the channels of the next."""
 
 from __future__ import annotations
 
@@ -8,16 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from samewise.compare.lexicon import Lexicon
-from samewise.compare.names import name_channels
-from samewise.compare.places import place_channel
 from samewise.compare.structure import StructureChannels
 from samewise.compare.text import TextChannels
 from samewise.compare.traits import Traits
 from samewise.compare.types import TypeChannel
-from samewise.compare.vectors import Channel
+from samewise.compare.vectors import Channel, SparseChannel
 from samewise.core.blocks import each
 from samewise.core.checkpoints import Checkpoint
 from samewise.core.pairs import Pairs
+from samewise.profile.grids import grid_cells
 from samewise.score.candidates import Candidates
 from samewise.score.problem import Problem
 
@@ -28,8 +27,6 @@ WEIGHTS = {
     "words": 0.5,
     "values": 0.5,
     "codes": 0.5,
-    "figures": 0.3,
-    "mentions": 0.3,
     "learned spellings": 1.2,
     "place": 0.8,
     "neighbours": 0.4,
@@ -37,9 +34,10 @@ WEIGHTS = {
     "two hops": 0.6,
     "traits": 0.4,
     "classes": 1.5,
+    "habits": 1.0,
 }
 WORDS_BEYOND_NAMES = 0.6  # more weight, as far as the words are not those that the name channel has counted
-ROUNDS_FOR_GRAPHS, ROUNDS_FOR_TABLES = 10, 2
+ROUNDS = 10
 SETTLED = 0.005  # the share of new matches at which the rounds end early
 REWEIGHING_ROUND = 2  # when the matches so far say which attributes to rely on
 LEARNING_ROUNDS = (2, 5, 8)
@@ -48,19 +46,30 @@ UNLIKE_NAMES = 0.5  # the median cosine under which the sources seem to speak di
 
 
 def match_in_rounds(problem: Problem) -> Candidates:
-    rounds, checkpoint = _Rounds(problem), Checkpoint("rounds", problem)
+    rounds = _Rounds(problem)
+    candidates = _rounds(problem, rounds, {})
+    if problem.within:
+        # Siblings from one origin lock each other in early. Once the origins show, it pays to start again.
+        matches = candidates.matches.union(Pairs.of(candidates.matches.right, candidates.matches.left, problem.shape))
+        if habits := rounds.traits.habits(matches, problem.edges[0]):
+            return _rounds(problem, rounds, habits)
+    return candidates
+
+
+def _rounds(problem: Problem, rounds: _Rounds, given: Channels) -> Candidates:
+    checkpoint = Checkpoint("rounds", problem, problem.within, given)
     candidates = Candidates(problem, rounds.weights)
     done, finished, state = checkpoint.load() or (0, False, {})
     candidates.resume(state)
     while not finished:
-        problem.progress("Matching", done, rounds.count)
+        problem.progress("Matching", done, ROUNDS)
         before = candidates.matches
-        candidates.take(rounds.channels(done, candidates, before))
+        candidates.take(rounds.channels(done, candidates, before) | ({} if done else given))
         after, done = candidates.matches, done + 1
         settled = done > REWEIGHING_ROUND + 1 and np.count_nonzero(~after.within(before)) < SETTLED * len(after)
-        finished = bool(settled) or done == rounds.count
+        finished = bool(settled) or done == ROUNDS
         checkpoint.save((done, finished, candidates.state(RENEWED)))
-    problem.progress("Matching", rounds.count, rounds.count)
+    problem.progress("Matching", ROUNDS, ROUNDS)
     return candidates
 
 
@@ -69,7 +78,6 @@ class _Rounds:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.count = ROUNDS_FOR_GRAPHS if problem.has_structure else ROUNDS_FOR_TABLES
 
     @property
     def weights(self) -> dict[str, float]:
@@ -85,20 +93,24 @@ class _Rounds:
         builders: list[Callable[[], Channels]] = []
         if done == 0:
             builders.append(lambda: dict(self._text.weighted(self._text.even_weights())))
-            builders.append(lambda: dict(place_channel(problem.values)))
-            if not problem.has_structure:  # where there are neighbours, more weight on names only drowns them
-                builders.append(lambda: name_channels(problem.values))
-        elif done == min(REWEIGHING_ROUND, self.count - 1) and self._text.has_choices and len(matches):
+            builders.append(self._places)
+        elif done == REWEIGHING_ROUND and self._text.has_choices and len(matches):
             builders.append(lambda: dict(self._text.weighted(self._text.reliabilities(matches, problem.given_fields))))
-        if problem.has_structure and len(candidates.pairs):
+        if len(candidates.pairs):
             builders.append(lambda: StructureChannels(*problem.edges).anchored(*candidates.anchors))
-        if problem.has_structure and done in LEARNING_ROUNDS:
-            builders.append(lambda: self._traits.learned(matches))
+        if done in LEARNING_ROUNDS:
+            builders.append(lambda: self.traits.learned(matches))
             if self._in_two_languages(candidates, matches):
                 builders.append(lambda: self._lexicon.learned(matches))
         if done and problem.left.types.height and problem.right.types.height:
             builders.append(lambda: {"classes": TypeChannel.anchored(problem.left, problem.right, matches)})
         return {name: channel for built in each(lambda build: build(), builders) for name, channel in built.items()}
+
+    def _places(self) -> Channels:
+        if not all(side.axes for side in self.problem.values.sides):
+            return {}
+        cells = grid_cells(self.problem.values, places_only=True)[1]
+        return {"place": SparseChannel.weighted_by_rarity(cells[0], cells[-1])}
 
     def _in_two_languages(self, candidates: Candidates, matches: Pairs) -> bool:
         """Whether most matches have a name at both ends, and those are little alike."""
@@ -115,7 +127,7 @@ class _Rounds:
         return TextChannels(self.problem.values)
 
     @cached_property
-    def _traits(self) -> Traits:
+    def traits(self) -> Traits:
         return Traits(self.problem.values, *self.problem.edges)
 
     @cached_property

@@ -9,8 +9,9 @@ import typer
 from typer import Argument, Option
 
 from samewise.apps.cli.console import progress_bars, say
-from samewise.apps.cli.options import Left, Ray, Right, Work, align_options, option
-from samewise.core.files import Inputs
+from samewise.apps.cli.options import Left, Ray, Report, Right, SourceId, Work, align_options, for_one_source, option
+from samewise.core.errors import InputError
+from samewise.core.files import Inputs, split_sheet
 
 if TYPE_CHECKING:
     from samewise.pipeline.result import Result
@@ -46,7 +47,7 @@ def align(
             help=".tsv, .csv, .xlsx, .parquet, .sssom.tsv, .nt, .ttl or .rdf. Default: TSV to standard output.",
         ),
     ] = None,
-    report: Annotated[Path | None, option("FILE.html", "Also write a page with the evidence.")] = None,
+    report: Report = None,
     ray: Ray = None,
     work: Work = None,
     **options: Any,
@@ -69,16 +70,31 @@ def align(
 @commands.command()
 @align_options()
 def explain(
-    left: Left,
-    right: Right,
-    entity: Annotated[str, Argument(metavar="LEFT_ID", help="The left entity.")],
-    partner: Annotated[str | None, Argument(metavar="[RIGHT_ID]", help="Default: its first candidate.")] = None,
+    source: Annotated[Path, Argument(metavar="SOURCE", help="The left source, or the one to find duplicates in.")],
+    words: Annotated[
+        list[str],
+        Argument(
+            metavar="[RIGHT] ID [OTHER_ID]", help="The right source, if any; a record; and one to hold against it."
+        ),
+    ],
+    source_id: SourceId = None,
     ray: Ray = None,
     work: Work = None,
     **options: Any,
 ) -> None:
-    """Say why these two, and why not the runner-up."""
-    print(_aligned(left, right, ray=ray, work=work, **options).explain(entity, partner))
+    """Say why these two, and why not the runner-up: for `align` with two sources, and for `dedupe` with one."""
+    from samewise.pipeline.dedupe import dedupe
+
+    if len(words) > 3:
+        raise InputError("there are too many arguments", "Give one or two sources, and one or two ids.")
+    if len(words) == 3 or (len(words) == 2 and Path(split_sheet(words[0])[0]).exists()):
+        print(_aligned(source, Path(words[0]), ray=ray, work=work, **options).explain(*words[1:]))
+        return
+    with progress_bars() as progress:
+        clusters = dedupe(
+            source, source_id=source_id, work=work, **for_one_source(options | {"ray": ray}), progress=progress
+        )
+    print(clusters.explain(*words))
 
 
 def _aligned(left: Path, right: Path, **options: Any) -> Result:

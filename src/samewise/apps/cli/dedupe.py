@@ -8,14 +8,14 @@ from typing import Annotated, Any
 import typer
 
 from samewise.apps.cli.console import progress_bars, say
-from samewise.apps.cli.options import align_options, option
+from samewise.apps.cli.options import FOR_ONE_SOURCE, Report, SourceId, Work, align_options
 from samewise.core.files import Inputs
 
 commands = typer.Typer()
 
 
 @commands.command()
-@align_options("decisions", "ignore", "encoding")
+@align_options(*FOR_ONE_SOURCE)
 def dedupe(
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A table or a graph.")],
     output: Annotated[
@@ -24,18 +24,23 @@ def dedupe(
             "--output", "-o", metavar="FILE", help=".tsv, .csv, .xlsx or .parquet. Default: TSV to standard output."
         ),
     ] = None,
-    source_id: Annotated[
-        str | None, option("COLUMN", "The column of ids, if the one found is wrong; '' for none.")
-    ] = None,
+    report: Report = None,
+    source_id: SourceId = None,
+    work: Work = None,
     **options: Any,
 ) -> None:
     """Find the duplicates within one table or graph, as clusters."""
     from samewise.io.writers import TABLE_FORMATS, check_output
     from samewise.pipeline.dedupe import dedupe
+    from samewise.pipeline.options import Options
 
     check_output(output, TABLE_FORMATS)
-    Inputs.of(source, options.get("decisions")).protect(output)
+    if report:
+        check_output(report, (".html", ".htm"))
+    Inputs.of(source, Options(**options)).protect(output, report, work, options.get("save_model"))
     with progress_bars() as progress:
-        clusters = dedupe(source, source_id=source_id, **options, progress=progress)
+        clusters = dedupe(source, source_id=source_id, work=work, **options, progress=progress)
     clusters.write(output)
+    if report:
+        clusters.write_report(report)
     say(str(clusters))

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from samewise.core.errors import InputError
 from samewise.pipeline.methods import METHODS
 
 Command = Callable[..., None]
@@ -24,6 +25,10 @@ Right = Annotated[Path, Argument(metavar="RIGHT", help="The source to find partn
 Ray = Annotated[str | None, option("ADDRESS", "Spread the work over this Ray cluster; `local` starts one.")]
 Work = Annotated[Path | None, option("DIR", "Keep finished work here, so that the same command resumes.")]
 
+Report = Annotated[Path | None, option("FILE.html", "Also write a page with the evidence.")]
+SourceId = Annotated[str | None, option("COLUMN", "The column of ids, if the one found is wrong; '' for none.")]
+FOR_ONE_SOURCE = "decisions", "precision", "ignore", "pair", "must_agree", "type", "encoding", "model", "save_model"
+
 _ID_COLUMN = str, "COLUMN", "The column of ids, if the one found is wrong; '' for none."
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "seeds": (Path, "FILE", "Pairs known to be the same, under the header left, right."),
@@ -37,11 +42,12 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "ignore": (list[str], "COLUMN", "Leave out this column or property. Repeatable."),
     "pair": (list[str], "LEFT=RIGHT", "These columns hold the same, as in first,last=name. Repeatable."),
     "must_agree": (list[str], "COLUMN", "Never match records that differ here. Repeatable."),
+    "type": (list[str], "COLUMN=TYPE", "Overrule the type found. With `key`, equal values are a match. Repeatable."),
     "encoding": (str, "NAME", "The sources' encoding, unless it is UTF-8, UTF-16 or Windows-1252."),
     "encoder": (str, "NAME", "Neural methods: the text encoder, by name or folder."),
     "device": (str, "DEVICE", "Neural methods: auto (default), cpu or cuda."),
-    "model": (Path, "DIR", "Neural methods: use this trained model."),
-    "save_model": (Path, "DIR", "Neural methods: keep the trained model here."),
+    "model": (Path, "DIR", "Score with this saved model, and fit none."),
+    "save_model": (Path, "DIR", "Keep the fitted model here."),
     "profiling": (list[str], "COLUMN", "CEAM: a column that identifies a record. Repeatable."),
 }
 
@@ -62,6 +68,13 @@ def align_options(*only: str, without: tuple[str, ...] = ()) -> Callable[[Comman
         return run
 
     return decorate
+
+
+def for_one_source(options: dict[str, Any]) -> dict[str, Any]:
+    """Refuse the options that need two sources."""
+    if other := [name for name, value in options.items() if name not in FOR_ONE_SOURCE and value is not None]:
+        raise InputError(f"--{other[0].replace('_', '-')} needs two sources", "Leave it out, or name a second source.")
+    return {name: value for name, value in options.items() if name in FOR_ONE_SOURCE}
 
 
 def _parameter(name: str) -> Parameter:

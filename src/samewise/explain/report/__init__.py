@@ -14,11 +14,13 @@ from samewise.core.files import replacing
 from samewise.core.graph import short_name
 from samewise.explain.compared import kinds_of
 from samewise.explain.explanation import Case
+from samewise.explain.facts import shortened
 from samewise.explain.outcome import Outcome
 from samewise.explain.summary import standing, summary_lines
 
 SAMPLES = 8
 RELATIONS_SHOWN = 25
+COLUMNS_SHOWN = 8
 BINS = 20
 DECISIONS = ("match", "review", "no")
 
@@ -26,23 +28,71 @@ DECISIONS = ("match", "review", "no")
 def write_report(outcome: Outcome, path: str | PathLike[str]) -> None:
     firsts = outcome.ranked.filter(rank=1)
     unmatched = outcome.unmatched().filter(~pl.col("to_review"))
+    summary = summary_lines(outcome)
+    _write(
+        outcome,
+        path,
+        names=(outcome.problem.left.name, outcome.problem.right.name),
+        standing=[standing(outcome, end) for end in ("left", "right")],
+        summary=summary[:1] + summary[3:],
+        matches=_cases(outcome, outcome.ranked.filter(decision="match")),
+        doubts=_cases(outcome, firsts.filter(decision="review")),
+        unmatched=[_spread(unmatched.filter(side=end)).select("id", "label").rows() for end in ("left", "right")],
+        clusters=None,
+    )
+
+
+def write_cluster_report(
+    outcome: Outcome, records: pl.DataFrame, summary: list[str], path: str | PathLike[str]
+) -> None:
+    """`records` are the rows of `dedupe`, and the outcome is that of the distinct ones among them."""
+    once = outcome.ranked.filter(pl.col("left") < pl.col("right"))
+    sizes = (
+        records.filter(pl.col("cluster_size") > 1)
+        .unique("cluster")
+        .sort("cluster_size", "cluster", descending=[True, False])
+    )
+    samples = [
+        records.filter(cluster=cluster).drop("cluster", "cluster_size", "review")
+        for cluster in _spread(sizes)["cluster"]
+    ]
+    _write(
+        outcome,
+        path,
+        names=(outcome.problem.left.name,),
+        standing=[],
+        summary=summary,
+        matches=_cases(outcome, once.filter(decision="match")),
+        doubts=_cases(outcome, once.filter(decision="review")),
+        unmatched=[],
+        clusters=[
+            {"size": sample.height, "columns": sample.columns[:COLUMNS_SHOWN], "rows": _shown(sample)}
+            for sample in samples
+        ],
+    )
+
+
+def _write(outcome: Outcome, path: str | PathLike[str], **parts: Any) -> None:
+    firsts = outcome.ranked.filter(rank=1)
     templates = Environment(
         loader=PackageLoader(__name__, ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     page = templates.get_template("page.html").render(
-        names=(outcome.problem.left.name, outcome.problem.right.name),
-        standing=[standing(outcome, end) for end in ("left", "right")],
-        summary=summary_lines(outcome),
         histogram=_histogram(firsts),
         fields=_fields(outcome),
         relations=_relations(outcome),
-        matches=_cases(outcome, outcome.ranked.filter(decision="match")),
-        doubts=_cases(outcome, firsts.filter(decision="review")),
         leftovers=_cases(outcome, firsts.filter(decision="no")),
-        unmatched=[_spread(unmatched.filter(side=end)).select("id", "label").rows() for end in ("left", "right")],
+        **parts,
     )
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8", newline="\n")
+
+
+def _shown(members: pl.DataFrame) -> list[list[str]]:
+    return [
+        ["" if cell is None else shortened(str(cell)) for cell in row]
+        for row in members[:SAMPLES, :COLUMNS_SHOWN].rows()
+    ]
 
 
 def _histogram(firsts: pl.DataFrame) -> list[dict[str, Any]]:

@@ -1,74 +1,70 @@
-"""A batch of queries as the left side of a small `Values`, each text spelled without regard to the others."""
+"""A batch of queries beside some of the source's records, as small `Values`. No text affects another."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from samewise.core.sparse import Matrix
+from samewise.core.columns.numbers import members
+from samewise.core.graph import Index
 from samewise.pipeline.lookup.service import Query, Value
 from samewise.pipeline.lookup.source import Source
 from samewise.profile.spelling import readings
-from samewise.profile.values import Holdings, Values
+from samewise.profile.types.text import TEXT
+from samewise.profile.values import Holdings, Schema, Values
 
 NAME = ""  # the attribute of a query's own text; no column or property is called so
+UNKNOWN = " "  # and that of the properties that the source does not have
 _ASKED = {"entity": pl.Int32, "attribute": pl.String, "value": pl.String}
 
 
-@dataclass(frozen=True, eq=False)
 class Batch:
-    queries: Sequence[Query]
-    held: pl.DataFrame  # entity (the query's number), attribute, text, number, date
-    values: Values
-
-    @classmethod
-    def of(cls, queries: Sequence[Query], source: Source) -> Batch:
-        properties = {value.property for query in queries for value in query.values}
-        attributes = {name: source.attribute(name) or f"unknown {name}" for name in properties}
+    def __init__(self, queries: Sequence[Query], source: Source) -> None:
+        self.queries, self._source = queries, source
         rows = [(number, NAME, query.name) for number, query in enumerate(queries)]
         for number, query in enumerate(queries):
-            rows += [(number, attributes[value.property], _text(value, source)) for value in query.values]
+            rows += [(number, source.attribute(each.property) or UNKNOWN, _text(each, source)) for each in query.values]
         asked = pl.DataFrame(rows, _ASKED, orient="row")
-        spelled = readings(asked["value"], source.chinese)
+        types = {**source.held.schema.types, NAME: source.name_type, UNKNOWN: TEXT.name}
+        spelled = readings(asked["value"], [types[attribute] for attribute in asked["attribute"]], source.chinese)
         held = asked.drop("value")[spelled["index"]].hstack(spelled.select("text", "number", "date"))
-        held = held.filter((pl.col("attribute") != NAME) | spelled["index"].is_first_distinct())
-        return cls(queries, held, small_values(held, held.clear(), (len(queries), 0)))
+        self._held = held.filter((pl.col("attribute") != NAME) | spelled["index"].is_first_distinct())
+        self._schema = Schema(types, [NAME], [NAME])
 
-    def __len__(self) -> int:
-        return len(self.queries)
-
-    def names(self) -> pl.Series:
-        """Each query's own text in plain spelling, or ""."""
-        queries, values = self.matrix(names_only=True).tocoo().coords
-        return pl.Series([""] * len(self)).scatter(queries, self.values.plain.gather(values))
-
-    def matrix(self, *, names_only: bool) -> Matrix:
-        """Queries by values."""
-        chosen = [attribute == NAME or not names_only for attribute in self.values.left.attributes]
-        return self.values.left.matrix(np.array(chosen, np.float32), len(self.values))
-
-
-def small_values(left: pl.DataFrame, right: pl.DataFrame, counts: tuple[int, int]) -> Values:
-    """From texts that are spelled already."""
-    both = pl.concat(side.select("text", pl.col("number", "date").cast(pl.Float64)) for side in (left, right))
-    distinct = both.group_by("text").max().sort("text")
-    sides = (_holdings(side, distinct["text"], count) for side, count in zip((left, right), counts, strict=True))
-    return Values(distinct["text"], distinct["number"].to_numpy(), distinct["date"].to_numpy(), *sides)
+    def beside(self, entities: Index) -> Values:
+        """The queries on the left, and these of the source's entities on the right."""
+        held, values = self._source.held, self._source.values
+        entity, place = members(self._source.starts, entities)
+        value = held.value.take(place)
+        columns = {"entity": entity, "attribute": pl.Series(held.attributes).gather(held.attribute.take(place))}
+        spelled = {"text": values.texts.gather(value), "number": values.numbers[value], "date": values.dates[value]}
+        sides = self._held, pl.DataFrame(columns | spelled).fill_nan(None)
+        both = pl.concat(side.select("text", pl.col("number", "date").cast(pl.Float64)) for side in sides)
+        distinct = both.group_by("text").max().sort("text")
+        texts, numbers, dates = distinct["text"], distinct["number"].to_numpy(), distinct["date"].to_numpy()
+        left = _holdings(sides[0], texts, len(self.queries), self._schema)
+        return Values(texts, numbers, dates, left, _holdings(sides[1], texts, len(entities), held.schema))
 
 
-def _holdings(held: pl.DataFrame, texts: pl.Series, count: int) -> Holdings:
+def _holdings(held: pl.DataFrame, texts: pl.Series, count: int, schema: Schema) -> Holdings:
+    """With all of the schema's attributes, so that a batch is read alike whichever of them it holds."""
     held = held.select("entity", "attribute", "text").unique().sort("entity", "attribute", "text")
-    attributes = held["attribute"].unique().sort()
+    attributes = pl.Series(sorted(schema.types))
     columns = (
         held["entity"],
         attributes.search_sorted(held["attribute"], "left"),
         texts.search_sorted(held["text"], "left"),
     )
     entity, attribute, value = (column.to_numpy().astype(np.int32) for column in columns)
-    return Holdings(entity, attribute, value, held["text"], attributes.to_list(), [], [], count, [])
+    described = (
+        attributes.to_list(),
+        [schema.types[name] for name in attributes],
+        schema.names or [],
+        schema.spelled_out or [],
+    )
+    return Holdings(entity, attribute, value, held["text"], *described, count, [])
 
 
 def _text(value: Value, source: Source) -> str:

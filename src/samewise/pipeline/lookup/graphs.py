@@ -8,15 +8,20 @@ from urllib.parse import quote
 
 import numpy as np
 
+from samewise.core.ends import Ends
 from samewise.core.graph import Graph, short_name
+from samewise.core.logistic import expit
 from samewise.core.pairs import Floats, Pairs
+from samewise.decide.cardinality import Cardinality
+from samewise.decide.repeats import under_cardinality
 from samewise.pipeline.lookup.batch import Batch
-from samewise.pipeline.lookup.belief import MATCH, confidences, log_odds, standing
-from samewise.pipeline.lookup.names import Names
-from samewise.pipeline.lookup.properties import Properties
+from samewise.pipeline.lookup.reference import Reference
 from samewise.pipeline.lookup.service import Candidate, Entity, Query, Record
 from samewise.pipeline.lookup.source import Source
 
+MATCH = 0.8  # higher than for `align`, because OpenRefine takes a match without asking
+RESEMBLING = 0.4  # the cosine of letters from which a name is listed although no word agrees
+SHOWN = {"name": "letters: cosine", "words": "words: cosine", "codes": "codes: cosine", "edits": "names: edits"}
 BY_ID, BY_NUMBER = 12, 1  # the log odds of an entity whose id is asked for; a bare number may mean anything
 WORTH_SUGGESTING = 0.002
 MOST_FRAGMENTS = 1000
@@ -25,7 +30,7 @@ MOST_FRAGMENTS = 1000
 class GraphService:
     def __init__(self, graph: Graph) -> None:
         self._source = source = Source(graph)
-        self._names, self._properties = Names(source), Properties(source)
+        self._reference = Reference(source)
         self._size = int(graph.alignable.sum())
         self.name = f"{source.title} (samewise)"
         self.identifier_space = _identifier_space(graph, source.title)
@@ -40,36 +45,48 @@ class GraphService:
         return f"Serving {self._size:,} entities of {source.title}. Their names are in: {', '.join(names)}."
 
     def find(self, queries: Sequence[Query]) -> list[list[Candidate]]:
-        if not queries:
-            return []
-        pairs, features, odds = self.weigh(queries)
-        confidence = confidences(pairs, odds, features)
+        groups: dict[tuple[str, ...], list[int]] = {}
+        for number, query in enumerate(queries):
+            groups.setdefault(self._reference.properties(query), []).append(number)
+        answers: dict[int, list[Candidate]] = {}
+        for numbers in groups.values():
+            answers.update(zip(numbers, self._find_alike([queries[number] for number in numbers]), strict=True))
+        return [answers[number] for number in range(len(queries))]
+
+    def _find_alike(self, queries: Sequence[Query]) -> list[list[Candidate]]:
+        by_id, id_odds = self._by_id(queries)
+        model, compared, entities = self._reference.compared(queries, by_id)
+        scored, pairs, features = model.score(compared)[0], compared.pairs, compared.features
+        odds, asked_for = scored.log_odds, pairs.find(by_id.left, np.searchsorted(entities, by_id.right))
+        np.maximum.at(odds, asked_for, id_odds)
+        listed = (features["all words: matched"].max(0) > 0) | (features["letters: cosine"] >= RESEMBLING)
+        listed[asked_for] = True
+        # Any number of queries may mean one entity, while the candidates of one query share its probability.
+        confidence = under_cardinality(Ends(pairs, within=False), expit(odds) * listed, Cardinality.MANY_TO_ONE)
+        weights = scored.field_weights[1:]
+        shown = {name: features[feature] for name, feature in SHOWN.items()}
+        shown |= {"agreeing": weights.clip(0).sum(0), "differing": -weights.clip(max=0).sum(0)}
         order = np.lexsort((-odds, -confidence, pairs.left))
-        starts = np.searchsorted(pairs.left, np.arange(len(queries) + 1))
+        order = order[listed[order]]
+        starts = np.searchsorted(pairs.left[order], np.arange(len(queries) + 1))
 
         def candidate(pair: int) -> Candidate:
-            entity, own = self._source.record(int(pairs.right[pair])).entity, float(confidence[pair])
-            return Candidate(entity, own, own >= MATCH, {name: float(each[pair]) for name, each in features.items()})
+            entity, own = (
+                self._source.record(int(entities[pairs.right[pair]])).entity,
+                round(float(confidence[pair]), 6),
+            )
+            return Candidate(
+                entity, own, own >= MATCH, {name: round(float(each[pair]), 3) for name, each in shown.items()}
+            )
 
         return [
             list(map(candidate, order[starts[n] : starts[n + 1]][: query.limit])) for n, query in enumerate(queries)
         ]
 
-    def weigh(self, queries: Sequence[Query]) -> tuple[Pairs, dict[str, Floats], Floats]:
-        """Each query with its candidates, their features and their log odds."""
-        batch = Batch.of(queries, self._source)
-        by_id, id_odds = self._by_id(queries)
-        pairs, features = self._names.compare(batch, by_id)
-        features |= standing(pairs, features) | self._properties.compare(batch, pairs)
-        named = np.diff(batch.matrix(names_only=True).indptr) > 0
-        odds = log_odds(features, named[pairs.left], self._size)
-        np.maximum.at(odds, by_id.positions_in(pairs), id_odds)
-        return pairs, features, odds
-
     def suggest(self, prefix: str, count: int) -> list[Entity]:
         query = Query(prefix, limit=count)
-        typed = "".join(Batch.of([query], self._source).values.plain)
-        begun = (self._source.record(number).entity for number in self._names.beginning_with(typed, count))
+        typed = "".join(Batch([query], self._source).beside(np.zeros(0, np.int32)).plain)
+        begun = (self._source.record(number).entity for number in self._source.beginning_with(typed, count))
         alike = (candidate.entity for candidate in self.find([query])[0] if candidate.confidence > WORTH_SUGGESTING)
         return list(dict.fromkeys([*begun, *alike]))[:count]
 

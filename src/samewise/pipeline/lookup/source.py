@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import cached_property
 from pathlib import PurePath
 
 import numpy as np
@@ -14,6 +15,7 @@ from samewise.core.graph import Graph, Index, short_name
 from samewise.core.pairs import Mask
 from samewise.io.readers.table import fold_name
 from samewise.pipeline.lookup.service import Entity, Record
+from samewise.profile.flattening import with_neighbours_as_values
 from samewise.profile.labels import (
     IRI_NAME,
     PLAIN_LABEL,
@@ -23,7 +25,9 @@ from samewise.profile.labels import (
     unsorted_values,
 )
 from samewise.profile.spelling import is_chinese
-from samewise.profile.values import Values
+from samewise.profile.types.people import PERSON
+from samewise.profile.types.text import TEXT
+from samewise.profile.values import Schema, Values
 
 NAME_PART = re.compile(r"(?:given|first|fore|middle|last|family|sur)(?:names?)?")
 SURNAMES = ("last", "family", "sur")
@@ -31,6 +35,7 @@ OTHER_NAME = re.compile(
     r"(?:alt|alternate|alternative|other|short|long|official|former|native|hidden)(?:label|name|title)s?"
     r"|(?:label|name|title)[a-z]{2}|alias(?:es)?|synonyms?"
 )
+WHOLE_NAME = "urn:samewise:name"  # the attribute under which the parts of a name are put together
 DESCRIBED = 160  # characters
 MOST_FACTS = 200
 
@@ -40,16 +45,26 @@ class Source:
         described = described_values(graph)
         self.title = PurePath(graph.name).name or graph.name
         self.whole_names, self.name_parts = _naming(described)
-        self.labels = _labels(graph, described, self.whole_names, self.name_parts)
-        self.graph = _with_neighbours_as_values(graph, self.labels)
-        self.values = Values.of(self.graph, self.graph)
+        joined = _joined(graph, described, self.name_parts)
+        self.labels = joined["value"].fill_null(labels_of(graph, described, self.whole_names)).fill_null(graph.ids)
+        self.graph = with_neighbours_as_values(graph, self.labels)
+        self.graph = replace(
+            self.graph, attributes=pl.concat([self.graph.attributes, joined.drop_nulls()], how="diagonal")
+        )
+        names = [WHOLE_NAME, *self.whole_names]
+        self.values = Values.of(self.graph, self.graph, schemas=(Schema({WHOLE_NAME: PERSON.name}, names, names),) * 2)
         self.held = self.values.right
+        self.name_type = next(
+            (self.held.schema.types[name] for name in names if name in self.held.attributes), TEXT.name
+        )
         if not self.held.attributes:
             raise InputError("holds no names or values to look up", "Serve a source with some.", file=graph.name)
         self.chinese = is_chinese(unsorted_values(self.graph)["value"])
         self.starts = np.searchsorted(self.held.entity, np.arange(len(graph) + 1))
         columns = {column: place for place, column in enumerate(graph.table.columns if graph.table else ())}
-        self.properties = sorted(self.held.attributes, key=lambda name: columns.get(name, 0))
+        self.properties = sorted(
+            set(self.held.attributes) - {WHOLE_NAME}, key=lambda name: (columns.get(name, 0), name)
+        )
         self._places = {name: place for place, name in enumerate(self.properties)}
         self._short = {fold_name(short_name(name)): name for name in self.properties}
 
@@ -65,6 +80,17 @@ class Source:
     def number_of(self, id: str) -> int | None:
         number = int(self.graph.ids.search_sorted(id, "left"))
         return number if number < len(self.graph) and self.graph.ids[number] == id else None
+
+    def beginning_with(self, text: str, count: int) -> list[int]:
+        """The entities with a name that begins so, in the order of the alphabet."""
+        following = self._by_name.slice(self._by_name["text"].search_sorted(text, "left"), count)
+        return following.filter(pl.col("text").str.starts_with(text))["entity"].to_list()
+
+    @cached_property
+    def _by_name(self) -> pl.DataFrame:
+        named = self.held.under(self.held.names)
+        texts = self.values.plain.gather(self.held.value[named])
+        return pl.DataFrame({"text": texts, "entity": self.held.entity[named]}).sort("text", "entity")
 
     def attribute(self, name: str) -> str | None:
         """By its name, IRI or short name, whatever the case."""
@@ -82,9 +108,8 @@ class Source:
     def record(self, number: int) -> Record:
         held = slice(self.starts[number], min(self.starts[number + 1], self.starts[number] + MOST_FACTS))
         attributes = (self.held.attributes[attribute] for attribute in self.held.attribute[held])
-        facts = sorted(
-            zip(attributes, self.held.written[held].to_list(), strict=True), key=lambda f: self._places[f[0]]
-        )
+        facts = list(zip(attributes, self.held.written[held].to_list(), strict=True))
+        facts = sorted((fact for fact in facts if fact[0] != WHOLE_NAME), key=lambda fact: self._places[fact[0]])
         others = [text for attribute, text in facts if attribute not in self.whole_names + self.name_parts]
         readable = dict.fromkeys(text[:DESCRIBED] for text in others if short_name(text) == text)  # no IRIs
         description = " ".join(" · ".join(readable).split())[:DESCRIBED]
@@ -108,14 +133,8 @@ def _naming(described: pl.DataFrame) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys([*(plain if plain or parts else likely or every), *others])), parts
 
 
-def _labels(graph: Graph, described: pl.DataFrame, whole_names: list[str], name_parts: list[str]) -> pl.Series:
+def _joined(graph: Graph, described: pl.DataFrame, name_parts: list[str]) -> pl.DataFrame:
+    """Each entity's WHOLE_NAME, or null."""
     parts = [pl.lit(labels_of(graph, described, [part])) for part in name_parts]
     joined = pl.concat_str(pl.lit(None, pl.String), *parts, separator=" ", ignore_nulls=True).replace("", None)
-    return pl.select(pl.coalesce(joined, labels_of(graph, described, whole_names), graph.ids)).to_series()
-
-
-def _with_neighbours_as_values(graph: Graph, labels: pl.Series) -> Graph:
-    """A query can say `country: France`, whether the source has that as a value or as a relation."""
-    edges = graph.relations.filter(graph.alignable[graph.relations["tail"].to_numpy()])
-    values = edges.select(entity="head", attribute="relation", value=labels.gather(edges["tail"]))
-    return replace(graph, attributes=pl.concat([graph.attributes, values], how="diagonal"))
+    return pl.select(entity=pl.int_range(len(graph), dtype=pl.Int32), attribute=pl.lit(WHOLE_NAME), value=joined)

@@ -1,65 +1,71 @@
-"""Lesson: a correction to a method's log odds, fitted to verdicts on pairs that it judged without knowing them."""
+"""Lesson: a correction to the log odds of all pairs, fitted to the verdicts on some. It is a logistic regression."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from samewise.core.pairs import Floats, Mask
+from samewise.core.logistic import expit, fit_logistic
+from samewise.core.pairs import Floats, Mask
 
-FEWEST = 5  # verdicts of each kind
-# Ridge penalties, by which a few verdicts move little and a hundred move what they show clearly.
-LEVEL_FIRMNESS, SLOPE_FIRMNESS, FEATURE_FIRMNESS = 8.0, 30.0, 15.0
-WIDEST_ODDS, WIDEST_FEATURE = 4.0, 3.0  # beyond these, in log odds and in deviations, the correction stays level
-LARGEST_SHIFT = 1.5
-NEWTON_STEPS = 8
+Signs = Mapping[str, Floats]
+"""What verdicts can weigh anew: named values from about -1 to 1, with one for each pair."""
+
+PENALTY, FEW_VERDICTS = 0.7, 4  # L2, and the number of verdicts at which it is twice that
+SLOPE_PENALTY = 2.0
+WIDEST = 6.0  # log odds; a verdict can overturn no more
+SLIPS = 0.03  # the share of verdicts that are taken to be wrong
+# Unjudged pairs of each kind whose sureness holds, and how many verdicts they are worth together.
+ANCHORS, ANCHOR_WEIGHT = 100, 5.0
+SURE = 3.0
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    weights: Floats
+    names: NDArray[np.str_]  # of the signs
     centre: Floats
-    spread: Floats
+    weights: Floats  # of a constant, of the log odds, and of each sign
+    covariance: Floats
 
     @classmethod
-    def learned(cls, log_odds: Floats, features: Floats, judged: Mask, same: Mask) -> Lesson | None:
-        """All arguments have a row for each candidate pair.
+    def learned(cls, log_odds: Floats, signs: Signs, judged: NDArray[np.intp], same: Mask) -> Lesson:
+        """`judged` are positions among the pairs, and `same` the verdicts on those."""
+        doubt = expit(log_odds) * expit(-log_odds) + 1e-12
+        centre = np.array([np.average(values, weights=doubt) for values in signs.values()]).round(4)
+        penalty = np.full(len(centre) + 2, PENALTY * (1 + FEW_VERDICTS / max(len(judged), 1)))
+        penalty[1] = SLOPE_PENALTY
+        lesson = cls(np.array(list(signs), np.str_), centre, np.zeros(len(penalty)), np.diag(1 / penalty))
+        # Without anchors, a list of nothing but rejections would sink every pair.
+        anchors = [_evenly(np.setdiff1d(np.flatnonzero(side * log_odds > SURE), judged)) for side in (1, -1)]
+        rows = np.concatenate([judged, *anchors])
+        cases, offset = lesson.cases(log_odds, signs, rows), log_odds[rows].clip(-WIDEST, WIDEST)
+        labels = np.append(same.astype(np.float64), expit(offset[len(judged) :]))
+        counts = np.concatenate(
+            [np.ones(len(judged)), *(np.full(len(each), ANCHOR_WEIGHT / max(len(each), 1)) for each in anchors)]
+        )
+        for _ in range(3):
+            weights, curvature = fit_logistic(cases, labels, penalty, offset=offset, counts=counts)
+            fits = expit(np.where(same, 1, -1) * (offset + cases @ weights)[: len(judged)])
+            counts[: len(judged)] = (1 - SLIPS) * fits / ((1 - SLIPS) * fits + SLIPS * (1 - fits))
+        return cls(lesson.names, centre, weights.round(6), np.linalg.inv(curvature))
 
-        A list of corrections alone, or of one kind of verdict, was picked by its answers. It gives no lesson.
-        """
-        answers, odds = same[judged], log_odds[judged]
-        if min(answers.sum(), (~answers).sum(), (answers == (odds > 0)).sum()) < FEWEST:
-            return None
-        doubt = chance_of(log_odds) * chance_of(-log_odds)
-        centre = np.average(features, axis=0, weights=doubt)
-        spread = np.sqrt(np.average((features - centre) ** 2, axis=0, weights=doubt)) + 1e-3
-        cases = _cases(odds, (features[judged] - centre) / spread)
-        firmness = np.array([LEVEL_FIRMNESS, SLOPE_FIRMNESS, *[FEATURE_FIRMNESS] * features.shape[1]])
-        weights = np.zeros(len(firmness))
-        for _ in range(NEWTON_STEPS):
-            chance = chance_of(odds + cases @ weights)
-            curvature = (cases.T * (chance * (1 - chance))) @ cases + np.diag(firmness)
-            step = np.linalg.solve(curvature, cases.T @ (answers - chance) - firmness * weights)
-            weights += step / max(1, np.abs(step).max())
-        # Laplace's estimate of the odds that the method is off at all. Chance alone must not move thousands of pairs.
-        signs = np.where(answers, -1, 1)
-        fit = (np.logaddexp(0, signs * odds) - np.logaddexp(0, signs * (odds + cases @ weights))).sum()
-        cost = (firmness @ weights**2 + np.linalg.slogdet(curvature)[1] - np.log(firmness).sum()) / 2
-        return cls(weights * chance_of(np.asarray(fit - cost)), centre, spread)
+    def cases(self, log_odds: Floats, signs: Signs, rows: NDArray[np.intp]) -> Floats:
+        deviations = (signs[name][rows] - centre for name, centre in zip(self.names.tolist(), self.centre, strict=True))
+        return np.column_stack([np.ones(len(rows)), log_odds[rows].clip(-WIDEST, WIDEST) / WIDEST, *deviations])
 
-    def corrected(self, log_odds: Floats, features: Floats) -> Floats:
-        shift = _cases(log_odds, (features - self.centre) / self.spread) @ self.weights
-        return np.asarray(log_odds + shift.clip(-LARGEST_SHIFT, LARGEST_SHIFT))
+    def corrected(self, log_odds: Floats, signs: Signs) -> Floats:
+        """A sign that these pairs do not have counts as usual."""
+        within = log_odds.clip(-WIDEST, WIDEST).astype(np.float64)
+        shift = self.weights[0] + self.weights[1] * within / WIDEST
+        for name, centre, weight in zip(self.names.tolist(), self.centre, self.weights[2:], strict=True):
+            shift += weight * (signs[name] - centre) if name in signs else 0
+        # What lay beyond WIDEST fades as the verdicts speak against it.
+        beyond = log_odds - within
+        return np.asarray(within + shift + beyond * (1 + np.sign(beyond) * shift / WIDEST).clip(0, 1))
 
 
-def chance_of(log_odds: Floats) -> Floats:
-    """As scipy.special's, which would take every command 45 ms to import."""
-    return np.asarray(1 / (1 + np.exp(-log_odds.clip(-500))))
-
-
-def _cases(log_odds: Floats, deviations: Floats) -> Floats:
-    odds, deviations = log_odds.clip(-WIDEST_ODDS, WIDEST_ODDS), deviations.clip(-WIDEST_FEATURE, WIDEST_FEATURE)
-    return np.column_stack([np.ones(len(odds)), odds, deviations])
+def _evenly(positions: NDArray[np.intp]) -> NDArray[np.intp]:
+    return positions[:: len(positions) // ANCHORS + 1]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +11,7 @@ from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.core.rivals import best_rival
 from samewise.decide.assignment import assign
 from samewise.score.problem import Problem, Scores
+from samewise.score.teaching.lesson import Signs
 
 LEAST, MOST = 1e-7, 1 - 1e-4  # confidences, so that their log odds are finite
 CERTAIN = 60.0  # log odds
@@ -37,7 +37,7 @@ class Run:
     def log_odds_under(self, problem: Problem) -> Floats:
         """Each pair's log odds, given the verdicts on all the other pairs."""
         pairs, log_odds = self.scores.pairs, np.log(self._confidence / (1 - self._confidence))
-        if self.knows_all_of(problem):
+        if problem.within or self.knows_all_of(problem):
             return np.asarray(log_odds)
         verdicts = [pairs.within(problem.known), pairs.within(problem.rejected)]
         return np.asarray(log_odds + self._freedom(np.select(verdicts, [CERTAIN, -CERTAIN], self._pull)) - self._free)
@@ -61,9 +61,14 @@ class Run:
         """The pairs that verdicts have called the same since."""
         return self.scores.pairs.within(problem.seeds) & ~self.scores.pairs.within(self.problem.known)
 
-    def features(self, channels: Sequence[str]) -> Floats:
+    @cached_property
+    def signs(self) -> Signs:
         """What a method may have weighed wrongly."""
-        return np.column_stack([self.scores.score, *(self.scores.channels[name] for name in channels), *self._contest])
+        scores = self.scores
+        return scores.signs or {
+            **scores.channels,
+            **dict(zip(("left lead", "right lead", "rival"), self._contest, strict=True)),
+        }
 
     @cached_property
     def _contest(self) -> list[Floats]:

@@ -11,11 +11,11 @@ from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.decisions import REVIEW_FROM
 from samewise.score.problem import Problem
-from samewise.score.teaching.lesson import FEWEST
 from samewise.score.teaching.runs import Run
 
 HOPELESS = 0.2  # which three refusals in a row reach
 USUAL = 0.5
+FEWEST = 5  # entities with several confirmed partners, that overturn the guess
 _LOOSER = {
     "left": {Cardinality.ONE_TO_ONE: Cardinality.ONE_TO_MANY, Cardinality.MANY_TO_ONE: Cardinality.MANY_TO_MANY},
     "right": {Cardinality.ONE_TO_ONE: Cardinality.MANY_TO_ONE, Cardinality.ONE_TO_MANY: Cardinality.MANY_TO_MANY},

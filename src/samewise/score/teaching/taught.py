@@ -6,19 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from samewise.core.logistic import expit
 from samewise.core.pairs import Floats, Pairs
 from samewise.score.problem import Problem, Scores
-from samewise.score.teaching.lesson import FEWEST, Lesson, chance_of
+from samewise.score.teaching.lesson import Lesson
 from samewise.score.teaching.runs import Run
 from samewise.score.teaching.seconds import Seconds
 
 SHUT_OUT = -12.0  # log odds; a verdict on such a pair tells of a second partner, and nothing of the scale
-
-
-def could_teach(problem: Problem) -> bool:
-    seeds = problem.seeds
-    seconds = 0 if problem.cardinality else len(seeds) - min(len(np.unique(end)) for end in (seeds.left, seeds.right))
-    return max(min(len(seeds), len(problem.rejected)), seconds) >= FEWEST
 
 
 def taught(problem: Problem, first: Run, latest: Run) -> Scores:
@@ -37,16 +32,17 @@ def taught(problem: Problem, first: Run, latest: Run) -> Scores:
         before = scores.pairs.positions_in(first.scores.pairs)
         log_odds = np.where(seconds.of_partnered(latest) & (before >= 0), foreseen[before], log_odds)
 
-    names = tuple(name for name in scores.channels if name in first.scores.channels)
     same = first.confirmed_by(problem)
-    judged = (same | first.scores.pairs.within(problem.rejected)) & (foreseen > SHUT_OUT)
-    if lesson := Lesson.learned(foreseen, first.features(names), judged, same):
-        log_odds = lesson.corrected(log_odds, latest.features(names))
-        note = f"The confidence was recalibrated on {np.count_nonzero(judged):,} verdicts."
-        scores = replace(scores, notes=(*scores.notes, note))
+    judged = np.flatnonzero((same | first.scores.pairs.within(problem.rejected)) & (foreseen > SHUT_OUT))
+    if len(judged):
+        lesson = Lesson.learned(foreseen, first.signs, judged, same[judged])
+        log_odds = lesson.corrected(log_odds, latest.signs)
+        note = f"The confidence was recalibrated on {len(judged):,} verdict{'s' * (len(judged) > 1)}."
+        model = scores.model and replace(scores.model, lesson=lesson)
+        scores = replace(scores, notes=(*scores.notes, note), model=model, lesson=lesson)
     elif not usual and latest.knows_all_of(problem):
         return scores
-    return replace(scores, confidence=_shares(scores, chance_of(log_odds), problem.known, problem.rejected))
+    return replace(scores, confidence=_shares(scores, expit(log_odds), problem.known, problem.rejected))
 
 
 def _shares(scores: Scores, chance: Floats, same: Pairs, different: Pairs) -> Floats:

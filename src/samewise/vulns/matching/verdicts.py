@@ -10,14 +10,17 @@ import numpy as np
 import polars as pl
 
 from samewise.core.files import FilePath
+from samewise.core.logistic import expit
 from samewise.io.verdicts import Verdicts, read_verdicts
-from samewise.score.teaching.lesson import FEWEST, Lesson, chance_of
+from samewise.score.teaching.lesson import Lesson
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.citations import CVE_ID, cve_ids
 from samewise.vulns.matching.claims import Note, displaced
 from samewise.vulns.ranking.beliefs import logit
 from samewise.vulns.ranking.queries import advisory_of
 from samewise.vulns.report import Report
+
+FEWEST_VERDICTS = 10  # the ranker is well calibrated, so fewer would only add noise
 
 
 @dataclass(frozen=True)
@@ -72,21 +75,16 @@ class Said:
     ) -> pl.DataFrame:
         """The ranker's confidence, corrected by how well it foresees the verdicts when it is not told them."""
         rows = [(left, *entry) for left, verdicts in self.on_cves.items() for entry in verdicts.items()]
-        if len(rows) < 2 * FEWEST:
+        if len(rows) < FEWEST_VERDICTS:
             return ranked
         advisories = {advisory_of(report) for report in reports if report.id in self.on_cves}
         unaided = rank_unaided([report for report in reports if advisory_of(report) in advisories])
         verdicts = pl.DataFrame(rows, ["left", "right", "verdict"], orient="row")
         unaided = unaided.join(verdicts, on=["left", "right"], how="left").sort("left", "right")
         same, different = (unaided["verdict"].eq_missing(word).to_numpy() for word in ("same", "different"))
-        lesson = Lesson.learned(*_odds_and_features(unaided), same | different, same)
-        if lesson is None:
-            return ranked
-        return ranked.with_columns(confidence=chance_of(lesson.corrected(*_odds_and_features(ranked))))
-
-
-def _odds_and_features(ranked: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    return logit(ranked["confidence"].to_numpy()), np.empty((ranked.height, 0))
+        judged = np.flatnonzero(same | different)
+        lesson = Lesson.learned(logit(unaided["confidence"].to_numpy()), {}, judged, same[judged])
+        return ranked.with_columns(confidence=expit(lesson.corrected(logit(ranked["confidence"].to_numpy()), {})))
 
 
 def _flaws(same: Sequence[tuple[str, str]]) -> dict[str, list[str]]:

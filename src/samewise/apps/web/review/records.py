@@ -11,6 +11,7 @@ from samewise.compare.comparing import EQUAL
 from samewise.core.graph import short_name
 from samewise.explain.compared import KINDS, kinds_of
 from samewise.explain.evidence import Evidence
+from samewise.profile.types.base import Comparing
 
 MOST_UNPAIRED = 60
 
@@ -48,7 +49,9 @@ def side_by_side(evidence: Evidence, left: int, right: int) -> tuple[list[Row], 
     def pair(attributes: Sequence[str], their_attributes: Sequence[str], kind: str) -> None:
         rows.append(Row(own.take(attributes, theirs), theirs.take(their_attributes, own), kind))
 
-    comparisons = sorted(evidence.comparisons, key=lambda each: (not each.is_name, each.is_prose))
+    comparisons = sorted(
+        evidence.comparisons, key=lambda each: (each.comparing is not Comparing.NAME, each.comparing is Comparing.PROSE)
+    )
     for comparison in comparisons:
         field = comparison.field
         if own.has(field.left) and theirs.has(field.right):

@@ -66,7 +66,7 @@ class Sources:
 
     def relearn(self, verdicts: Verdicts) -> bool:
         task = self._task.under(verdicts)
-        if not task.is_repeatable or self._latest.knows_all_of(task.problem):
+        if not task.gains_from_anchors or self._latest.knows_all_of(task.problem):
             return False
         self._latest = self._first if self._first.knows_all_of(task.problem) else task.run()
         return True

@@ -1,0 +1,47 @@
+"""The pairs to compare: each record's nearest, from both sides."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from samewise.blocking.index import WEIGHTS, Index
+from samewise.compare.overlap import Overlap
+from samewise.compare.records import Records
+from samewise.core.blocks import each
+from samewise.core.ends import Ends
+from samewise.core.pairs import Floats, Mask, Pairs, unordered
+
+NEAREST = 12  # of each record in each search
+KEPT = 10
+FEWEST = 2  # for a record of a much larger side, most of which have no partner
+
+
+def nearest_pairs(records: Records, breadth: int = 1) -> Pairs:
+    """Within one source, the lower number is on the left. `breadth` searches further."""
+    if records.values.is_one_source:
+        found = Index.of(records, 0).nearest(records, 0, breadth * NEAREST + 1)
+        return unordered(found.left, found.right, found.shape[0])
+    shape = records.values.shape
+
+    def from_side(side: int) -> Pairs:
+        return Index.of(records, 1 - side).nearest(records, side, breadth * _share(NEAREST, shape, side))
+
+    forth, back = each(from_side, (0, 1))
+    return forth.union(Pairs.of(back.right, back.left, shape))
+
+
+def similarity(records: Records, pairs: Pairs) -> Floats:
+    """The weighted mean of the cosines of two records' bags of tokens."""
+    cosines = each(lambda kind: WEIGHTS[kind] * Overlap(records, kind).cosine(pairs), WEIGHTS)
+    return np.asarray((np.sum(cosines, axis=0) / 3).round(4), np.float32)
+
+
+def among_nearest(ends: Ends, score: Floats) -> Mask:
+    """Whether each pair is one of the best of either of its records."""
+    counts = [_share(KEPT, ends.pairs.shape, side) for side in (0, 1)]
+    return ends.among_best(score, counts)
+
+
+def _share(count: int, shape: tuple[int, int], side: int) -> int:
+    """A short list against a long one looks further, and the long one less far."""
+    return int(np.clip(count * np.sqrt(shape[1 - side] / max(shape[side], 1)), FEWEST, 2 * count))

@@ -1,0 +1,165 @@
+"""The named features of a pair that follow from its two records alone. None depends on a column's name or a trade."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samewise.compare import kernels
+from samewise.compare.comparing import DIFFERENT, EQUAL, Comparison
+from samewise.compare.fellegi_sunter import FieldLevels, field_features
+from samewise.compare.overlap import Overlap
+from samewise.compare.records import Records
+from samewise.compare.words import Aligned, Phrases, edit_similarities, for_pairs
+from samewise.core.blocks import each
+from samewise.core.columns.numbers import members
+from samewise.core.graph import Index
+from samewise.core.pairs import Floats, Pairs
+from samewise.core.rivals import best_in_groups
+from samewise.core.sparse import product, rows_of
+from samewise.profile.bags import KINDS
+from samewise.profile.cells import record_texts
+from samewise.profile.fields import Field
+from samewise.profile.labels import in_parts
+from samewise.profile.types import PEOPLE
+from samewise.profile.types.organisations import ORGANISATION
+
+Features = dict[str, Floats]
+"""A feature of the pair has one row, and a feature of each end has two. One column stands for all pairs."""
+
+PAIRS_AT_ONCE = 2**15
+MENTIONS = "mentioned", "rarest not mentioned", "numerals not mentioned", "quoted", "weight mentioned"
+
+
+@dataclass(frozen=True, eq=False)
+class Compared:
+    pairs: Pairs
+    features: Features
+    fields: FieldLevels
+
+    def __getitem__(self, chosen: NDArray[np.intp]) -> Compared:
+        features = {
+            name: values if values.shape[-1] == 1 else values.take(chosen, axis=-1)
+            for name, values in self.features.items()
+        }
+        return Compared(self.pairs[chosen], features, self.fields[chosen])
+
+    def without_pairs(self) -> Compared:
+        none = np.zeros(0, np.intp)
+        return Compared(
+            Pairs.none((0, 0)), {name: values[..., :0] for name, values in self.features.items()}, self.fields[none]
+        )
+
+
+class Comparer:
+    """All that is worked out once for two sides, before any pairs are compared."""
+
+    def __init__(self, records: Records, comparisons: Sequence[Comparison]) -> None:
+        self.records, self.comparisons, values = records, comparisons, records.values
+        self._overlaps = {kind: Overlap(records, kind) for kind in KINDS}
+        self._held = [side.matrix(np.ones(len(side.attributes)), len(values)) for side in values.sides]
+        self._names = [
+            Phrases(
+                product(side.matrix(side.is_among(side.names) * 1.0, len(values)), values.words),
+                record_texts(values, side, side.names),
+            )
+            for side in values.sides
+        ]
+        words = records.bags("words")
+        self._wholes = [
+            Phrases(held, record_texts(values, side, [*side.names, *side.attributes]))
+            for side, held in zip(values.sides, (words.left, words.right), strict=True)
+        ]
+        self._any_name = Comparison(records, Field(tuple(values.left.names), tuple(values.right.names), is_either=True))
+
+    def compare(self, pairs: Pairs) -> Compared:
+        starts = range(0, max(len(pairs), 1), PAIRS_AT_ONCE)
+        blocks = each(
+            lambda start: self._block(pairs[np.arange(start, min(start + PAIRS_AT_ONCE, len(pairs)))]), starts
+        )
+        features = {
+            name: np.concatenate([block.features.pop(name) for block in blocks], axis=-1)
+            for name in list(blocks[0].features)
+        }
+        return Compared(pairs, features, FieldLevels.joined([block.fields for block in blocks]))
+
+    def _block(self, pairs: Pairs) -> Compared:
+        fields = FieldLevels.of(self.comparisons, pairs)
+        features = self._of_bags(pairs) | self._of_words(pairs) | self._of_values(pairs)
+        features |= field_features(fields, self.records.frequencies("words").records)
+        return Compared(pairs, {name: values.astype(np.float16) for name, values in features.items()}, fields)
+
+    def _of_bags(self, pairs: Pairs) -> Features:
+        features: dict[str, Floats] = {}
+        for kind, overlap in self._overlaps.items():
+            cosine, contained, rarest = overlap.measures(pairs)
+            features |= {f"{kind}: cosine": cosine, f"{kind}: contained": contained}
+            features |= {f"{kind}: rarest shared": rarest, f"{kind}: amount": np.log1p(overlap.totals(pairs))}
+        return features
+
+    def _of_words(self, pairs: Pairs) -> Features:
+        words, ends = self.records.words, (pairs.left, pairs.right)
+        names, wholes = (words.aligned(own, theirs, *ends) for own, theirs in (self._names, self._wholes))
+        mentioned = np.stack([self._mentioned(side, ends[side], ends[1 - side]) for side in (0, 1)], axis=1)
+        lengths = np.stack([side.texts[end].lengths for side, end in zip(self._names, ends, strict=True)])
+        any_name = self._any_name.agreement(*ends)
+        scale = np.log(self.records.frequencies("words").records + 2)
+        return {
+            **_of_alignment("names", names, scale),
+            **_of_alignment("all words", wholes, scale),
+            **{f"name: {what}": values for what, values in zip(MENTIONS, mentioned, strict=True)},
+            "names: of people": np.full(len(pairs), self._names_are(PEOPLE)),
+            "names: of organisations": np.full(len(pairs), self._names_are([ORGANISATION.name])),
+            "name: length": np.log1p(lengths) / 3,
+            "names: edits": edit_similarities(self._names[0].texts, self._names[1].texts, *ends),
+            "likest names: level": np.where(any_name.levels < EQUAL, 0, 1 - any_name.levels / DIFFERENT),
+            "likest names: equal": any_name.levels == EQUAL,
+            "likest names: information": np.sqrt(any_name.information / scale),
+        }
+
+    def _mentioned(self, side: int, own: Index, other: Index) -> Floats:
+        """MENTIONS of the one of each record's names that the other record mentions best, under any attribute."""
+        values, words = self.records.values, self.records.words
+        if in_parts(values.sides[side].names):
+            pair, phrases, name = np.arange(len(own), dtype=np.int32), self._names[side], own
+        else:
+            cells, phrases = (self._any_name.left, self._any_name.right)[side], self._any_name.phrases[side]
+            pair, name = members(cells.starts, own)
+        found = words.aligned(phrases, self._wholes[1 - side], name, other.take(pair))
+        weight = (phrases.words[name] @ words.weights) * found.matched[0] ** 2
+        rows = [found.matched[0], found.rarest_unmatched[0], found.numerals[0] > 0, found.quoted[0], np.log1p(weight)]
+        best = best_in_groups(pair, found.matched[0] + weight / 100, len(own), 1)[0][:, 0]
+        return np.pad(rows, ((0, 0), (0, 1)))[:, best]
+
+    def _names_are(self, types: Sequence[str]) -> bool:
+        return any(set(side.names) & set(side.of_type(*types)) for side in self.records.values.sides)
+
+    def _of_values(self, pairs: Pairs) -> Features:
+        words, bags, ends = self.records.words, self.records.bags("words"), (pairs.left, pairs.right)
+
+        def mentions(side: int) -> Floats:
+            rows = map(rows_of, (self._held[side], words.by_value, (bags.right, bags.left)[side]))
+            return for_pairs(kernels.mentions, ends[side], ends[1 - side], *rows, words.weights)
+
+        found = np.log1p(np.stack([mentions(0), mentions(1)], axis=1))
+        names = "weightiest mentioned", "mentioned in full", "mentioned in part", "not mentioned"
+        return {f"values: {name}": counts for name, counts in zip(names, found, strict=True)}
+
+
+def _of_alignment(what: str, words: Aligned, scale: float) -> Features:
+    return {
+        f"{what}: information": np.log1p(words.information / scale),
+        f"{what}: weakest word": words.weakest,
+        f"{what}: matched": words.matched,
+        f"{what}: rarest unmatched": words.rarest_unmatched,
+        f"{what}: unmatched": np.log1p(words.unmatched),
+        f"{what}: numerals unmatched": words.numerals.clip(0, 2) / 2,
+        f"{what}: other word": words.rarest_unmatched.min(0),
+        f"{what}: other numeral": words.numerals.all(0),
+        f"{what}: other given name": words.given_names.all(0),
+        f"{what}: commonest slip": 1 - (words.commonest_slip / scale).clip(0, 1),
+        f"{what}: negated": words.negations.any(0),
+    }

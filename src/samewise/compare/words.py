@@ -1,0 +1,108 @@
+"""Comparing two texts word by word, with slips, abbreviations, acronyms and lost blanks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from samewise.compare import kernels
+from samewise.core.blocks import over_blocks
+from samewise.core.columns.texts import Texts
+from samewise.core.graph import Index
+from samewise.core.pairs import Floats
+from samewise.core.sparse import Matrix, matrix_of, rows_of
+from samewise.profile.rarity import Frequencies
+from samewise.profile.types import PEOPLE
+from samewise.profile.types.people import given_names, nicknames, sounds
+from samewise.profile.values import Values
+
+NUMERAL = r"\d|^[js]r$"
+FILLERS = ["the", "and", "of", "for", "at", "und", "et"]
+FILLER_WEIGHT = 0.1
+NEGATIONS = ["non", "not", "without", "excluding", "except", "anti", "nicht", "ohne", "sans", "sin", "senza", "sem"]
+SMALLEST_BLOCK = 4096  # of pairs
+
+
+@dataclass(frozen=True, eq=False)
+class Phrases:
+    """Some texts, as their words and as written without blanks."""
+
+    words: Matrix
+    texts: Texts
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """For each pair. All but the first three have a row for each end."""
+
+    information: Floats  # of the equal words
+    weakest: Floats  # the least similarity of two words that were paired
+    commonest_slip: Floats  # the information of the rarer of two paired words; a real slip is rare
+    matched: Floats  # the share of this end's weight that the other has, or something like it
+    rarest_unmatched: Floats
+    unmatched: Floats  # counts of words
+    numerals: Floats
+    negations: Floats  # and words that end in a sign
+    given_names: Floats
+    quoted: Floats  # 1 where the other has this end's whole text, in its order
+
+
+class Words:
+    """The words of some values, with the weight of each."""
+
+    def __init__(self, values: Values, frequencies: Frequencies) -> None:
+        self.spellings, self.by_value = values.terms("words")
+        written = self.spellings.series()
+        has_people = any(side.of_type(*PEOPLE) for side in values.sides)
+        is_of_sort = {
+            "numeral": written.str.contains(NUMERAL).to_numpy(),
+            "negation": (written.is_in(NEGATIONS) | written.str.contains("[-+#]$")).to_numpy(),
+            "filler": written.is_in(FILLERS).to_numpy(),
+            "given name": written.is_in(given_names().implode()).to_numpy()
+            if has_people
+            else np.zeros(len(written), bool),
+        }
+        self.sorts = np.sum([kernels.SORTS[sort] * mask for sort, mask in is_of_sort.items()], axis=0, dtype=np.uint8)
+        self.weights = frequencies.weights(self.spellings)
+        self.weights[is_of_sort["filler"]] *= FILLER_WEIGHT
+        self.information = frequencies.information(self.spellings)
+        self._sounds, self._nicknames = _kinship(written, np.flatnonzero(is_of_sort["given name"]))
+
+    def aligned(self, own: Phrases, theirs: Phrases, left: Index, right: Index) -> Aligned:
+        rows, texts = (rows_of(own.words), rows_of(theirs.words)), (own.texts.spans, theirs.texts.spans)
+        vocabulary = (
+            self.spellings.spans,
+            self.sorts,
+            self._sounds,
+            rows_of(self._nicknames),
+            self.weights,
+            self.information,
+        )
+        found = for_pairs(kernels.align_words, left, right, *rows, *texts, *vocabulary)
+        return Aligned(*found[:3], *found[3:].reshape(7, 2, len(left)))
+
+
+def _kinship(words: pl.Series, given: NDArray[np.intp]) -> tuple[Index, Matrix]:
+    """A number for the sound of each of the `given` names, and the words by those that may name the same person."""
+    sound, ends = np.zeros(len(words), np.int32), np.zeros((2, 0), np.int32)
+    if len(given):
+        sound[given] = sounds(words.gather(given)).rank("dense").to_numpy()
+        numbers = words.to_frame("word").with_row_index()
+        related = nicknames().join(numbers, left_on="name", right_on="word")
+        ends = related.join(numbers, left_on="nickname", right_on="word").select("index", "index_right").to_numpy().T
+    return sound, matrix_of(ends.ravel(), ends[::-1].ravel(), (len(words), len(words)))
+
+
+def edit_similarities(own: Texts, theirs: Texts, left: Index, right: Index) -> Floats:
+    return for_pairs(kernels.edit_similarities, left, right, own.spans, theirs.spans)
+
+
+def for_pairs(kernel: Callable[..., Floats], left: Index, right: Index, *shared: Any) -> Floats:
+    """A compiled loop's results, with a column for each pair."""
+    ends = np.ascontiguousarray(left, np.int32), np.ascontiguousarray(right, np.int32)
+    return np.concatenate(over_blocks(kernel, len(left), *shared, *ends, smallest=SMALLEST_BLOCK), axis=-1)

@@ -1,0 +1,70 @@
+"""Exact copies are judged as one record, lest they crowd the search and make their values look common."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from samewise.core.graph import Graph, Index
+from samewise.core.pairs import Mask, unordered
+from samewise.pipeline.prior import Prior
+from samewise.profile.flattening import numbers_among
+from samewise.profile.types.placeholders import PLACEHOLDERS
+
+FILLED = 0.5  # of a usual row's values; the copies of an emptier row may agree by chance
+PUNCTUATION = r"""[\s,.;:'"()]+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Copies:
+    first: Index  # for each record, the first that is the same
+
+    @classmethod
+    def among(cls, graph: Graph) -> Copies:
+        return cls(_first_copies(graph))
+
+    @cached_property
+    def is_first(self) -> Mask:
+        return np.asarray(self.first == np.arange(len(self.first)))
+
+    @cached_property
+    def firsts(self) -> Index:
+        return np.flatnonzero(self.is_first).astype(np.int32)
+
+    @cached_property
+    def number(self) -> Index:
+        """Each record's place among the distinct ones."""
+        return numbers_among(self.is_first)[self.first]
+
+    def renumbered_prior(self, prior: Prior) -> Prior:
+        """What verdicts say of the distinct records. Those that disagree about two copies say nothing."""
+        same, different, unsure = (
+            unordered(self.number[pairs.left], self.number[pairs.right], len(self.firsts))
+            for pairs in (prior.same, prior.different, prior.unsure)
+        )
+        return Prior(same[~same.within(different)], different[~different.within(same)], unsure, prior.warnings)
+
+
+def _first_copies(graph: Graph) -> Index:
+    """For each row of a table the first with the same values, whatever the case and punctuation."""
+    first = np.arange(len(graph), dtype=np.int32)
+    if graph.table is None:
+        return first
+    value = pl.col("value")
+    values = graph.attributes.select("entity", "attribute", value.str.to_lowercase()).filter(~value.is_in(PLACEHOLDERS))
+    unmarked = (
+        pl.when(value.str.contains(r"[\d@]"))
+        .then(value)
+        .otherwise(value.str.replace_all(PUNCTUATION, " ").str.strip_chars())
+    )
+    facts = values.select("entity", fact=pl.concat_str("attribute", unmarked, separator="\x1f"))
+    rows = facts.group_by("entity", maintain_order=True).agg(pl.col("fact").str.join("\x1e"), held=pl.len())
+    usual = rows.unique("fact")["held"].median()
+    copies = rows.filter(pl.col("held") >= FILLED * pl.lit(usual)).select(
+        "entity", first=pl.col("entity").min().over("fact")
+    )
+    first[copies["entity"].to_numpy()] = copies["first"].to_numpy()
+    return first

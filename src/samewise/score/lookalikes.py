@@ -1,0 +1,68 @@
+"""Look-alikes, such as relatives at one address, differ in two fields at once far more often than two slips coincide.
+
+People who moved do so too, but only look-alikes also turn up as the beaten rivals of better pairs.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from samewise.compare.comparing import EQUAL, MISSING, NEAR
+from samewise.compare.features import Features
+from samewise.compare.fellegi_sunter import FieldLevels
+from samewise.core.pairs import Floats, Mask
+from samewise.profile.types.base import Comparing
+
+MOST_FIELDS = 14
+SLIGHT = 0.2  # an excess, as a log ratio, that is not worth looking up
+NAMES = "excess", "witnessed", "excess with a name", "witnessed with a name", "cannot be ruled out"
+
+
+@dataclass(frozen=True, eq=False)
+class Lookalikes:
+    """Fields by fields."""
+
+    excess: Floats  # the log of how much oftener seeming matches differ in both than independent slips explain
+    witnessed: Floats  # from 0 to 1: how often beaten rivals do, for each such match
+
+    @classmethod
+    def among(cls, fields: FieldLevels, belief: Floats, beaten: Mask) -> Lookalikes:
+        levels = fields.levels[:MOST_FIELDS]
+        believed = np.flatnonzero((belief > 0.05) & ~beaten)
+        weight = np.rint(64 * belief[believed])  # whole numbers, so that the order of a sum leaves no trace
+        differs, agrees = _states(levels[:, believed])
+        both, only, neither = (
+            (a * weight) @ b.T / 64 for a, b in ((differs, differs), (differs, agrees), (agrees, agrees))
+        )
+        excess = np.log((both + 1) * (neither + 1) / ((only + 1) * (only.T + 1) + neither + 1)).clip(0)
+        alone = np.maximum(only, only.T)
+        excess *= (1 - 2 * alone / (neither + alone + 1)).clip(0)  # a field that often differs tells nothing
+        is_name = _is_name(fields)
+        excess[is_name[:, None] & is_name] = 0  # the forms of one name differ together
+        differs, agrees = _states(levels[:, beaten])
+        alike = differs.sum(0) <= np.maximum(2, agrees.sum(0) / 2)
+        return cls(np.triu(excess, 1), np.sqrt(((differs * alike) @ differs.T / (both + 5)).clip(0, 1)))
+
+    def features(self, fields: FieldLevels) -> Features:
+        levels, is_name = fields.levels[:MOST_FIELDS], _is_name(fields)
+        found = np.zeros((len(NAMES), levels.shape[1]), np.float32)
+        differs, missing = levels > NEAR, levels == MISSING
+        for a, b in zip(*np.nonzero(self.excess > SLIGHT), strict=True):
+            signs = self.excess[a, b] * np.array([1, self.witnessed[a, b]])
+            suspects = np.flatnonzero(differs[a] & differs[b])
+            found[:4, suspects] = np.maximum(
+                found[:4, suspects], np.append(signs, signs * (is_name[a] | is_name[b]))[:, None]
+            )
+            unproven = np.flatnonzero((differs[a] & missing[b]) | (missing[a] & differs[b]))
+            found[4, unproven] = np.maximum(found[4, unproven], signs[1])
+        return {f"look-alikes: {name}": np.log1p(values) for name, values in zip(NAMES, found, strict=True)}
+
+
+def _states(levels: np.ndarray) -> tuple[Floats, Floats]:
+    return (levels > NEAR).astype(np.float64), ((levels >= EQUAL) & (levels <= NEAR)).astype(np.float64)
+
+
+def _is_name(fields: FieldLevels) -> Mask:
+    return np.array([profile.comparing is Comparing.NAME for profile in fields.profiles[:MOST_FIELDS]], bool)

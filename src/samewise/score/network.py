@@ -1,0 +1,83 @@
+"""A small neural network from named features to log odds, as plain arrays.
+
+Inputs, weights and activations are rounded to whole numbers that float32 adds up exactly. So the result is the same
+whatever the machine, the threads or the other pairs, although the sums are left to BLAS.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from samewise.compare.features import Features
+from samewise.core.pairs import Floats
+
+VALUE_STEPS, WEIGHT_STEPS = 32, 256  # to the unit
+WIDEST_INPUT, WIDEST_ACTIVATION = 8, 32
+PAIRS_AT_ONCE = 2048  # which stay in the processor's cache
+ENDS = " (first end)", " (second end)"
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """The two sides cannot be told apart: a pair's first end is the one that is less by the features in `order`."""
+
+    order: tuple[str, ...]
+    inputs: tuple[str, ...]
+    centre: Floats
+    spread: Floats
+    layers: tuple[tuple[Floats, Floats], ...]  # weights, in WEIGHT_STEPS, and biases; with a ReLU between two
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Network:
+        layers = tuple(
+            (np.array(weights, np.float32), np.array(biases, np.float32)) for weights, biases in stored["layers"]
+        )
+        centre, spread = (np.array(stored[name], np.float32) for name in ("centre", "spread"))
+        return cls(tuple(stored["order"]), tuple(stored["inputs"]), centre, spread, layers)
+
+    def log_odds(self, features: Features, count: int) -> Floats:
+        found = np.empty(count, np.float32)
+        for start in range(0, count, PAIRS_AT_ONCE):
+            pairs = slice(start, min(start + PAIRS_AT_ONCE, count))
+            found[pairs] = self.of_matrix(input_matrix(features, self.inputs, self.order, pairs, pairs.stop - start))
+        return found
+
+    def of_matrix(self, values: Floats) -> Floats:
+        values -= self.centre[:, None]
+        values *= (VALUE_STEPS / self.spread)[:, None]
+        least, most = -WIDEST_INPUT * VALUE_STEPS, WIDEST_INPUT * VALUE_STEPS
+        for weights, biases in self.layers:
+            values = weights @ np.rint(values.clip(least, most, out=values), out=values)
+            values *= np.float32(1 / WEIGHT_STEPS)
+            values += VALUE_STEPS * biases[:, None]
+            least, most = 0, WIDEST_ACTIVATION * VALUE_STEPS
+        return np.asarray(values[0] / VALUE_STEPS)
+
+
+def input_names(features: Features) -> list[str]:
+    return [name + end for name, values in features.items() for end in ([""] if values.ndim == 1 else ENDS)]
+
+
+def input_matrix(features: Features, inputs: Sequence[str], order: Sequence[str], pairs: Any, count: int) -> Floats:
+    """A row for each input, and a column for each of the `count` chosen pairs."""
+
+    def chosen(name: str) -> Floats:
+        values = features[name]
+        return values if values.shape[-1] == 1 else values[..., pairs]  # one column stands for all pairs
+
+    swapped = np.zeros(count, bool)
+    for name in reversed(order):
+        left, right = chosen(name)
+        swapped = np.where(left == right, swapped, left > right)
+    matrix = np.empty((len(inputs), count), np.float32)
+    for row, name in enumerate(inputs):
+        if name.endswith(ENDS[0]):
+            both = chosen(name.removesuffix(ENDS[0]))
+            matrix[row : row + 2] = np.where(swapped, both[::-1], both)
+        elif not name.endswith(ENDS[1]):
+            matrix[row] = chosen(name)
+    return matrix

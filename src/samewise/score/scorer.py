@@ -1,0 +1,74 @@
+"""The bundled scorer, fitted across data sets by `python -m benchmarks.scorer`.
+
+Its first pass judges each pair by its features. Its second also knows the pair's rivals and what the input has taught,
+and was fitted on first passes that had not seen the data, so it knows how far to believe one.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from samewise.compare.features import Compared, Features
+from samewise.core.ends import Ends
+from samewise.core.errors import InputError
+from samewise.core.pairs import Floats
+from samewise.score.network import Network
+from samewise.score.setting import Setting
+
+BUNDLED = Path(__file__).with_name("data") / "scorer.json"
+HOPELESS = -5.0  # log odds under which a pair gets no second pass, unless it is among a record's best
+BEST = 3
+FEW, MANY = 25, 120  # records on the smaller side; between these, both kinds of second pass have a say
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    first: Network
+    for_few: tuple[Network, ...]  # second passes that rely on what is usual, since a few records teach little
+    for_many: tuple[Network, ...]  # and those that rely on the input
+    calibration: Mapping[str, tuple[float, float]]  # of the latter on unseen data: a slope and a shift for each setting
+
+    def first_pass(self, compared: Compared, setting: Setting) -> Floats:
+        return self.first.log_odds(compared.features | setting.features(), len(compared.pairs))
+
+    def second_pass(self, features: Features, setting: Setting, count: int) -> Floats:
+        def mean(networks: tuple[Network, ...]) -> Floats:
+            return np.asarray(np.mean([network.log_odds(features, count) for network in networks], axis=0))
+
+        share = float(np.clip(np.log(max(min(setting.sizes), 1) / FEW) / np.log(MANY / FEW), 0, 1))
+        slope, shift = self.calibration["within" if setting.within else "across"]
+        log_odds = np.zeros(count, np.float32)
+        if share < 1:
+            log_odds += (1 - share) * mean(self.for_few)
+        if share > 0:
+            log_odds += share * (slope * mean(self.for_many) + shift)
+        return log_odds
+
+
+def contenders(compared: Compared, setting: Setting, log_odds: Floats) -> NDArray[np.intp]:
+    """The positions of the pairs that deserve a second pass."""
+    best = Ends(compared.pairs, setting.within).among_best(log_odds, (BEST, 0 if setting.one_by_one else BEST))
+    return np.flatnonzero(best | (log_odds > HOPELESS))
+
+
+def current_scorer() -> Scorer:
+    """The bundled one, or that in the file SAMEWISE_SCORER."""
+    return _read(Path(os.environ.get("SAMEWISE_SCORER") or BUNDLED))
+
+
+@cache
+def _read(path: Path) -> Scorer:
+    try:
+        stored = orjson.loads(path.read_bytes())
+        for_few, for_many = (tuple(map(Network.from_json, stored[name])) for name in ("for few", "for many"))
+        return Scorer(Network.from_json(stored["first"]), for_few, for_many, stored["calibration"])
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise InputError("is no scorer", "Unset SAMEWISE_SCORER, or fit the scorer again.", file=path) from error
