@@ -2,13 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml $(shell find src -name '*.pyx' -o -name '*.pxd')
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+apt_install = { $(SUDO) apt-get update && $(SUDO) apt-get install --yes --no-install-recommends $(1); }
 
-.PHONY: demo test browser
+.PHONY: demo test browser postgresql
 
 demo: .venv/core.installed
 	$(BIN)/samewise demo
 
-test: .venv/dev.installed browser
+test: .venv/dev.installed browser postgresql
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -17,7 +18,11 @@ test: .venv/dev.installed browser
 
 # The review page is tested in Debian's Chromium.
 browser:
-	command -v chromium || { $(SUDO) apt-get update && $(SUDO) apt-get install --yes --no-install-recommends chromium; }
+	command -v chromium || $(call apt_install,chromium)
+
+# The tests start a PostgreSQL server of their own, from the programs on the PATH or from Debian's.
+postgresql:
+	command -v initdb || ls /usr/lib/postgresql/*/bin/initdb || $(call apt_install,postgresql)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

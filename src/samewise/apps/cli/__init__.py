@@ -8,6 +8,7 @@ import io
 import os
 import sys
 
+from samewise.core.databases.address import without_password
 from samewise.core.errors import InputError
 
 
@@ -18,7 +19,7 @@ def main() -> None:
     try:
         from samewise.apps.cli.app import app
 
-        app(prog_name="samewise")
+        app(list(map(without_password, sys.argv[1:])), prog_name="samewise")
     except (InputError, OSError) as error:
         print(f"samewise: {error}", file=sys.stderr)
         sys.exit(2)

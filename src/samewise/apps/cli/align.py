@@ -9,9 +9,22 @@ import typer
 from typer import Argument, Option
 
 from samewise.apps.cli.console import progress_bars, say
-from samewise.apps.cli.options import Left, Ray, Report, Right, SourceId, Work, align_options, for_one_source, option
+from samewise.apps.cli.options import (
+    TABLE_OUTPUTS,
+    Left,
+    Ray,
+    Report,
+    Right,
+    SourceId,
+    Work,
+    align_options,
+    for_one_source,
+    option,
+)
+from samewise.apps.cli.summary import json_option, tell, wants_figures
+from samewise.core.databases import address_of
 from samewise.core.errors import InputError
-from samewise.core.files import Inputs, split_sheet
+from samewise.core.files import Inputs, is_standard, split_sheet
 
 if TYPE_CHECKING:
     from samewise.pipeline.result import Result
@@ -34,6 +47,7 @@ def demo(
 
 
 @commands.command()
+@json_option
 @align_options()
 def align(
     left: Left,
@@ -44,7 +58,7 @@ def align(
             "--output",
             "-o",
             metavar="FILE",
-            help=".tsv, .csv, .xlsx, .parquet, .sssom.tsv, .nt, .ttl or .rdf. Default: TSV to standard output.",
+            help=f"{TABLE_OUTPUTS}; or .sssom.tsv, .nt, .ttl or .rdf. Default: TSV to standard output.",
         ),
     ] = None,
     report: Report = None,
@@ -65,6 +79,8 @@ def align(
     if report:
         result.write_report(report)
     say(str(result))
+    if wants_figures():
+        _tell_links(result)
 
 
 @commands.command()
@@ -87,7 +103,7 @@ def explain(
 
     if len(words) > 3:
         raise InputError("there are too many arguments", "Give one or two sources, and one or two ids.")
-    if len(words) == 3 or (len(words) == 2 and Path(split_sheet(words[0])[0]).exists()):
+    if len(words) == 3 or (len(words) == 2 and _is_source(words[0])):
         print(_aligned(source, Path(words[0]), ray=ray, work=work, **options).explain(*words[1:]))
         return
     with progress_bars() as progress:
@@ -95,6 +111,21 @@ def explain(
             source, source_id=source_id, work=work, **for_one_source(options | {"ray": ray}), progress=progress
         )
     print(clusters.explain(*words))
+
+
+def _is_source(word: str) -> bool:
+    address = address_of(word)
+    file = address.file if address else Path(split_sheet(word)[0])
+    return file is None or is_standard(word) or file.exists()
+
+
+def _tell_links(result: Result) -> None:
+    matches, unmatched = result.matches, result.unmatched
+    tell(matches=matches.height, expected_wrong=round((1 - matches["confidence"]).sum(), 1))
+    for side, name in ("left", result.left_name), ("right", result.right_name):
+        to_review = unmatched.filter(side=side)["to_review"]
+        counts = {"matched": matches[side].n_unique(), "to_review": to_review.sum(), "unmatched": (~to_review).sum()}
+        tell(**{side: {"name": name, **counts}})
 
 
 def _aligned(left: Path, right: Path, **options: Any) -> Result:

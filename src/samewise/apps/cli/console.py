@@ -5,12 +5,29 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from samewise.core.progress import Progress, silent
 
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
+
 
 def say(*lines: str) -> None:
-    print(*lines, sep="\n", file=sys.stderr)
+    if (held := _held.get()) is None:
+        print(*lines, sep="\n", file=sys.stderr)
+    else:
+        held += "\n".join(lines).splitlines()
+
+
+@contextmanager
+def holding_messages() -> Iterator[list[str]]:
+    """The lines that are said meanwhile go into this list instead."""
+    held: list[str] = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)
 
 
 @contextmanager

@@ -8,21 +8,21 @@ from typing import Annotated, Any
 import typer
 
 from samewise.apps.cli.console import progress_bars, say
-from samewise.apps.cli.options import FOR_ONE_SOURCE, Report, SourceId, Work, align_options
+from samewise.apps.cli.options import FOR_ONE_SOURCE, SOURCES, TABLE_OUTPUTS, Report, SourceId, Work, align_options
+from samewise.apps.cli.summary import json_option, tell
 from samewise.core.files import Inputs
 
 commands = typer.Typer()
 
 
 @commands.command()
+@json_option
 @align_options(*FOR_ONE_SOURCE)
 def dedupe(
-    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A table or a graph.")],
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", help=SOURCES)],
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help=".tsv, .csv, .xlsx or .parquet. Default: TSV to standard output."
-        ),
+        typer.Option("--output", "-o", metavar="FILE", help=f"{TABLE_OUTPUTS}. Default: TSV to standard output."),
     ] = None,
     report: Report = None,
     source_id: SourceId = None,
@@ -44,3 +44,12 @@ def dedupe(
     if report:
         clusters.write_report(report)
     say(str(clusters))
+    records, duplicates = clusters.records, clusters.duplicates
+    tell(
+        records=records.height,
+        entities=records["cluster"].n_unique(),
+        duplicates=duplicates.height,
+        clusters_of_duplicates=duplicates["cluster"].n_unique(),
+        expected_wrong=round((1 - duplicates["confidence"]).sum(), 1),
+        to_review=records["review"].count(),
+    )

@@ -9,6 +9,8 @@ from typing import Annotated, Literal
 import typer
 
 from samewise.apps.cli.console import say
+from samewise.apps.cli.options import TABLE_OUTPUTS
+from samewise.apps.cli.summary import json_option, tell, wants_figures
 from samewise.core.files import Inputs
 
 commands = typer.Typer()
@@ -17,6 +19,7 @@ Links = Annotated[Path, typer.Argument(metavar="LINKS", help="What align wrote, 
 
 
 @commands.command()
+@json_option
 def join(
     left: Annotated[Path, typer.Argument(metavar="LEFT", help="The left source, as given to align.")],
     right: Annotated[Path, typer.Argument(metavar="RIGHT", help="The right source.")],
@@ -27,7 +30,7 @@ def join(
             "--output",
             "-o",
             metavar="FILE",
-            help="A table (.tsv, .csv, .xlsx, .parquet) or a graph (.nt, .ttl). Default: standard output.",
+            help=f"A table ({TABLE_OUTPUTS}) or a graph (.nt, .ttl). Default: standard output.",
         ),
     ] = None,
     how: Annotated[
@@ -55,9 +58,11 @@ def join(
     )
     joined.write(output)
     say(str(joined))
+    tell(**joined.counts)
 
 
 @commands.command()
+@json_option
 def evaluate(
     links: Links,
     gold: Annotated[Path, typer.Argument(metavar="GOLD", help="The pairs that are known to be right.")],
@@ -74,8 +79,10 @@ def evaluate(
     from samewise.explain.evaluation import metrics
 
     evaluation = metrics.evaluate(links, gold, complete=complete, encoding=encoding)
-    print("metric\tvalue")
-    for name, value in asdict(evaluation).items():
-        if name != "warnings":
+    measures = {name: value for name, value in asdict(evaluation).items() if name != "warnings"}
+    tell(**measures)
+    if not wants_figures():
+        print("metric\tvalue")
+        for name, value in measures.items():
             print(name, f"{value:.4f}" if isinstance(value, float) else value, sep="\t")
     say(str(evaluation), *(f"Warning: {warning}" for warning in evaluation.warnings))

@@ -20,7 +20,10 @@ def option(metavar: str, text: str) -> Any:
     return Option(metavar=metavar, help=text, show_default=False)
 
 
-Left = Annotated[Path, Argument(metavar="LEFT", help="A graph, a table, or a benchmark's folder.")]
+SOURCES = "A table or a graph: a file, a folder, DATABASE#TABLE, or - for standard input."
+TABLE_OUTPUTS = ".tsv, .csv, .xlsx, .parquet, .arrow or DATABASE#TABLE"
+
+Left = Annotated[Path, Argument(metavar="LEFT", help=SOURCES)]
 Right = Annotated[Path, Argument(metavar="RIGHT", help="The source to find partners in.")]
 Ray = Annotated[str | None, option("ADDRESS", "Spread the work over this Ray cluster; `local` starts one.")]
 Work = Annotated[Path | None, option("DIR", "Keep finished work here, so that the same command resumes.")]
@@ -61,13 +64,18 @@ def align_options(*only: str, without: tuple[str, ...] = ()) -> Callable[[Comman
         def run(**given: Any) -> None:
             command(**{name: value for name, value in given.items() if value is not None or name not in names})
 
-        own = signature(command, eval_str=True).parameters.values()
-        parameters = [*(one for one in own if one.kind is not Parameter.VAR_KEYWORD), *map(_parameter, names)]
-        vars(run)["__signature__"] = Signature(parameters)
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return run
+        return with_parameters(run, list(map(_parameter, names)))
 
     return decorate
+
+
+def with_parameters(wrapper: Command, added: list[Parameter]) -> Command:
+    """Show Typer the parameters of the command that is wrapped, and some more."""
+    own = signature(wrapper, eval_str=True).parameters.values()
+    parameters = [*(one for one in own if one.kind is not Parameter.VAR_KEYWORD), *added]
+    vars(wrapper)["__signature__"] = Signature(parameters)
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
 
 
 def for_one_source(options: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime, time
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -23,14 +24,17 @@ _Column = tuple[str, pl.Series | Iterable[object], pl.Series | None]
 
 
 def is_frame(source: object) -> bool:
-    pandas = sys.modules.get("pandas")  # whoever holds a pandas frame has imported it
-    return isinstance(source, pl.DataFrame | pl.LazyFrame) or bool(pandas and isinstance(source, pandas.DataFrame))
+    """A pandas or Polars frame, or any table that hands itself over as Arrow, such as PyArrow's and DuckDB's."""
+    is_arrow = hasattr(type(source), "__arrow_c_stream__") and type(source).__name__ != "Series"
+    return is_arrow or isinstance(source, pl.LazyFrame) or _is_pandas(source)
 
 
 def frame_table(frame: Any, name: FilePath) -> Table:
-    """A pandas or Polars frame as text, which keeps the columns of other types beside it."""
+    """A frame as text, which keeps the columns of other types beside it."""
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
+    elif not isinstance(frame, pl.DataFrame) and not _is_pandas(frame):
+        frame = _from_arrow(frame, name)
     check_shape(name, *frame.shape)
     given = list(_polars_columns(frame) if isinstance(frame, pl.DataFrame) else _pandas_columns(frame))
     columns: list[tuple[pl.Series, pl.Series | None]] = []
@@ -64,7 +68,22 @@ def spell(value: object) -> str | None:
         return value.date().isoformat()
     if isinstance(value, bytes):
         return value.hex()
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     return str(value)
+
+
+def _is_pandas(source: object) -> bool:
+    pandas = sys.modules.get("pandas")  # whoever holds a pandas frame has imported it
+    return bool(pandas and isinstance(source, pandas.DataFrame))
+
+
+def _from_arrow(table: Any, name: FilePath) -> pl.DataFrame:
+    try:
+        return pl.DataFrame(table)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        cause = f"the Arrow table cannot be read: {str(error).splitlines()[0]}"
+        raise InputError(cause, "Cast or rename that column.", file=name) from error
 
 
 def _polars_columns(frame: pl.DataFrame, prefix: str = "") -> Iterator[_Column]:

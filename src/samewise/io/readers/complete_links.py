@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from samewise.core.alignment import Alignment
+from samewise.core.errors import shown_name
 from samewise.io.readers import read_links
 
 
@@ -38,4 +39,4 @@ def complete_links(
 
 def file_name(source: object) -> str | None:
     """For messages."""
-    return str(source) if isinstance(source, str | PathLike) else None
+    return shown_name(source) if isinstance(source, str | PathLike) else None

@@ -10,8 +10,8 @@ from typing import Any
 
 import polars as pl
 
-from samewise.core.errors import InputError
-from samewise.core.files import FilePath, split_sheet
+from samewise.core.errors import InputError, shown_name
+from samewise.core.files import FilePath
 from samewise.io.readers.cells import frame_table, is_frame, record_table
 from samewise.io.readers.delimited import delimited_grid
 from samewise.io.readers.grid import Grid
@@ -20,7 +20,7 @@ from samewise.io.readers.margins import header_of, tabulate
 from samewise.io.readers.rdf import SYNTAXES, document_statements, read_document, read_statements
 from samewise.io.readers.streams import format_suffix, read_text
 from samewise.io.readers.table import Table, column_names
-from samewise.io.readers.tables import DELIMITED_SUFFIXES, TABLE_SUFFIXES, read_rows
+from samewise.io.readers.tables import JSON_SUFFIXES, is_binary_table, read_rows
 
 Known = Callable[[str], bool]
 
@@ -56,21 +56,22 @@ def read_links(
 def _read_path(path: FilePath, encoding: str | None, known: Known | None) -> Table:
     from samewise.io.readers import mappings  # reading a graph need not load the XML and RDF libraries
 
-    suffix = format_suffix(split_sheet(path)[0])
+    is_binary = is_binary_table(path)
+    suffix = "" if is_binary else format_suffix(path)
     if SYNTAXES.get(suffix) == "RDF/XML":
         text, syntax = read_document(path, encoding)
         cells = mappings.alignment_pairs(text, path) if syntax == "RDF/XML" else None
         return cells or mappings.same_as_pairs([document_statements(text, syntax, path)], path)
     if suffix in SYNTAXES:
         return mappings.same_as_pairs(read_statements(path, encoding), path)
-    if suffix in TABLE_SUFFIXES and suffix not in DELIMITED_SUFFIXES:
+    if is_binary or suffix in JSON_SUFFIXES:
         rows = read_rows(path, encoding)
     elif mappings.is_sssom(text := read_text(path, encoding)):
         return mappings.sssom_pairs(text, path)
     else:
         if _SPACED_PAIRS.fullmatch(text):
             text = re.sub(r"(?<=\S) +(?=\S)", "\t", text)
-        rows = delimited_grid(text, path)
+        rows = delimited_grid(text, shown_name(path))
     if isinstance(rows, Table):
         return rows
     first = header_of(rows).first

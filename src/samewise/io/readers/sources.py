@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from samewise.core.blocks import each
-from samewise.core.errors import InputError
-from samewise.core.files import FilePath, Inputs, split_sheet
+from samewise.core.errors import InputError, shown_name
+from samewise.core.files import FilePath, Inputs
 from samewise.core.graph import Graph
 from samewise.io.readers.cells import frame_table, is_frame
 from samewise.io.readers.folders import folder_graph
@@ -21,14 +21,14 @@ from samewise.io.readers.rdf import SYNTAXES, document_statements, read_statemen
 from samewise.io.readers.records import table_graph
 from samewise.io.readers.streams import format_suffix, read_text
 from samewise.io.readers.table import Table
-from samewise.io.readers.tables import TABLE_SUFFIXES, read_table
+from samewise.io.readers.tables import TABLE_SUFFIXES, is_binary_table, read_table
 from samewise.io.readers.triples import statement_graph
 
 Role = Literal["left", "right", "source"]
 """What a source is to its command, by which an error names the option to use."""
 
 _JSON_LD_KEY = re.compile(r'"@(context|graph)"\s*:|\A\s*\[\s*\{\s*"@(id|type)"')
-_FORMATS = ".csv, .tsv, .xlsx, .parquet, .jsonl, .nt, .nq, .ttl, .rdf or .jsonld"
+_FORMATS = ".csv, .tsv, .xlsx, .parquet, .arrow, .jsonl, .nt, .nq, .ttl, .rdf or .jsonld"
 
 
 def read_graph(
@@ -39,7 +39,7 @@ def read_graph(
     ignore: Sequence[str] = (),
     encoding: str | None = None,
 ) -> Graph:
-    """Read a file, a benchmark folder, or a pandas or Polars frame; a Graph is taken as it is.
+    """Read a file, a folder, a table in a database, or a pandas, Polars or Arrow table; a Graph is taken as it is.
 
     `id_column` None finds a table's id column, and "" makes ids from the rows' content. `ignore` drops columns or
     properties, and skips names that this source lacks.
@@ -75,7 +75,7 @@ def _read(source: Any, side: Role, id_column: str | None, encoding: str | None) 
     if is_frame(source):
         return frame_table(source, side)
     if not isinstance(source, Graph | str | PathLike):
-        remedy = "Pass a path, a Graph, or a pandas or Polars data frame."
+        remedy = "Pass a path, a Graph, or a pandas, Polars or Arrow table."
         raise InputError(f"the {side} source is of the type {type(source).__name__}", remedy)
     read = source if isinstance(source, Graph) else _read_path(source, side, encoding)
     if id_column and isinstance(read, Graph) and not (read.table and read.table.id_column == id_column):
@@ -85,16 +85,18 @@ def _read(source: Any, side: Role, id_column: str | None, encoding: str | None) 
 
 
 def _read_path(path: FilePath, side: Role, encoding: str | None) -> Graph | Table:
-    suffix = format_suffix(split_sheet(path)[0])
+    if is_binary_table(path):
+        return read_table(path)
+    suffix, name = format_suffix(path), shown_name(path)
     if str(path) and Path(path).is_dir():
         return folder_graph(path, side, encoding)
     if suffix in SYNTAXES:
-        return statement_graph(path, read_statements(path, encoding))
+        return statement_graph(name, read_statements(path, encoding))
     if suffix == ".json":
         text = read_text(path, encoding)
         if _JSON_LD_KEY.search(text):
-            return statement_graph(path, [document_statements(text, "JSON-LD", path)])
-        return json_table(text, path)
+            return statement_graph(name, [document_statements(text, "JSON-LD", path)])
+        return json_table(text, name)
     if suffix not in TABLE_SUFFIXES and Path(path).exists():
         remedy = f"Save or rename it as {_FORMATS}; .gz, .bz2 or .xz may follow."
         raise InputError(f"the extension {suffix} names no format that can be read", remedy, file=path)

@@ -5,22 +5,26 @@ from __future__ import annotations
 import bz2
 import codecs
 import gzip
+import io
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from encodings import utf_8
+from functools import lru_cache
 from math import inf
 from pathlib import Path
+from threading import Lock
 from typing import IO, Any
 
 import charset_normalizer
 import numpy as np
 import polars as pl
 
-from samewise.core.errors import InputError
-from samewise.core.files import FilePath
+from samewise.core.errors import STANDARD_STREAM, InputError
+from samewise.core.files import FilePath, is_standard
 
 GIB = 2**30
 MAX_FILE_BYTES = 2 * GIB
@@ -35,12 +39,24 @@ MAX_LINE_CHARACTERS = 4 * MAX_CELL_CHARACTERS
 BLOCK_BYTES = 2**22
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_FIRST_BYTES = {  # of standard input, which has no extension; anything else is delimited text
+    rb"PAR1": ".parquet",
+    rb"ARROW1|\xff{4}": ".arrow",
+    rb"PK\x03\x04": ".xlsx",
+    rb'\s*(\[\s*)?\{\s*"': ".json",
+    rb"\s*<(\?xml|rdf:RDF)": ".rdf",
+    rb"(\s*#.*\n)*\s*((?i:@?(prefix|base))\s+[\w:-]*\s*<|(<[^>\s]+>|_:\S+) +<)": ".ttl",
+}
+_READING = Lock()
 _ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # the first that fits counts; UTF-16 only with its byte-order mark
 _ENCODING_REMEDY = "Name its encoding with --encoding or, if it is a workbook or compressed, correct its extension."
 
 
 def format_suffix(path: FilePath) -> str:
     """The extension that names the format, in lower case: `.csv` for `People.CSV.gz`."""
+    if is_standard(path):
+        head = _standard_input()[:4096].removeprefix(codecs.BOM_UTF8)
+        return next((suffix for start, suffix in _FIRST_BYTES.items() if re.match(start, head)), "")
     name = Path(Path(path).name.lower())
     return (Path(name.stem) if name.suffix in COMPRESSIONS else name).suffix
 
@@ -113,14 +129,29 @@ def huge_cell(name: FilePath, place: str | None) -> InputError:
     return InputError(cause, "Shorten it, or leave its column out.", file=name, place=place)
 
 
+def _standard_input() -> bytes:
+    with _READING:
+        return _all_of(sys.stdin.buffer)
+
+
+@lru_cache(1)
+def _all_of(stream: IO[bytes]) -> bytes:
+    """Kept, since a pipe gives its bytes once and readers look at them more often."""
+    raw = stream.read(MAX_FILE_BYTES + 1)
+    check_unpacked_size(STANDARD_STREAM, len(raw), len(raw))
+    return raw
+
+
 @contextmanager
 def _opened(path: FilePath) -> Iterator[IO[bytes]]:
     suffix = Path(path).suffix.lower()
     try:
-        with COMPRESSIONS.get(suffix, open)(path, "rb") as stream:
+        with (
+            io.BytesIO(_standard_input()) if is_standard(path) else COMPRESSIONS.get(suffix, open)(path, "rb") as stream
+        ):
             yield stream
-    except FileNotFoundError as error:
-        raise InputError("there is no such file", "Check the path.", file=path) from error
+    except FileNotFoundError:  # not chained, since a URL in it may hold a password
+        raise InputError("there is no such file", "Check the path.", file=path) from None
     except EOFError as error:
         raise InputError("the compressed file is cut off", "Copy or download it again.", file=path) from error
     except (OSError, lzma.LZMAError, zlib.error) as error:

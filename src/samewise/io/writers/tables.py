@@ -1,4 +1,4 @@
-"""A frame as TSV, CSV, a workbook or Parquet."""
+"""A frame as TSV, CSV, a workbook, Parquet, Arrow or a table in a database."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from typing import BinaryIO
 import polars as pl
 
 from samewise.core.blocks import each
-from samewise.core.files import replacing
+from samewise.core.databases import address_of, connected
+from samewise.core.files import is_standard, replacing
 from samewise.io.writers.formats import TABLE_FORMATS, Output, check_output
 from samewise.io.writers.spreadsheet import guard_table
 
@@ -21,16 +22,21 @@ _ROWS_AT_ONCE, _BLOCKS_AT_ONCE, _ROW_GROUP = 25_000, 8, 200_000
 def write_table(frame: pl.DataFrame, path: Output = None, typed: pl.DataFrame | None = None) -> None:
     """Write in the format that the extension names, or as TSV to standard output.
 
-    Parquet gets `typed` if there is one: the same table, with the sources' types where `frame` has text.
+    Parquet, Arrow and databases get `typed` if there is one: the same table, with the sources' types.
     """
-    ending = check_output(path, TABLE_FORMATS)
+    ending, typed = check_output(path, TABLE_FORMATS), frame if typed is None else typed
+    if address := address_of(path):
+        with connected(address, to_write=True) as database:
+            database.write(typed)
+        return
     with opened(path) as stream:
         if ending == ".parquet":
             # Row groups follow the frame's chunks, and those follow the number of threads.
-            (frame if typed is None else typed).rechunk().write_parquet(
-                whole := io.BytesIO(), row_group_size=_ROW_GROUP
-            )
+            typed.rechunk().write_parquet(whole := io.BytesIO(), row_group_size=_ROW_GROUP)
             stream.write(whole.getbuffer())  # Polars would turn a failed write into an error of its own
+        elif ending == ".arrow":
+            typed.rechunk().write_ipc(whole := io.BytesIO(), compat_level=pl.CompatLevel.oldest())
+            stream.write(whole.getbuffer())
         elif ending == ".xlsx":
             from samewise.io.writers.workbook import write_workbook
 
@@ -56,7 +62,7 @@ def write_delimited(frame: pl.DataFrame, stream: BinaryIO, separator: str) -> No
 @contextmanager
 def opened(path: Output) -> Iterator[BinaryIO]:
     """A stream to standard output, or to a draft that replaces the file once it is whole."""
-    if path is None:
+    if path is None or is_standard(path):
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

@@ -17,7 +17,7 @@ from samewise.io.readers.complete_links import complete_links, file_name
 from samewise.io.readers.content_ids import former_ids
 from samewise.io.readers.records import with_ids
 from samewise.io.writers import GRAPH_FORMATS, TABLE_FORMATS, check_output, write_table
-from samewise.io.writers.formats import Output
+from samewise.io.writers.formats import TYPED_FORMATS, Output
 from samewise.io.writers.rdf import write_graph
 from samewise.pipeline.joining.graphs import merged_graph
 from samewise.pipeline.joining.tables import joined_table, without_partner
@@ -52,6 +52,13 @@ class Joined:
             raise InputError("a merged graph keeps every entity", f"Leave out --how {self._how}, or write a table.")
         return merged_graph(self._left, self._right, self._matches)
 
+    @property
+    def counts(self) -> dict[str, int]:
+        """`matches`, and the entities without a partner as `left_alone` and `right_alone`."""
+        sides = ("left", self._left), ("right", self._right)
+        alone = {f"{side}_alone": len(without_partner(source, self._matches[side])) for side, source in sides}
+        return {"matches": self._matches.height, **alone}
+
     def write(self, path: Output = None) -> None:
         """The extension picks the format. Standard output gets N-Triples from two graphs, and otherwise TSV."""
         has_table = self._left.table or self._right.table
@@ -60,13 +67,13 @@ class Joined:
         if ending in GRAPH_FORMATS:
             write_graph(self.graph, path)
         else:
-            typed = ending == ".parquet"
+            typed = ending in TYPED_FORMATS
             write_table(joined_table(self._left, self._right, self._matches, self._how, typed=typed), path)
 
     def __str__(self) -> str:
         parts = [f"Matched pairs: {self._matches.height:,}."]
         for side, source in ("left", self._left), ("right", self._right):
-            alone = len(without_partner(source, self._matches[side]))
+            alone = self.counts[f"{side}_alone"]
             sheet = f" (sheet {source.table.sheet!r})" if source.table and source.table.sheet else ""
             fate = "" if not alone else ", kept" if self._how in ("outer", side) else ", left out"
             parts.append(f"Without a partner in {source.name}{sheet}: {alone:,}{fate}.")

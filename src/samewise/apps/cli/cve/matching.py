@@ -10,6 +10,7 @@ import typer
 from samewise.apps.cli.console import progress_bars, say
 from samewise.apps.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports, count, finish, inputs, read
 from samewise.apps.cli.options import Ray, Work
+from samewise.apps.cli.summary import json_option, tell
 from samewise.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ commands = typer.Typer()
 
 
 @commands.command()
+@json_option
 def index(
     paths: Annotated[
         list[Path],
@@ -39,10 +41,12 @@ def index(
         done = index(paths, catalog, progress=progress)
     holds = count(len(done.catalog), "CVE") + lists_in(done.catalog)
     say(f"Read {count(done.records, 'record')}. {done.catalog.folder} now holds {holds}.")
+    tell(records=done.records, cves=len(done.catalog))
     finish(done.problems)
 
 
 @commands.command()
+@json_option
 def match(
     reports: Annotated[list[Path] | None, *Reports.__metadata__] = None,
     text: Annotated[
@@ -94,11 +98,12 @@ def match(
             progress=progress,
         )
     found.write(output)
-    say(*found.warnings, _summary(found, len(opened)))
+    _summarise(found, len(opened))
     finish(found.problems)
 
 
 @commands.command()
+@json_option
 def train(
     reports: Reports,
     output: Annotated[
@@ -149,6 +154,7 @@ def train(
         f"{done.hits:.1%}; matches have a precision of {done.precision:.1%} and a recall of {done.recall:.1%}.",
         f"Use it with: samewise cve match {'' if method == 'default' else f'--method {method} '}--model {output}",
     )
+    tell(learned_from=done.reports, hits1=done.hits, precision=done.precision, recall=done.recall)
     finish(done.problems)
 
 
@@ -157,9 +163,10 @@ def lists_in(catalog: Catalog) -> str:
     return f", with {' and '.join(lists)}" if lists else ""
 
 
-def _summary(found: Matches, cves: int) -> str:
+def _summarise(found: Matches, cves: int) -> None:
     matched, unmatched = found.matches["left"].n_unique(), found.unmatched
     waiting = len(unmatched.filter(decision="review"))
     choices = f" ({len(found.siblings):,} with a choice among siblings)" if found.siblings else ""
     counts = f"{matched:,} matched, {waiting:,} to review{choices}, {len(unmatched) - waiting:,} without a match"
-    return f"Against {count(cves, 'CVE')}: {counts}."
+    say(*found.warnings, f"Against {count(cves, 'CVE')}: {counts}.")
+    tell(cves=cves, matched=matched, to_review=waiting, unmatched=len(unmatched) - waiting)

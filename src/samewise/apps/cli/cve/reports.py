@@ -10,6 +10,8 @@ import typer
 
 from samewise.apps.cli.console import progress_bars, say
 from samewise.apps.cli.cve.shared import CatalogFolder, Decisions, Encoding, Reports, count, finish, inputs, read
+from samewise.apps.cli.options import TABLE_OUTPUTS
+from samewise.apps.cli.summary import json_option, tell
 
 if TYPE_CHECKING:
     from samewise.vulns import Merged
@@ -20,17 +22,18 @@ Model = Annotated[Path | None, typer.Option("--model", metavar="FILE", help="A r
 
 
 def _output(formats: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option("--output", "-o", metavar="FILE", help=f"Ends in {formats}.")
+    option: typer.models.OptionInfo = typer.Option("--output", "-o", metavar="FILE", help=f"One of {formats}.")
     return option
 
 
 @commands.command()
+@json_option
 def merge(
     reports: Reports,
     outputs: Annotated[
         list[Path] | None,
         _output(
-            ".jsonl, .html, .csv, .tsv, .xlsx, .parquet, .osv.jsonl, .osv.json, .osv.zip, .stix.json or .openvex.json. "
+            f"{TABLE_OUTPUTS}; or .jsonl, .html, .osv.jsonl, .osv.json, .osv.zip, .stix.json or .openvex.json. "
             "May be given several times"
         ),
     ] = None,
@@ -85,6 +88,7 @@ def _say_flaws(merged: Merged) -> None:
         "sources disagree": sum(bool(flaw.disagreements) for flaw in merged),
     }
     say(f"{count(len(merged), 'flaw')}: {', '.join(f'{n:,} {remark}' for remark, n in remarks.items())}.")
+    tell(flaws=len(merged), statuses=statuses)
     if any(flags.values()):
         say(f"Among them: {'; '.join(f'{flag}, {n:,}' for flag, n in flags.items() if n)}.")
     if bundles := {member.report.id for flaw in merged for member in flaw.members if member.bundle}:
@@ -100,18 +104,21 @@ def _say_work(merged: Merged, since: Path | None) -> None:
     critical = sum(flaw.severity.rating == "critical" for flaw in work)
     where = f" on {count(len(assets), 'asset')}" if assets else ""
     say(f"To work on: {count(len(work), 'flaw')}{where}; {exploited:,} known to be exploited, {critical:,} critical.")
+    tell(to_work_on=len(work), assets=len(assets), exploited=exploited, critical=critical)
     if states := Counter(one.state for flaw in merged if flaw.state in STATES for one in flaw.findings):
         say(f"Findings: {', '.join(f'{states[state]:,} {state}' for state in STATES if states[state]) or 'none'}.")
     if since:
         changes = Counter([*(flaw.change for flaw in merged), *(old["change"] for old in merged.gone)])
         words = {"new": "new", "reopened": "reopened", "spread": "on more assets", "gone": "gone"}
         say(f"Since {since}: {', '.join(f'{changes[change]:,} {word}' for change, word in words.items())}.")
+        tell(changes={change: changes[change] for change in words})
 
 
 @commands.command()
+@json_option
 def audit(
     reports: Reports,
-    output: Annotated[Path | None, _output(".tsv, .csv, .xlsx or .parquet")] = None,
+    output: Annotated[Path | None, _output(TABLE_OUTPUTS)] = None,
     catalog: CatalogFolder = None,
     decisions: Decisions = None,
     model: Model = None,
@@ -129,12 +136,14 @@ def audit(
     result.write(output)
     kinds = ", ".join(f"{number:,} {kind}" for kind, number in Counter(result.findings["kind"]).items())
     say(f"{count(len(result.findings), 'finding')}: {kinds}." if kinds else "No source contradicts another.")
+    tell(findings=len(result.findings), calling_for_action=result.findings["action"].count())
     if kinds:
         say(f"Those that call for action come first: {result.findings['action'].count():,}.")
     finish(result.problems)
 
 
 @commands.command()
+@json_option
 def graph(
     reports: Reports,
     output: Annotated[Path | None, _output(".nt or .ttl")] = None,
@@ -152,4 +161,5 @@ def graph(
         result = vulns.graph(reading, known, progress=progress)
     result.write(output)
     say(f"The graph has {count(len(result.graph), 'node')} and {count(result.graph.relations.height, 'edge')}.")
+    tell(nodes=len(result.graph), edges=result.graph.relations.height)
     finish(result.problems)

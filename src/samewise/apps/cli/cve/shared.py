@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from samewise.apps.cli.console import say
+from samewise.apps.cli.summary import tell
 from samewise.core.files import Inputs
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ def read(paths: Sequence[Path | dict[str, str]], encoding: str | None = None) ->
     from samewise.vulns.readers import read_reports
 
     reading = read_reports(paths, encoding)
+    tell(reports=len(reading.reports))
     kinds = Counter(report.source for report in reading.reports)
     by_kind = ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items()))
     line = f"Read {count(len(reading.reports), 'report')}" + (f" ({by_kind})" if 0 < len(kinds) <= 12 else "")
@@ -62,6 +64,7 @@ def read(paths: Sequence[Path | dict[str, str]], encoding: str | None = None) ->
 
 def finish(problems: Sequence[Problem]) -> None:
     """Once the output is written: name every record that could not be read, and exit with status 3 if there is one."""
+    tell(unreadable=len(problems))
     if problems:
         say(*(f"samewise: {problem}" for problem in problems))
         say(f"{count(len(problems), 'record')} could not be read; all others are in the result.")

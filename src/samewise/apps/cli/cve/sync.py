@@ -9,12 +9,14 @@ import typer
 from samewise.apps.cli.console import progress_bars, say
 from samewise.apps.cli.cve.matching import lists_in
 from samewise.apps.cli.cve.shared import CatalogFolder, count, finish
+from samewise.apps.cli.summary import json_option, tell
 from samewise.vulns.nvd import API_URL, FEEDS_URL, NOTICE
 
 commands = typer.Typer()
 
 
 @commands.command()
+@json_option
 def sync(
     catalog: CatalogFolder = None,
     api_key: Annotated[
@@ -43,4 +45,5 @@ def sync(
         )
     holds = f"{count(len(synced.catalog), 'CVE')}, up to {synced.until:%Y-%m-%d %H:%M} UTC"
     say(f"The catalogue in {synced.catalog.folder} holds {holds}{lists_in(synced.catalog)}.")
+    tell(cves=len(synced.catalog), until=synced.until)
     finish(synced.problems)
