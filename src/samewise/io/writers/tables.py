@@ -13,7 +13,7 @@ import polars as pl
 from samewise.core.blocks import each
 from samewise.core.databases import address_of, connected
 from samewise.core.files import is_standard, replacing
-from samewise.io.writers.formats import TABLE_FORMATS, Output, check_output
+from samewise.io.writers.formats import TABLE_FORMATS, TYPED_FORMATS, Output, check_output
 from samewise.io.writers.spreadsheet import guard_table
 
 _ROWS_AT_ONCE, _BLOCKS_AT_ONCE, _ROW_GROUP = 25_000, 8, 200_000
@@ -30,13 +30,13 @@ def write_table(frame: pl.DataFrame, path: Output = None, typed: pl.DataFrame | 
             database.write(typed)
         return
     with opened(path) as stream:
-        if ending == ".parquet":
+        if ending in TYPED_FORMATS:
             # Row groups follow the frame's chunks, and those follow the number of threads.
             typed.rechunk().write_parquet(whole := io.BytesIO(), row_group_size=_ROW_GROUP)
+            if ending == ".arrow":  # through Parquet, since Arrow copies the memory behind nulls as it finds it
+                anew = pl.read_parquet(whole.getvalue()).rechunk()
+                anew.write_ipc(whole := io.BytesIO(), compat_level=pl.CompatLevel.oldest())
             stream.write(whole.getbuffer())  # Polars would turn a failed write into an error of its own
-        elif ending == ".arrow":
-            typed.rechunk().write_ipc(whole := io.BytesIO(), compat_level=pl.CompatLevel.oldest())
-            stream.write(whole.getbuffer())
         elif ending == ".xlsx":
             from samewise.io.writers.workbook import write_workbook
 
