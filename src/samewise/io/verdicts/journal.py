@@ -5,10 +5,11 @@ from __future__ import annotations
 import csv
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import accumulate
 from pathlib import Path
 from threading import RLock
 
@@ -60,21 +61,33 @@ class Journal:
 
     def append(self, left: str, right: str, verdict: str, by: str, check: Callable[[Verdicts], object]) -> Verdicts:
         """`check` sees the verdicts as they would be, and may refuse them by raising."""
+        return self.extend([(left, right, verdict)], by, check)
+
+    def extend(self, rows: Sequence[tuple[str, str, str]], by: str, check: Callable[[Verdicts], object]) -> Verdicts:
+        """Like `append`, for several rows of left, right and verdict. They go out in one write, or not at all."""
         with self.locked():
             self._refresh()
             old, layout = self._verdicts, self._layout
-            cells = {"left": _spelled(left, old.rows["left"]), "right": _spelled(right, old.rows["right"])}
-            cells |= {"verdict": verdict, "by": _spelled(by, old.rows["by"].clear()) if self.has_authors else ""}
-            row = pl.DataFrame([cells | {"line": layout.lines + 1}], old.rows.schema)
-            check(new := replace(old, rows=pl.concat([old.rows, row], rechunk=True)))
+            if not rows:
+                return old
+            added = pl.DataFrame(rows, old.rows.drop("line", "by").schema, orient="row")
+            added = added.with_columns(
+                *(_spelled(added[end], old.rows[end]) for end in ("left", "right")),
+                by=pl.lit(_spelled(pl.Series([by]), old.rows["by"].clear())[0] if self.has_authors else ""),
+            )
+            lines, now = [], {"at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"}
+            for cells in added.iter_rows(named=True):
+                text = io.StringIO()
+                csv.writer(text, delimiter=layout.delimiter).writerow((cells | now).get(n, "") for n in layout.columns)
+                lines.append(text.getvalue().removesuffix("\r\n") + self._newline)
+            *starts, end = accumulate((line.count("\n") for line in lines), initial=layout.lines + 1)
+            added = added.with_columns(line=pl.Series(starts)).select(old.rows.columns)
+            check(new := replace(old, rows=pl.concat([old.rows, added], rechunk=True)))
 
             if self._mended is not None:
                 self._rewrite(self._mended)
-            text = io.StringIO()
-            cells["at"] = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-            csv.writer(text, delimiter=layout.delimiter).writerow(cells.get(name, "") for name in layout.columns)
-            self._write(line := text.getvalue().removesuffix("\r\n") + self._newline)
-            self._verdicts, self._layout = new, layout._replace(lines=layout.lines + line.count("\n"))
+            self._write("".join(lines))
+            self._verdicts, self._layout = new, layout._replace(lines=end - 1)
             return new
 
     def _refresh(self) -> None:
@@ -123,10 +136,10 @@ def _stamp(status: os.stat_result) -> tuple[int, int, int]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _spelled(text: str, column: pl.Series) -> str:
+def _spelled(texts: pl.Series, column: pl.Series) -> pl.Series:
     """Guarded against spreadsheets, unless this column was written without guards and would not be read back."""
-    guarded: str = pl.DataFrame({"text": [text]}).select(guard(pl.col("text"))).item()
-    if guarded == text:
-        return text
-    cells = pl.DataFrame({"text": [*column, guarded]})
-    return guarded if cells.select(unguard(pl.col("text"))).item(-1, 0) == text else text
+    guarded = texts.to_frame("text").select(guard(pl.col("text"))).to_series()
+    if guarded.equals(texts):
+        return texts
+    cells = pl.concat([column, guarded]).to_frame("text").select(unguard(pl.col("text"))).to_series()
+    return guarded.alias(texts.name) if cells.tail(len(texts)).equals(texts) else texts
