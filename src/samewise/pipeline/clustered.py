@@ -12,7 +12,7 @@ from samewise.core.columns.numbers import members
 from samewise.core.ends import Ends
 from samewise.core.graph import Graph, Index
 from samewise.core.pairs import Floats, Mask, Pairs, unordered
-from samewise.decide.clustering import agglomerate, connected, standing
+from samewise.decide.clustering import Forbidden, agglomerate, connected, standing
 from samewise.decide.decisions import DECIMALS, MATCH_FROM, REVIEW_FROM, lowest_accepted
 from samewise.explain.outcome import Outcome
 from samewise.pipeline.copies import Copies
@@ -24,8 +24,17 @@ class Clustered:
     """`clusters`, `confidence` and `review` have an entry for each of the `records`."""
 
     def __init__(
-        self, records: Graph, copies: Copies, problem: Problem, scores: Scores, prior: Prior, precision: float | None
+        self,
+        records: Graph,
+        copies: Copies,
+        problem: Problem,
+        scores: Scores,
+        prior: Prior,
+        precision: float | None,
+        rule: Forbidden | None = None,
     ) -> None:
+        """`rule` forbids further joins. It sees each copy in the cluster that the copy will end in."""
+        self._rule = rule
         self.records, self.copies, self.problem, self.scores, self.prior = records, copies, problem, scores, prior
         self._apart, count = prior.different.union(prior.unsure), len(records)
         # A copy goes with its first record, unless a verdict names it and so may part the two.
@@ -38,7 +47,7 @@ class Clustered:
         if self._clash(connected(settled)):
             settled = prior.same  # a verdict outranks a key
         least = MATCH_FROM if precision is None else np.nextafter(lowest_accepted(chance, precision), 0)
-        forbidden = self._forbidden if len(self._apart) or problem.must_agree else None
+        forbidden = self._forbidden if len(self._apart) or problem.must_agree or rule else None
         clusters = agglomerate(connected(settled), pairs, chance, forbidden, least)
         open_pairs = ~self._forbidden(
             clusters, Pairs(clusters[pairs.left], clusters[pairs.right], pairs.shape), unsure_too=False
@@ -111,4 +120,6 @@ class Clustered:
             holder, filled = self.copies.number.copy(), np.flatnonzero(constraint.left.counts[self.copies.number])
             holder[clusters[filled]] = self.copies.number[filled]
             forbidden |= constraint.disagree(holder[pairs.left], holder[pairs.right])
+        if self._rule and unsure_too:  # like a doubt, it keeps two apart and leaves them to review
+            forbidden |= self._rule(clusters[self._stand_in], pairs)
         return np.asarray(forbidden)
