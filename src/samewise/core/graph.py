@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -117,6 +117,21 @@ class Graph:
     def attribute_names(self) -> list[str]:
         names: list[str] = self.attributes["attribute"].unique().sort().to_list()
         return names
+
+
+def only(graph: Graph, chosen: NDArray[np.bool_]) -> Graph:
+    """With the same ids, but with nothing said of the entities that are not chosen."""
+
+    def about(frame: pl.DataFrame, *ends: str) -> pl.DataFrame:
+        return frame.filter(np.all([chosen[frame[end].to_numpy()] for end in ends], axis=0))
+
+    return replace(
+        graph,
+        attributes=about(graph.attributes, "entity"),
+        relations=about(graph.relations, "head", "tail"),
+        types=about(graph.types, "entity"),
+        alignable=graph.alignable & chosen,
+    )
 
 
 def sorted_frame(**columns: Column) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from samewise.core.graph import Graph
 from samewise.core.progress import Progress
 from samewise.pipeline.options import Options, column_pairs, column_types, listed, parse_cardinality
 from samewise.pipeline.prior import Prior
+from samewise.profile.ontologies import profiled
 from samewise.score.problem import ModelOptions, Problem
 from samewise.score.saving import load_model
 
@@ -16,6 +17,8 @@ _FROM_SOURCES_ALONE = ("values", "records", "edges", "same_keys", "constraints")
 
 
 def posed(graphs: tuple[Graph, Graph], options: Options, prior: Prior, progress: Progress) -> Problem:
+    if graphs[0] is not graphs[1]:  # one source was profiled when it was flattened
+        graphs = profiled(graphs[0]), profiled(graphs[1])
     paired = listed(options.pair)
     fields = column_pairs(graphs, paired, "--pair")
     types, keys = column_types(graphs, listed(options.type), fields)

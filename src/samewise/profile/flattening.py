@@ -11,11 +11,12 @@ from samewise.core.graph import Graph, Index
 from samewise.core.pairs import Mask
 from samewise.profile.edges import Edges
 from samewise.profile.labels import described_values
+from samewise.profile.ontologies import profiled
 
 
 def flattened(graph: Graph) -> Graph:
     """The entities to be aligned, each holding all that describes it: its hidden parts' values, and no row number."""
-    edges = Edges.of(graph)
+    edges = Edges.of(graph := profiled(graph))
     forward = edges.frame.filter(pl.col("role") % 2 == 0)
     relation = pl.Series(edges.relations, dtype=pl.String).gather(forward["role"] // 2)
     relations = forward.select(head="entity", relation=relation, tail="neighbour")

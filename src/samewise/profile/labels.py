@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from samewise.core.columns.numbers import distinct_rows
 from samewise.core.columns.texts import listed, ranked
 from samewise.core.graph import Graph, Index, short_name
-from samewise.core.pairs import Floats, Pairs
+from samewise.core.pairs import Floats, Mask, Pairs
 
-IRI_NAME = "name in the IRI"
+IRI_NAME, FORMER_NAME = "name in the IRI", "former name"
 NESTING = 3  # how many blank nodes deep an entity's description may lie
 
 PLAIN_LABEL = re.compile(r"(?:pref|has|full|display)?(?:label|name|title|titel|titre|nom|nombre)")
+# Properties of OBO, SKOS, schema.org and their like. IAO_0000118 is OBO's "alternative label".
+SYNONYM = rf"://.*[/#](?:\w*[sS]ynonyms?|FULL_SYN|(?:alt|hidden)Label|alternateName|IAO_0000118)$|^{FORMER_NAME}$"
 LABEL_WORD = re.compile(r"(?:label|name|title)s?$|^(?:label|name|title)|^(?:given|first|last|family)$")
 AS_VARIED, MOST_GUESSED = 0.8, 3  # where no attribute is called a name, the most varied ones count together
 DISTINCT = 0.7  # names for each distinct row
@@ -66,6 +68,8 @@ def names_among(profile: pl.DataFrame, naming: Collection[str] = ()) -> list[str
     # A `category_name` with a few dozen values names something else than the entity.
     varied = profile.filter(pl.col("distinct") >= pl.min_horizontal(pl.col("cover") / 3, 4 * pl.col("cover").sqrt()))
     called = [name for name in varied["attribute"] if name not in plain and LABEL_WORD.search(_spelled(name))]
+    if synonyms := profile.filter(is_synonym(pl.col("attribute")))["attribute"].sort().to_list():
+        called = [name for name in names if name == IRI_NAME or (name in called and name not in synonyms)] + synonyms
     if plain or called:
         return plain + called
     if typed := [name for name in varied["attribute"] if name in naming]:
@@ -99,9 +103,23 @@ def labels_of(graph: Graph, values: pl.DataFrame | None = None, names: list[str]
     return on_one_line(labels.str.slice(0, SHOWN_LENGTH)).rename("label")
 
 
+def is_label(attribute: pl.Expr) -> pl.Expr:
+    return attribute.str.contains(r"(?i)(?:^|[/#:])(?:pref_?)?label$")
+
+
+def is_synonym(attribute: pl.Expr) -> pl.Expr:
+    return attribute.str.contains(SYNONYM)
+
+
+def in_words(texts: pl.Expr) -> pl.Expr:
+    """`hasPCMember_list` as `has PC Member list`."""
+    texts = texts.str.replace_all(r"(\p{Ll}{2}|\b\p{Lu}\p{Ll})(\p{Lu})", "$1 $2")
+    return texts.str.replace_all(r"(\p{Lu})(\p{Lu}\p{Ll}{2})", "$1 $2").str.replace_all("_", " ")
+
+
 def in_parts(names: list[str]) -> bool:
     """Whether these attributes hold the parts of one name, rather than a name and its other forms."""
-    return bool(names) and not PLAIN_LABEL.fullmatch(_spelled(names[0]))
+    return bool(names) and names[0] != IRI_NAME and not PLAIN_LABEL.fullmatch(_spelled(names[0]))
 
 
 def on_one_line(texts: pl.Series) -> pl.Series:
@@ -154,15 +172,33 @@ def _spelled(attribute: str) -> str:
     return re.sub(r"[^a-z]", "", short_name(attribute).lower())
 
 
+def names_in_iris(graph: Graph, terms: Mask) -> pl.DataFrame:
+    """The names that an ontology's `terms` have in their IRIs. Beside a label, only words without digits count."""
+    is_code = graph.ids.str.contains(r"\d[^/#]*/?$").to_numpy()
+    names = _readable(graph, terms & ~(is_code & _has(graph, is_label(pl.col("attribute")))))
+    return names.with_columns(in_words(pl.col("value")))
+
+
 def _iri_names(graph: Graph) -> pl.DataFrame:
-    """Readable last parts of IRIs. Serial numbers (Q42, person-17) and hashes are opaque, and no evidence."""
     if not graph.ids.str.contains("://|^#").any():
         return graph.attributes.select("entity", "attribute", "value").clear()
-    labels = [name for name in graph.attribute_names if _spelled(name) in ("label", "preflabel")]
-    local, labelled = pl.col("value"), graph.attributes.filter(pl.col("attribute").is_in(labels))["entity"]
+    attribute = pl.col("attribute")
+    return _readable(graph, graph.alignable & ~_has(graph, is_label(attribute) | (attribute == IRI_NAME)))
+
+
+def _has(graph: Graph, is_meant: pl.Expr) -> Mask:
+    """Whether each entity has such an attribute."""
+    meant = pl.DataFrame({"attribute": graph.attribute_names}, {"attribute": pl.String}).filter(is_meant)["attribute"]
+    holders = graph.attributes.filter(pl.col("attribute").is_in(meant.implode()))["entity"]
+    return np.bincount(holders.to_numpy(), minlength=len(graph)) > 0
+
+
+def _readable(graph: Graph, chosen: Mask) -> pl.DataFrame:
+    """Readable last parts of IRIs. Serial numbers (Q42, person-17) and hashes are opaque, and no evidence."""
+    local = pl.col("value")
     names = (
         pl.DataFrame({"entity": np.arange(len(graph), dtype=np.int32), "value": graph.ids})
-        .filter(graph.alignable, ~pl.col("entity").is_in(labelled.implode()), local.str.contains("://|^#"))
+        .filter(chosen, local.str.contains("://|^#"))
         .with_columns(local.str.extract(r"([^/#]+)/?$"))
         .filter(local.str.contains(r"\p{L}{2}|%[C-F]"), ~local.str.contains(r"^[\da-fA-F-]{8,}$|^[a-zA-Z]+\d\w*$"))
     )

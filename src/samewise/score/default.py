@@ -9,15 +9,21 @@ from samewise.core.logistic import expit
 from samewise.core.pairs import Pairs
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.repeats import found_cardinality, under_cardinality, without_crowds
+from samewise.score.classes import by_classes
 from samewise.score.fitting import compared_problem
 from samewise.score.graphs import align_graphs
+from samewise.score.ontologies import align_by_kind
 from samewise.score.problem import Problem, Scores
 
 REST = "all else"  # beside the fields: the other words, the rivals, and how common matches are
 
 
 def align(problem: Problem) -> Scores:
-    return align_graphs(problem) if problem.has_structure else score_records(problem)
+    return align_by_kind(problem, lambda part: align_graphs(part) if part.has_structure else align_records(part))
+
+
+def align_records(problem: Problem) -> Scores:
+    return by_classes(problem, score_records)
 
 
 def score_records(problem: Problem, wanted: Pairs | None = None) -> Scores:

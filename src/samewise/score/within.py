@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from samewise.core.ends import Ends
+from samewise.core.vocabulary import are_alike, kinds_of
 from samewise.decide.cardinality import Cardinality
 from samewise.profile.flattening import with_neighbours_as_values
 from samewise.profile.labels import labels_of
@@ -18,9 +19,15 @@ CONSIDERED = 0.15  # the confidence from which a pair that the rounds have found
 
 
 def score_within(problem: Problem) -> Scores:
+    scores = _with_twins(problem) if problem.has_structure else score_records(problem)
+    kinds = kinds_of(problem.left)
+    return replace(
+        scores, confidence=scores.confidence * are_alike(kinds[scores.pairs.left], kinds[scores.pairs.right])
+    )
+
+
+def _with_twins(problem: Problem) -> Scores:
     """A graph is also aligned with itself, which finds the parts that it holds twice, however differently described."""
-    if not problem.has_structure:
-        return score_records(problem)
     aligned = align_graphs(replace(problem, cardinality=Cardinality.ONE_TO_ONE, keys=(), model=None))
     twins = aligned.pairs[(aligned.confidence > CONSIDERED) & (aligned.pairs.left < aligned.pairs.right)]
     graph = with_neighbours_as_values(problem.left, labels_of(problem.left))

@@ -7,8 +7,8 @@ from urllib.parse import quote
 import polars as pl
 
 from samewise.core.graph import Graph
+from samewise.core.vocabulary import equivalences
 from samewise.io.writers.iris import NAMESPACE, Side, from_iri, is_iri, map_distinct, to_iri
-from samewise.io.writers.rdf import SAME_AS
 
 
 def merged_graph(left: Graph, right: Graph, matches: pl.DataFrame) -> Graph:
@@ -19,7 +19,10 @@ def merged_graph(left: Graph, right: Graph, matches: pl.DataFrame) -> Graph:
     left_nodes, right_nodes = _nodes(left, "left"), _nodes(right, "right")
     fused = matches.select(entity="right", node=left_nodes.gather(matches["left"]))
     unfused = _numbered(right_nodes).join(fused, on="entity", how="anti")
-    same_as = fused.select(head="node", relation=pl.lit(SAME_AS), tail=right_nodes.gather(matches["right"]))
+    ids = pl.DataFrame({"left": left.ids.gather(matches["left"]), "right": right.ids.gather(matches["right"])})
+    same_as = fused.select(
+        head="node", relation=equivalences(ids, (left, right)), tail=right_nodes.gather(matches["right"])
+    )
     same_as = same_as.filter(pl.col("head") != pl.col("tail"), ~pl.col("tail").str.starts_with("_:"))
     sides = _statements(left, "left", _numbered(left_nodes)), _statements(right, "right", pl.concat([fused, unfused]))
     attributes, relations, types = (pl.concat(frames) for frames in zip(*sides, strict=True))

@@ -31,9 +31,10 @@ class GraphService:
     def __init__(self, graph: Graph) -> None:
         self._source = source = Source(graph)
         self._reference = Reference(source)
-        self._size = int(graph.alignable.sum())
+        self._size = int(source.graph.alignable.sum())
+        self._notes = source.graph.notes[len(graph.notes) :]  # beyond those of reading it
         self.name = f"{source.title} (samewise)"
-        self.identifier_space = _identifier_space(graph, source.title)
+        self.identifier_space = _identifier_space(source.graph, source.title)
         self.types, self.properties = source.types, source.properties
 
     @property
@@ -42,7 +43,8 @@ class GraphService:
         names = dict.fromkeys(
             filter(None, ["+".join(map(short_name, source.name_parts)), *map(short_name, source.whole_names)])
         )
-        return f"Serving {self._size:,} entities of {source.title}. Their names are in: {', '.join(names)}."
+        served = f"Serving {self._size:,} entities of {source.title}. Their names are in: {', '.join(names)}."
+        return "\n".join([served, *self._notes])
 
     def find(self, queries: Sequence[Query]) -> list[list[Candidate]]:
         groups: dict[tuple[str, ...], list[int]] = {}
@@ -100,7 +102,11 @@ class GraphService:
         source, found = self._source, []
         for place, query in enumerate(queries):
             number = source.number_of(query.name.strip())
-            if number is not None and source.of_types(np.array([number]), query.types, every=query.needs_all_types):
+            if (
+                number is not None
+                and source.graph.alignable[number]
+                and source.of_types(np.array([number]), query.types, every=query.needs_all_types)
+            ):
                 found.append((place, number, BY_NUMBER if query.name.strip().isdecimal() else BY_ID))
         places, numbers, odds = np.array(found, np.int32).reshape(-1, 3).T
         return Pairs.of(places, numbers, (len(queries), len(source.graph))), odds.astype(float)

@@ -19,11 +19,13 @@ from samewise.profile.flattening import with_neighbours_as_values
 from samewise.profile.labels import (
     IRI_NAME,
     PLAIN_LABEL,
+    SYNONYM,
     described_values,
     labels_of,
     name_attributes,
     unsorted_values,
 )
+from samewise.profile.ontologies import profiled
 from samewise.profile.spelling import is_chinese
 from samewise.profile.types.people import PERSON
 from samewise.profile.types.text import TEXT
@@ -42,7 +44,7 @@ MOST_FACTS = 200
 
 class Source:
     def __init__(self, graph: Graph) -> None:
-        described = described_values(graph)
+        described = described_values(graph := profiled(graph))
         self.title = PurePath(graph.name).name or graph.name
         self.whole_names, self.name_parts = _naming(described)
         joined = _joined(graph, described, self.name_parts)
@@ -129,7 +131,9 @@ def _naming(described: pl.DataFrame) -> tuple[list[str], list[str]]:
     parts = [name for name in every if NAME_PART.fullmatch(spelled[name])]
     parts = sorted(parts, key=lambda name: spelled[name].startswith(SURNAMES)) if len(parts) > 1 else []
     plain = [name for name in likely if PLAIN_LABEL.fullmatch(spelled[name])]
-    others = [name for name in every if OTHER_NAME.fullmatch(spelled[name]) or name == IRI_NAME]
+    others = [
+        name for name in every if OTHER_NAME.fullmatch(spelled[name]) or name == IRI_NAME or re.search(SYNONYM, name)
+    ]
     return list(dict.fromkeys([*(plain if plain or parts else likely or every), *others])), parts
 
 

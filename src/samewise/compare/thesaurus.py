@@ -1,0 +1,79 @@
+"""What the ontologies themselves show about words: which stand for each other.
+
+Two names that differ in one word speak for that difference if they name one term, and against it if they name two
+terms of one ontology. So `gastric` stands for `stomach`, while `abductor` is no slip for `adductor`.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+from rapidfuzz.distance import Prefix
+from rapidfuzz.process import cpdist
+
+from samewise.compare.words import edit_similarities
+from samewise.core.columns.texts import Texts
+from samewise.core.pairs import Pairs
+from samewise.core.sparse import Matrix, matrix_of, nearest_both_ways, unit_rows
+from samewise.profile.term_names import TermNames
+from samewise.profile.tokens import Cutter
+
+NEAREST, POSTINGS = 8, 2000  # of a word, by its letters
+STEM, ENDINGS = 4, (2, 4)  # letters that two forms of a word share at least, and that each adds at most
+LETTERS_A_SLIP = 7  # but a word of four may have one
+ALIKE = 0.85  # how well such a form stands for a word, until the ontologies say more
+
+
+class Thesaurus:
+    def __init__(self, names: TermNames) -> None:
+        self._count = len(names.vocabulary)
+        hashes = np.random.default_rng(0).integers(2**50, size=self._count)
+        frames = []
+        for place, side in enumerate(names.sides):
+            name, word = side.words.nonzero()
+            frame = pl.DataFrame({"name": name, "term": side.term[name], "word": word, "hash": hashes[word]})
+            frames.append(
+                frame.select("term", "word", side=place, rest=pl.col("hash").sum().over("name") - pl.col("hash"))
+            )
+        self._gaps = pl.concat(frames).unique()  # each name with each of its words left out in turn
+        self._alike = _spelled_alike(names.vocabulary)
+
+    def similarity(self, matches: Pairs) -> Matrix:
+        """Words by words, from 0 to 1. The names of a match count as those of one term."""
+        thing = np.arange(sum(matches.shape))
+        thing[matches.shape[0] + matches.right] = matches.left
+        numbers = self._gaps["term"] + self._gaps["side"] * matches.shape[0]
+        gaps = self._gaps.with_columns(thing=thing[numbers.to_numpy()])
+        others, both, things = gaps.rename({"word": "other"}), ["word", "other"], pl.col("thing").n_unique()
+        swaps = gaps.join(others, on=["thing", "rest"]).filter(pl.col("word") != pl.col("other"))
+        swaps = swaps.group_by(both).agg(same=things).join(self._alike, on=both, how="full", coalesce=True)
+        # From the rarer word's side, lest a common word's names be listed again for each of its stand-ins.
+        uses = pl.lit(pl.Series(np.bincount(gaps["word"].to_numpy(), minlength=self._count)))
+        asked = swaps.select(both).filter(uses.gather("word") <= uses.gather("other"))
+        contrasts = asked.join(gaps, on="word").join(others, on=["other", "side", "rest"])
+        contrasts = contrasts.filter(pl.col("thing") != pl.col("thing_right")).group_by(both).agg(different=things)
+        mirrored = contrasts.select(word="other", other="word", different="different")
+        contrasts = pl.concat([contrasts, mirrored]).group_by(both).max()
+        swaps = swaps.join(contrasts, on=both, how="left").fill_null(0)
+        word, other, same, different, prior = (swaps[name].to_numpy() for name in (*both, "same", "different", "prior"))
+        every, shape = np.arange(self._count), (self._count, self._count)
+        return matrix_of(word, other, shape, (same + prior) / (same + different + 1)) + matrix_of(every, every, shape)
+
+
+def _spelled_alike(words: pl.Series) -> pl.DataFrame:
+    """Forms of one stem, and spellings a slip apart. Another number is neither."""
+    texts, none = Texts.of(words), np.full(len(words), np.nan)
+    grams = unit_rows(Cutter(texts, none, none).grams(np.arange(len(words), dtype=np.int32)))
+    pairs, has_letters_only = (
+        nearest_both_ways(grams, grams, NEAREST, POSTINGS),
+        words.str.contains("^[a-z]+$").to_numpy(),
+    )
+    pairs = pairs[(pairs.left != pairs.right) & has_letters_only[pairs.left] & has_letters_only[pairs.right]]
+    stem = cpdist(words.gather(pairs.left).to_list(), words.gather(pairs.right).to_list(), scorer=Prefix.similarity)
+    lengths = np.sort([texts.lengths[pairs.left], texts.lengths[pairs.right]], axis=0)
+    endings = lengths - stem
+    is_form = (stem >= STEM) & (endings[0] <= ENDINGS[0]) & (endings[1] <= ENDINGS[1])
+    slips = np.rint((1 - edit_similarities(texts, texts, pairs.left, pairs.right)) * lengths[1])
+    is_slip = (stem > 0) & (lengths[0] >= STEM) & (slips <= (lengths[1] // LETTERS_A_SLIP).clip(1))
+    pairs = pairs[is_form | is_slip]
+    return pl.DataFrame({"word": pairs.left, "other": pairs.right, "prior": np.full(len(pairs), ALIKE)})
