@@ -229,3 +229,9 @@ def test_audit_folds_one_range_that_several_cves_share_and_spares_distributions(
     assert vulns.audit(saved(tickets, backport), demo_catalog).findings.select("kind", "count").rows() == [
         ("versions", 2)
     ]
+
+
+def test_a_kind_that_gets_no_cve_gets_no_other_when_its_own_is_ruled_out(demo_catalog):
+    text = demo_catalog.lookup([CVE])[CVE].description
+    report = vulns.Report("R1", description=text, cve=("CVE-2099-1002",), unnumbered=True)
+    assert [flaw.status for flaw in vulns.merge([report], demo_catalog, exclude=report.cve)] == ["no CVE"]

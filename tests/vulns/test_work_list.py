@@ -224,3 +224,10 @@ def test_page(merge, tmp_path):
         rows.click()
         expect(page.locator(".finding")).to_contain_text("cleared by Quillmoor")
     assert (faults, requests) == ([], [path.as_uri()])
+
+
+def test_openvex_without_a_statement_is_refused_and_costs_no_other_output(saved, demo_catalog, tmp_path, run):
+    outputs = "-o", tmp_path / "a.openvex.json", "-o", tmp_path / "a.csv"
+    done = run("cve", "merge", saved(osv(GHSA)), "--catalog", demo_catalog.folder, *outputs)
+    assert (done.code, "a.openvex.json: was not written: OpenVEX needs a statement" in done.err) == (2, True)
+    assert [file.name for file in tmp_path.iterdir()] == ["a.csv"]

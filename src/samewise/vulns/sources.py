@@ -68,12 +68,12 @@ def json_parts(paths: Paths, problems: list[Problem]) -> Iterator[Record | Lines
     """The same, but with what streams left unparsed."""
     for document in documents(paths, problems):
         with noting_damage(document.name, problems):
-            yield from _parts(document, problems, None)
+            yield from document_parts(document, problems, None)
 
 
 def records_of(document: Document, problems: list[Problem], encoding: str | None = None) -> Iterator[Record]:
     """The objects of a JSON or JSON Lines document."""
-    return _flattened(_parts(document, problems, encoding), problems)
+    return _flattened(document_parts(document, problems, encoding), problems)
 
 
 def _flattened(parts: Iterable[Record | Lines], problems: list[Problem]) -> Iterator[Record]:
@@ -91,7 +91,7 @@ def _records(value: Any, file: str, place: str, problems: list[Problem]) -> Iter
             problems.append(Problem(file, where, "is not a JSON object. Write a record as {...}."))
 
 
-def _parts(document: Document, problems: list[Problem], encoding: str | None) -> Iterator[Record | Lines]:
+def document_parts(document: Document, problems: list[Problem], encoding: str | None) -> Iterator[Record | Lines]:
     """JSON Lines and NVD's feeds stream. Anything else is one value or, failing that, objects that start a line."""
     first, name = document.stream.readline(_FIRST_LINE), document.name
     if _NVD_FEED.match(document.head):

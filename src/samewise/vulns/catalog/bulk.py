@@ -16,7 +16,7 @@ from samewise.vulns.catalog.exploitation import Listing, kind_of, read_listing
 from samewise.vulns.catalog.parsing import ID, REJECTION, cves_of, cwes_of, ratings_of, successors_of
 from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, as_json, to_frame
 from samewise.vulns.report import Problem
-from samewise.vulns.sources import Lines, Record, _parts
+from samewise.vulns.sources import Lines, Record, document_parts
 
 _ROW, _COLUMN, _ITEM, _PART, _VERSION = map(
     chr, (scanning.ROW, scanning.COLUMN, scanning.ITEM, scanning.PART, scanning.VERSION)
@@ -35,7 +35,7 @@ def read_in_bulk(paths: Paths, problems: list[Problem]) -> Iterator[Cve | pl.Dat
                 if kind := kind_of(document):
                     listings.append(read_listing(document, kind, problems))
                 else:
-                    yield from _parts(document, problems, None)
+                    yield from document_parts(document, problems, None)
 
     for found, broken in ahead(_read, parts(), waiting=2):
         problems += broken

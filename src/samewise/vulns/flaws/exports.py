@@ -10,6 +10,7 @@ from typing import Any
 
 import orjson
 
+from samewise.core.errors import InputError
 from samewise.io.writers.formats import TABLE_FORMATS, Output, check_output
 from samewise.io.writers.tables import opened, write_table
 from samewise.vulns.flaws import FLAW_FORMATS
@@ -38,7 +39,7 @@ def write_flaws(flaws: Sequence[Flaw], gone: Sequence[Json], path: Output) -> No
         elif ending == ".stix.json":
             stream.write(_indented(stix_bundle(flaws)))
         elif ending == ".openvex.json":
-            stream.write(_indented(openvex_document(flaws)))
+            stream.write(_indented(_openvex(flaws, path)))
         elif ending == ".osv.json":
             stream.write(_indented([osv_record(flaw) for flaw in flaws]))
         elif ending == ".osv.zip":
@@ -48,6 +49,13 @@ def write_flaws(flaws: Sequence[Flaw], gone: Sequence[Json], path: Output) -> No
         else:
             stream.writelines(_lines(chain(map(Flaw.to_dict, flaws), gone)))
     return None
+
+
+def _openvex(flaws: Sequence[Flaw], path: Output) -> Json:
+    if not (document := openvex_document(flaws))["statements"]:
+        cause = "was not written: OpenVEX needs a statement, and no report has a finding on an asset or a package"
+        raise InputError(cause, "Add a scan or a VEX document to the reports, or choose another format.", file=path)
+    return document
 
 
 def _lines(records: Iterable[Json]) -> Iterator[bytes]:

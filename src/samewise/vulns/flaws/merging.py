@@ -84,6 +84,7 @@ def merge(
     linker.groups.spread_refusals()
     linker.obey([pair for pair in same if pair[0] in linker.reports and pair[1] in linker.reports])
     linker.follow_aliases()
+    # `match` does rank such a report if it cites a CVE that was rejected or ruled out.
     unnumbered = {report.id for report in reading.reports if report.unnumbered}
     linker.accept_ranked({name: answer for name, answer in ranked.items() if name not in unnumbered})
     candidates = _candidates(links.filter(~pl.col("left").is_in(list(unnumbered))))

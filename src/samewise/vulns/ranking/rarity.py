@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from samewise.profile.rarity import idf
 from samewise.vulns.ranking.index import Index, places_in
 from samewise.vulns.ranking.ragged import Array
 
@@ -19,7 +20,8 @@ def rarity(keys: Array, frequency: Array, size: int) -> Array:
     """The inverse document frequency of terms that `frequency` of a catalogue's `size` CVEs have."""
     if size < FULL_SIZE:
         frequency, size = frequency + usual_counts(keys) * (1 - size / FULL_SIZE), FULL_SIZE
-    return np.asarray(np.log1p((size - frequency + 0.5) / (frequency + 0.5)), np.float32)
+    # BM25 adds a half to both counts. They are doubled, since `idf` takes none for less than one.
+    return idf(2 * frequency + 1, 2 * (size - frequency) + 1)  # type: ignore[arg-type]
 
 
 def usual_counts(keys: Array) -> Array:

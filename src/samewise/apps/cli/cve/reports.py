@@ -59,7 +59,8 @@ def merge(
         merged = vulns.merge(
             reading, known, decisions=decisions, exclude=exclude or (), model=model, since=since, progress=progress
         )
-    for output in outputs or ():
+    # OpenVEX may be refused for want of findings, which must not cost the other outputs.
+    for output in sorted(outputs or (), key=lambda output: output.name.lower().endswith(".openvex.json")):
         merged.write(output)
     if not outputs:
         merged.write()
