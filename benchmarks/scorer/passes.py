@@ -15,7 +15,7 @@ from benchmarks.scorer.networks import Recipe, Rows, fitted
 from samewise.compare.features import Features
 from samewise.core.logistic import expit, fit_logistic
 from samewise.score.estimates import Estimates
-from samewise.score.network import Network, input_matrix, input_names
+from samewise.score.network import Network, input_matrix, input_names, mean_log_odds
 from samewise.score.scorer import FEW, MANY, contenders
 
 FIRST_ORDER = "words: amount", "letters: amount", "similarity: of the best rival"
@@ -95,7 +95,7 @@ class Fitting:
         for example, own in zip(self.examples, self.folds, strict=True):
             if own == fold and example.as_published:
                 kept, _, features = second_features(example, first)
-                log_odds = np.mean([network.log_odds(features, len(kept)) for network in for_many], axis=0)
+                log_odds = mean_log_odds(for_many, features, len(kept))
                 found.append(Unseen(example.setting.within, log_odds, example.same[kept]))
         return found
 

@@ -74,6 +74,14 @@ class Comparer:
             for side, held in zip(values.sides, (words.left, words.right), strict=True)
         ]
         self._any_name = Comparison(records, Field(tuple(values.left.names), tuple(values.right.names), is_either=True))
+        self._alternatives = [self._names_of(side) for side in (0, 1)]
+
+    def _names_of(self, side: int) -> tuple[Index, Phrases, Floats]:
+        """Where each record's alternative names begin, those names, and the weight of each."""
+        starts, phrases = (self._any_name.left, self._any_name.right)[side].starts, self._any_name.phrases[side]
+        if in_parts(self.records.values.sides[side].names):
+            starts, phrases = np.arange(len(starts), dtype=np.int32), self._names[side]
+        return starts, phrases, phrases.words @ self.records.words.weights
 
     def compare(self, pairs: Pairs) -> Compared:
         starts = range(0, max(len(pairs), 1), PAIRS_AT_ONCE)
@@ -122,14 +130,10 @@ class Comparer:
 
     def _mentioned(self, side: int, own: Index, other: Index) -> Floats:
         """MENTIONS of the one of each record's names that the other record mentions best, under any attribute."""
-        values, words = self.records.values, self.records.words
-        if in_parts(values.sides[side].names):
-            pair, phrases, name = np.arange(len(own), dtype=np.int32), self._names[side], own
-        else:
-            cells, phrases = (self._any_name.left, self._any_name.right)[side], self._any_name.phrases[side]
-            pair, name = members(cells.starts, own)
-        found = words.aligned(phrases, self._wholes[1 - side], name, other.take(pair))
-        weight = (phrases.words[name] @ words.weights) * found.matched[0] ** 2
+        starts, phrases, weights = self._alternatives[side]
+        pair, name = members(starts, own)
+        found = self.records.words.aligned(phrases, self._wholes[1 - side], name, other.take(pair), one_way=True)
+        weight = weights.take(name) * found.matched[0] ** 2
         rows = [found.matched[0], found.rarest_unmatched[0], found.numerals[0] > 0, found.quoted[0], np.log1p(weight)]
         best = best_in_groups(pair, found.matched[0] + weight / 100, len(own), 1)[0][:, 0]
         return np.pad(rows, ((0, 0), (0, 1)))[:, best]

@@ -22,6 +22,7 @@ def mentions(
     stop: int,
 ) -> _Floats: ...
 def edit_similarities(own: _Spans, theirs: _Spans, left: _Index, right: _Index, start: int, stop: int) -> _Floats: ...
+def letter_sets(spellings: _Spans) -> NDArray[np.uint32]: ...
 def align_words(
     own: _Rows,
     theirs: _Rows,
@@ -29,10 +30,12 @@ def align_words(
     their_texts: _Spans,
     spellings: _Spans,
     sorts: NDArray[np.uint8],
+    letters: NDArray[np.uint32],
     sounds: _Index,
     nicknames: _Rows,
     weights: _Floats,
     information: _Floats,
+    sides: int,
     left: _Index,
     right: _Index,
     start: int,

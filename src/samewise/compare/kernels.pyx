@@ -6,12 +6,13 @@ Rows of tokens come as starts and columns, and strings as bytes, starts and ends
 
 import numpy as np
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcmp, memset
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memchr, memcmp, memset
 
 cdef enum:
     MOST_TOKENS = 600  # of one row, so that a huge cell costs no more than a long one
     MOST_LEFTOVERS = 14  # of one row, that are held against the other's
+    MOST_SPELLED = 24  # of one row, that an acronym may stand for
     LONGEST_EDITED = 64
     NUMERAL = 1
     NEGATION = 2
@@ -176,32 +177,69 @@ cdef inline bint abbreviates(Text short, Text long) noexcept nogil:
     return found == short.length - 1 and short.at[found] == long.at[long.length - 1]
 
 
-cdef inline float word_similarity(Text a, Text b, int numerals, uint64_t* places) noexcept nogil:
-    """Of two different words, of which `numerals` are numbers or hold one. Another number is no slip."""
+def letter_sets(tuple spellings):
+    """For each word, a bit for each character that it has. Some characters share a bit."""
+    cdef Column words = column_of(spellings)
+    result = np.zeros(len(spellings[1]), np.uint32)
+    cdef uint32_t[::1] found = result
+    cdef int64_t word, at
+    with nogil:
+        for word in range(found.shape[0]):
+            for at in range(words.starts[word], words.ends[word]):
+                found[word] |= <uint32_t>1 << (words.data[at] & 31)
+    return result
+
+
+cdef inline int64_t bit_count(uint32_t bits) noexcept nogil:
+    bits = bits - (bits >> 1 & 0x55555555U)
+    bits = (bits & 0x33333333U) + (bits >> 2 & 0x33333333U)
+    return <uint32_t>(((bits + (bits >> 4)) & 0x0F0F0F0FU) * 0x01010101U) >> 24
+
+
+cdef struct Word:
+    Text text
+    uint32_t letters
+    uint8_t initial
+    uint8_t sort
+
+
+cdef inline float word_similarity(Word* short, Word* long, uint64_t* places) noexcept nogil:
+    """Of two different words. Another number is no slip."""
     cdef float similarity = 0
-    if a.length > b.length:
-        a, b = b, a
-    cdef bint is_prefix = not memcmp(a.at, b.at, a.length)
-    if numerals:
+    if short.text.length > long.text.length:
+        short, long = long, short
+    cdef Text a = short.text, b = long.text
+    cdef bint starts_alike = short.initial == long.initial and not short.letters & ~long.letters
+    cdef bint is_prefix = starts_alike and not memcmp(a.at, b.at, a.length)
+    if (short.sort | long.sort) & NUMERAL:
         return AS_PREFIX * (is_prefix and a.length > 3 and not is_digit(b.at[a.length]))
     if is_prefix:
         similarity = AS_PREFIX if a.length > 1 else AS_INITIAL
-    elif a.at[0] == b.at[0] and abbreviates(a, b):
+    elif starts_alike and abbreviates(a, b):
         similarity = AS_ABBREVIATION
-    if LEAST_EDIT_SIMILARITY * b.length <= a.length <= LONGEST_EDITED and a.length > 2:
+    # Each letter that only one word has takes an edit, which rules out most pairs.
+    cdef int64_t least_edits = max(
+        bit_count(long.letters & ~short.letters), bit_count(short.letters & ~long.letters) + b.length - a.length
+    )
+    if LEAST_EDIT_SIMILARITY * b.length <= b.length - least_edits and 2 < a.length <= LONGEST_EDITED:
         similarity = max(similarity, 1 - <float>edit_distance(a, b, places) / b.length)
     return similarity * (similarity >= LEAST_EDIT_SIMILARITY)
 
 
 cdef inline bint is_part(Text word, Text whole) noexcept nogil:
     """Whether a word stands in a text without blanks, other than within a longer number."""
-    cdef int64_t at, end
-    for at in range(min(whole.length, 4 * LONGEST_EDITED) - word.length + 1 if word.length > 2 else 0):
-        if whole.at[at] == word.at[0] and not memcmp(whole.at + at, word.at, word.length):
-            end = at + word.length
+    cdef int64_t at = 0, end, stop = min(whole.length, 4 * LONGEST_EDITED) - word.length + 1
+    cdef const uint8_t* place
+    while at < stop and word.length > 2:
+        place = <const uint8_t*>memchr(whole.at + at, word.at[0], stop - at)
+        if not place:
+            break
+        at, end = place - whole.at, place - whole.at + word.length
+        if place[1] == word.at[1] and not memcmp(place, word.at, word.length):
             if not (at and is_digit(word.at[0]) and is_digit(whole.at[at - 1])):
                 if not (end < whole.length and is_digit(whole.at[end - 1]) and is_digit(whole.at[end])):
                     return True
+        at += 1
     return False
 
 
@@ -214,24 +252,27 @@ cdef inline bint has_token(Row row, int32_t token) noexcept nogil:
 
 
 cdef struct Leftovers:
-    int32_t word[MOST_TOKENS]
+    int32_t number[MOST_TOKENS]
     float similarity[MOST_TOKENS]  # to the likest word of the other row
+    Word word[MOST_SPELLED]
+    uint32_t initials  # of those, as in `letter_sets`
     int64_t count
 
 
-cdef inline void spell_acronyms(Leftovers* short, Leftovers* long, Column words) noexcept nogil:
+cdef inline void spell_acronyms(Leftovers* short, Leftovers* long) noexcept nogil:
     """Match a word with a run of words whose initials it is; words such as `of` may be left out."""
     cdef int64_t own, first, at, found
-    cdef Text acronym, word
+    cdef Text acronym
     for own in range(min(short.count, MOST_LEFTOVERS)):
-        acronym = cell(words, short.word[own])
-        for first in range(min(long.count, MOST_LEFTOVERS) if 2 < acronym.length < 8 else 0):
+        acronym = short.word[own].text
+        if not 2 < acronym.length < 8 or short.word[own].letters & ~long.initials:
+            continue
+        for first in range(min(long.count, MOST_LEFTOVERS)):
             at, found = first, 0
-            while at < long.count and found < acronym.length:
-                word = cell(words, long.word[at])
-                if word.at[0] != acronym.at[found] and (word.length > 3 or not found):
+            while at < min(long.count, MOST_SPELLED) and found < acronym.length:
+                if long.word[at].initial != acronym.at[found] and (long.word[at].text.length > 3 or not found):
                     break
-                found += word.at[0] == acronym.at[found]
+                found += long.word[at].initial == acronym.at[found]
                 at += 1
             if found == acronym.length:
                 short.similarity[own] = max(short.similarity[own], AS_ACRONYM)
@@ -241,12 +282,13 @@ cdef inline void spell_acronyms(Leftovers* short, Leftovers* long, Column words)
 
 def align_words(
     tuple own, tuple theirs, tuple own_texts, tuple their_texts, tuple spellings, const uint8_t[::1] sorts,
-    const int32_t[::1] sounds, tuple nicknames, const float[::1] weights, const float[::1] information,
+    const uint32_t[::1] letters, const int32_t[::1] sounds, tuple nicknames, const float[::1] weights,
+    const float[::1] information, int64_t sides,
     const int32_t[::1] left, const int32_t[::1] right, int64_t start, int64_t stop,
 ):
     """Pair the words of two rows: equal ones, then slips, abbreviations, acronyms and parts of the other's text.
 
-    Gives the rows of `words.Aligned`. The texts are without blanks.
+    Gives the rows of `words.Aligned`, for the first of the `sides` or both. The texts are without blanks.
     """
     cdef Rows rows[2]
     cdef Column texts[2]
@@ -273,37 +315,42 @@ def align_words(
             row[0], row[1] = row_of(rows[0], ends[0]), row_of(rows[1], ends[1])
             for side in range(2):
                 mark(&marks[0], row[1 - side], 1)
-                rest[side].count, kinds[side], shared, bits = 0, 0, 0, 0
+                rest[side].count, rest[side].initials, kinds[side], shared, bits = 0, 0, 0, 0, 0
                 for at in range(row[side].length):
                     word = row[side].at[at]
                     if marks[word]:
                         shared, bits = shared + weights[word], bits + information[word]
-                    else:
-                        rest[side].word[rest[side].count], rest[side].similarity[rest[side].count] = word, 0
-                        rest[side].count += 1
-                        kinds[side] |= sorts[word]
+                        continue
+                    place = rest[side].count
+                    rest[side].number[place], rest[side].similarity[place], rest[side].count = word, 0, place + 1
+                    kinds[side] |= sorts[word]
+                    if place < MOST_SPELLED and (not side or rest[0].count):
+                        text = cell(words, word)
+                        rest[side].word[place] = Word(text, letters[word], text.at[0], sorts[word])
+                        rest[side].initials |= <uint32_t>1 << (text.at[0] & 31)
                 mark(&marks[0], row[1 - side], 0)
             for at in range(min(rest[0].count, MOST_LEFTOVERS)):
-                word = rest[0].word[at]
+                word = rest[0].number[at]
                 for place in range(min(rest[1].count, MOST_LEFTOVERS)):
-                    other = rest[1].word[place]
+                    other = rest[1].number[place]
                     both, either = sorts[word] & sorts[other], sorts[word] | sorts[other]
                     if either & GIVEN_NAME and has_token(row_of(related, word), other):
                         similarity = AS_NICKNAME
                     elif either & NEGATION or (both & GIVEN_NAME and sounds[word] != sounds[other]):
                         similarity = 0
                     else:
-                        similarity = word_similarity(cell(words, word), cell(words, other), either & NUMERAL, places)
-                        if similarity:
-                            rarest = min(rarest, max(information[word], information[other]))
+                        similarity = word_similarity(&rest[0].word[at], &rest[1].word[place], places)
+                        if not similarity:
+                            continue
+                        rarest = min(rarest, max(information[word], information[other]))
                     rest[0].similarity[at] = max(rest[0].similarity[at], similarity)
                     rest[1].similarity[place] = max(rest[1].similarity[place], similarity)
-            for side in range(2):
-                spell_acronyms(&rest[side], &rest[1 - side], words)
-            for side in range(2):
+            for side in range(2 if rest[0].count else 0):
+                spell_acronyms(&rest[side], &rest[1 - side])
+            for side in range(sides):
                 matched, total, text = shared, shared, cell(texts[1 - side], ends[1 - side])
                 for at in range(rest[side].count):
-                    word, similarity = rest[side].word[at], rest[side].similarity[at]
+                    word, similarity = rest[side].number[at], rest[side].similarity[at]
                     if not similarity and at < MOST_LEFTOVERS and not sorts[word] & (NEGATION | kinds[1 - side] & GIVEN_NAME):
                         similarity = AS_PART * is_part(cell(words, word), text)
                     matched, total = matched + similarity * weights[word], total + weights[word]

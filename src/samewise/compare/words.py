@@ -71,19 +71,22 @@ class Words:
         self.weights = frequencies.weights(self.spellings)
         self.weights[is_of_sort["filler"]] *= FILLER_WEIGHT
         self.information = frequencies.information(self.spellings)
+        self._letters = kernels.letter_sets(self.spellings.spans)
         self._sounds, self._nicknames = _kinship(written, np.flatnonzero(is_of_sort["given name"]))
 
-    def aligned(self, own: Phrases, theirs: Phrases, left: Index, right: Index) -> Aligned:
+    def aligned(self, own: Phrases, theirs: Phrases, left: Index, right: Index, *, one_way: bool = False) -> Aligned:
+        """If `one_way`, the second end is not measured."""
         rows, texts = (rows_of(own.words), rows_of(theirs.words)), (own.texts.spans, theirs.texts.spans)
         vocabulary = (
             self.spellings.spans,
             self.sorts,
+            self._letters,
             self._sounds,
             rows_of(self._nicknames),
             self.weights,
             self.information,
         )
-        found = for_pairs(kernels.align_words, left, right, *rows, *texts, *vocabulary)
+        found = for_pairs(kernels.align_words, left, right, *rows, *texts, *vocabulary, 1 if one_way else 2)
         return Aligned(*found[:3], *found[3:].reshape(7, 2, len(left)))
 
 

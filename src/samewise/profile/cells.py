@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from samewise.core.columns.numbers import opens_run, places_in_runs, row_keys, starts_of
+from samewise.core.columns.numbers import distinct_rows, opens_run, places_in_runs, row_keys, starts_of
 from samewise.core.columns.texts import Texts
 from samewise.core.graph import Index
 from samewise.core.sparse import Matrix, marks
@@ -34,6 +34,8 @@ class Cells:
     @classmethod
     def of(cls, values: Values, side: Holdings, attributes: tuple[str, ...], *, joined: bool) -> Cells:
         held = side.under(attributes)
+        if not joined and len(attributes) > 1:  # two attributes may hold the same value
+            held = held[np.sort(distinct_rows(side.entity.take(held), side.value.take(held)))]
         if not joined or len(attributes) == 1:
             held = held[
                 places_in_runs(side.entity.take(held)) < (MOST_VALUES if len(attributes) == 1 else MOST_ALTERNATIVES)

@@ -7,17 +7,22 @@ whatever the machine, the threads or the other pairs, although the sums are left
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from samewise.compare.features import Features
+from samewise.core.blocks import each
 from samewise.core.pairs import Floats
 
 VALUE_STEPS, WEIGHT_STEPS = 32, 256  # to the unit
 WIDEST_INPUT, WIDEST_ACTIVATION = 8, 32
-PAIRS_AT_ONCE = 2048  # which stay in the processor's cache
+PAIRS_AT_ONCE = 4096
 ENDS = " (first end)", " (second end)"
 
 
@@ -40,11 +45,7 @@ class Network:
         return cls(tuple(stored["order"]), tuple(stored["inputs"]), centre, spread, layers)
 
     def log_odds(self, features: Features, count: int) -> Floats:
-        found = np.empty(count, np.float32)
-        for start in range(0, count, PAIRS_AT_ONCE):
-            pairs = slice(start, min(start + PAIRS_AT_ONCE, count))
-            found[pairs] = self.of_matrix(input_matrix(features, self.inputs, self.order, pairs, pairs.stop - start))
-        return found
+        return mean_log_odds([self], features, count)
 
     def of_matrix(self, values: Floats) -> Floats:
         values -= self.centre[:, None]
@@ -56,6 +57,26 @@ class Network:
             values += VALUE_STEPS * biases[:, None]
             least, most = 0, WIDEST_ACTIVATION * VALUE_STEPS
         return np.asarray(values[0] / VALUE_STEPS)
+
+
+def mean_log_odds(networks: Sequence[Network], features: Features, count: int) -> Floats:
+    """Of networks that have the same `order`."""
+    places = {name: place for place, name in enumerate(dict.fromkeys(chain(*(one.inputs for one in networks))))}
+    rows = [[places[name] for name in network.inputs] for network in networks]
+    found = np.empty(count, np.float32)
+
+    def fill(start: int) -> None:
+        pairs = slice(start, min(start + PAIRS_AT_ONCE, count))
+        matrix = input_matrix(features, list(places), networks[0].order, pairs, pairs.stop - start)
+        found[pairs] = np.mean([one.of_matrix(matrix[own]) for one, own in zip(networks, rows, strict=True)], axis=0)
+
+    starts = range(0, count, PAIRS_AT_ONCE)
+    with _blas().limit(limits=1) if len(starts) > 1 else nullcontext():  # the blocks already keep every core busy
+        each(fill, starts)
+    return found
+
+
+_blas = cache(ThreadpoolController)
 
 
 def input_names(features: Features) -> list[str]:
@@ -73,11 +94,20 @@ def input_matrix(features: Features, inputs: Sequence[str], order: Sequence[str]
     for name in reversed(order):
         left, right = chosen(name)
         swapped = np.where(left == right, swapped, left > right)
-    matrix = np.empty((len(inputs), count), np.float32)
+    halves, firsts = np.empty((len(inputs), count), np.float16), []
     for row, name in enumerate(inputs):
         if name.endswith(ENDS[0]):
-            both = chosen(name.removesuffix(ENDS[0]))
-            matrix[row : row + 2] = np.where(swapped, both[::-1], both)
+            halves[row : row + 2] = np.asarray(chosen(name.removesuffix(ENDS[0])), np.float16)
+            firsts.append(row)
         elif not name.endswith(ENDS[1]):
-            matrix[row] = chosen(name)
+            halves[row] = np.asarray(chosen(name), np.float16)
+    # NumPy is slow with float16, so the ends are swapped and the numbers widened as bits.
+    bits, seconds = halves.view(np.int16), np.array(firsts, np.intp) + 1
+    differing = (bits[firsts] ^ bits[seconds]) * swapped
+    bits[firsts] ^= differing
+    bits[seconds] ^= differing
+    wide = np.left_shift(bits, 13, dtype=np.int32)
+    wide &= ~0x70000000
+    matrix = wide.view(np.float32)
+    matrix *= np.float32(2**112)
     return matrix

@@ -20,7 +20,7 @@ from samewise.compare.features import Compared, Features
 from samewise.core.ends import Ends
 from samewise.core.errors import InputError
 from samewise.core.pairs import Floats
-from samewise.score.network import Network
+from samewise.score.network import Network, mean_log_odds
 from samewise.score.setting import Setting
 
 BUNDLED = Path(__file__).with_name("data") / "scorer.json"
@@ -40,16 +40,13 @@ class Scorer:
         return self.first.log_odds(compared.features | setting.features(), len(compared.pairs))
 
     def second_pass(self, features: Features, setting: Setting, count: int) -> Floats:
-        def mean(networks: tuple[Network, ...]) -> Floats:
-            return np.asarray(np.mean([network.log_odds(features, count) for network in networks], axis=0))
-
         share = float(np.clip(np.log(max(min(setting.sizes), 1) / FEW) / np.log(MANY / FEW), 0, 1))
         slope, shift = self.calibration["within" if setting.within else "across"]
         log_odds = np.zeros(count, np.float32)
         if share < 1:
-            log_odds += (1 - share) * mean(self.for_few)
+            log_odds += (1 - share) * mean_log_odds(self.for_few, features, count)
         if share > 0:
-            log_odds += share * (slope * mean(self.for_many) + shift)
+            log_odds += share * (slope * mean_log_odds(self.for_many, features, count) + shift)
         return log_odds
 
 
