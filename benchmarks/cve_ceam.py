@@ -25,7 +25,7 @@ from samewise.vulns.ceam.shortlists import Shortlists
 from samewise.vulns.ranking import fitting
 from samewise.vulns.ranking.associating import fit_associations
 from samewise.vulns.ranking.beliefs import lead
-from samewise.vulns.ranking.features import association_features
+from samewise.vulns.ranking.features import learned_features
 from samewise.vulns.ranking.lessons import lessons
 from samewise.vulns.ranking.queries import advisory_of, blocks
 from samewise.vulns.ranking.rank import Question
@@ -94,7 +94,7 @@ def feature(catalog: Catalog, folder: Path, model: Path) -> None:
     second = [lesson.trusting(trust) for lesson in lessons(reports, index) if not lesson.thin]
     lists = fitting.Shortlists.of(second, index, screening)
     association = fit_associations(second, index, lists.candidates, lists.features["screening"], lists.right)[1]
-    features = lists.features | association_features(lists.features, association)
+    features = lists.features | learned_features(lists.features, association, fitting.fit_prior(second)[1])
     answerable = np.concatenate([lesson.answered for lesson in second])
     days = np.concatenate([lesson.queries.profile.day for lesson in second])
     found, no_cues = lists.candidates, np.empty((*lists.candidates.shape, 0))

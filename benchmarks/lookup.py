@@ -1,9 +1,9 @@
 """How well `samewise serve` answers one side's records as single queries, beside `align` on the same sources.
 
-python benchmarks/lookup.py LEFT RIGHT GOLD [LEFT RIGHT GOLD ...] [--fit]
+python benchmarks/lookup.py LEFT RIGHT GOLD [LEFT RIGHT GOLD ...]
 
 Every third query with a partner loses it from the right side, so that each task has strangers. The properties are the
-attributes that both sides call the same. --fit prints the weights that suit these tasks best, for lookup/belief.py.
+attributes that both sides call the same.
 """
 
 import argparse
@@ -11,8 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from samewise.pipeline.lookup.belief import WEIGHTS
-from scipy.optimize import minimize
 
 import samewise
 from samewise.core.graph import short_name
@@ -87,36 +85,11 @@ def without(graph: samewise.Graph, gone: pl.Series) -> samewise.Graph:
     )
 
 
-def fitted_weights(tasks: list[Task]) -> dict[str, float]:
-    """A conditional logit: each query chooses one of its candidates, or none. Every task counts the same."""
-    lessons = []
-    for task in tasks:
-        for properties in (False, True):
-            pairs, features, _ = task.service.weigh(task.queries(properties=properties))
-            ids = zip(task.asked.gather(pairs.left), task.right.ids.gather(pairs.right), strict=True)
-            columns = np.column_stack([*(features[name] for name in WEIGHTS), -np.ones(len(pairs))])
-            lessons.append((columns, pairs.left, np.array([pair in task.gold for pair in ids])))
-
-    def loss(weights: np.ndarray) -> float:
-        total = 0.0
-        for columns, query, right in lessons:
-            odds = np.exp((columns @ weights).clip(-50, 50))
-            chosen = np.where(np.bincount(query, right), np.bincount(query, odds * right), 1)
-            total -= np.log(chosen / (1 + np.bincount(query, odds))).mean()
-        return total
-
-    best = minimize(loss, np.zeros(len(WEIGHTS) + 1)).x
-    return dict(zip([*WEIGHTS, "no partner"], best.round(2).tolist(), strict=True))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("files", nargs="+")
-    parser.add_argument("--fit", action="store_true")
     arguments = parser.parse_args()
     tasks = [Task(*arguments.files[start : start + 3]) for start in range(0, len(arguments.files), 3)]
-    if arguments.fit:
-        return print(fitted_weights(tasks))
     print(
         "task", "asked by", "first is right", "precision", "recall", "strangers matched", "calibration error", sep="\t"
     )
