@@ -24,7 +24,7 @@ TIMED_KEY = """key => new Promise((resolve) => {
         if (shown() === before) return;
         observer.disconnect();
         requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
-    }).observe(document.querySelector("#pair"), { childList: true });
+    }).observe(document.querySelector("#card"), { childList: true });
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
 })"""
 

@@ -108,7 +108,7 @@ def test_a_graphs_neighbours_channels_and_sample(desk_for, serve, visit, tmp_pat
     assert sum(parts) == pytest.approx(float(tab.page.locator("#evidence h2").text_content().split()[1]), abs=0.06)
     tab.press("s", "s", "d")
     tab.sees("#notices", "Measured precision 66.7% (2 of 3), 95% interval 9.4% to")
-    tab.sees("#pair", "Nothing is left")
+    tab.sees("#card", "Nothing is left")
 
 
 def test_cve_review_feeds_cve_merge(command, visit, run, decisions, tmp_path):

@@ -19,7 +19,7 @@ PRESS_ON_NEXT_PAIR = """() => void (window.pressed = new Promise((resolve) => {
         observer.disconnect();
         const press = () => document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "s", bubbles: true }));
         setTimeout(() => resolve(press()), 50);
-    }).observe(document.querySelector("#pair"), { childList: true });
+    }).observe(document.querySelector("#card"), { childList: true });
 }))"""
 
 

@@ -12,7 +12,7 @@ from samewise.apps.cli.cve.reports import Model
 from samewise.apps.cli.cve.shared import CatalogFolder, Encoding, Reports, finish, inputs, read
 from samewise.apps.cli.listening import Host, Port, Token
 from samewise.apps.cli.options import option
-from samewise.apps.cli.review import Decisions, Sample, hold_review
+from samewise.apps.cli.review import Decisions, Sample, review_pairs
 
 commands = typer.Typer()
 
@@ -43,5 +43,5 @@ def review(
     matcher, reading = subject.RememberingMatcher(catalog, model, exclude or ()), read(reports, encoding)
     with progress_bars() as progress:
         desk = Desk(subject.Reports(reading, matcher, precision, progress), Journal(decisions), sample)
-    hold_review(server, desk, Learner())
+    review_pairs(server, desk, Learner())
     finish(reading.problems)

@@ -1,30 +1,27 @@
-"""The page's routes. They serve this page alone, and are no interface for other programs."""
+"""The routes of the page for pairs. They serve that page alone, and are no interface for other programs."""
 
 from __future__ import annotations
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
-from fastapi import Depends, FastAPI, Query, Response
-from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, Field
+from fastapi import Depends, FastAPI, Response
+from pydantic import BaseModel
 
 from samewise.apps.web.guards import own_page
 from samewise.apps.web.review.board import Filter
 from samewise.apps.web.review.desk import Desk, Seen
 from samewise.apps.web.review.history import Entry
 from samewise.apps.web.review.learner import Learner
+from samewise.apps.web.review.serving import Id, Limit, download, serve_page
 from samewise.apps.web.server import new_app
 from samewise.io.writers import write_alignment
 
-MOST_ROWS = 5000
 Format = Literal["tsv", "csv", "xlsx", "parquet", "sssom.tsv", "nt", "ttl", "rdf"]
 
 
 class Judgement(BaseModel):
-    left: str = Field(min_length=1)  # a constraint also makes it refuse half a surrogate pair
-    right: str = Field(min_length=1)
+    left: Id
+    right: Id
     verdict: Literal["same", "different", "unsure", "undo"]
 
 
@@ -42,17 +39,12 @@ def review_app(desk: Desk, learner: Learner) -> FastAPI:
     @app.get("/api/overview")
     def overview(
         wanted: Annotated[Filter, Depends()],
-        limit: Annotated[int, Query(ge=1, le=MOST_ROWS)] = 50,
+        limit: Limit = 50,
         caught_up: bool = False,
     ) -> Any:
         if caught_up:
             desk.catch_up()
-        seen = desk.overview(wanted, limit)
-        if seen["behind"]:  # the verdict may have come from another process
-            learner.wake()
-        if learner.trouble:
-            seen["warnings"].append(learner.trouble)
-        return seen
+        return learner.attend(desk.overview(wanted, limit))
 
     @app.get("/api/pair")
     def pair(left: str, right: str) -> Any:
@@ -72,10 +64,6 @@ def review_app(desk: Desk, learner: Learner) -> FastAPI:
 
     @app.get("/api/links.{ending}")
     def export(ending: Format) -> Response:
-        with TemporaryDirectory() as folder:
-            write_alignment(desk.links(), path := Path(folder, f"links.{ending}"))
-            headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
-            return Response(path.read_bytes(), headers=headers, media_type="application/octet-stream")
+        return download(f"links.{ending}", lambda path: write_alignment(desk.links(), path))
 
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
-    return app
+    return serve_page(app, "pairs.html")

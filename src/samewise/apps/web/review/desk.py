@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from threading import Lock
@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from samewise.apps.web.review.board import COLUMNS, Board, Filter, doubts, with_verdicts
-from samewise.apps.web.review.history import Entry, History, holding, mark
+from samewise.apps.web.review.history import Entry, History, holding, mark, reviewer
 from samewise.apps.web.review.sample import MARK, Sample, outside_samples
 from samewise.apps.web.review.subject import Subject
 from samewise.core.alignment import Alignment
@@ -33,7 +33,6 @@ class Seen:
 class Desk:
     def __init__(self, subject: Subject, journal: Journal, sample: int | None = None) -> None:
         self.subject, self.journal, self.sample = subject, journal, None
-        self._user = os.environ.get("USER") or os.environ.get("USERNAME", "")
         self._deciding, self._relearning = Lock(), Lock()
         if sample:
             subject.relearn(earlier := outside_samples(journal))
@@ -42,6 +41,17 @@ class Desk:
         self.board = Board(subject.standing(verdicts), verdicts, 0)
         self._history = History(verdicts)
         self._disputes = lru_cache(maxsize=1)(self._find_disputes)
+
+    @property
+    def jobs(self) -> tuple[Callable[[], None], ...]:
+        return self.catch_up, self.relearn
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.board.standing.warnings
+
+    def findings(self) -> list[str]:
+        return [self.sample.finding(self.journal.verdicts())] if self.sample else []
 
     def judge(self, left: str, right: str, verdict: str, seen: Seen | None = None) -> Entry:
         """Returns once the verdict is on disk. It is refused if it would do more than what was `seen` told."""
@@ -115,7 +125,7 @@ class Desk:
         return pair | asdict(board.standing.card(left, right)) | {"rivals": rivals}
 
     def _append(self, left: str, right: str, verdict: str, remark: str = "") -> Verdicts:
-        by = " ".join(filter(None, (self._user, remark, MARK if self.sample else "")))
+        by = " ".join(filter(None, (reviewer(), remark, MARK if self.sample else "")))
         return self.journal.append(left, right, verdict, by, self.subject.check)
 
     def _find_disputes(self, verdicts: Verdicts) -> list[dict[str, Any]]:

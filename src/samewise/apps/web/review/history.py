@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -18,6 +19,10 @@ _UNDOES = re.compile(r"\(undoes ([0-9]{1,9})\)")
 class Entry(NamedTuple):
     number: int  # among the rows of its pair, from 1; unlike its line, this outlasts edits elsewhere in the file
     verdict: str
+
+
+def reviewer() -> str:
+    return os.environ.get("USER") or os.environ.get("USERNAME", "")
 
 
 def mark(undone: Entry) -> str:

@@ -7,14 +7,31 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 from time import monotonic
+from typing import Any, Protocol
 
-from samewise.apps.web.review.desk import Desk
 from samewise.core.errors import InputError
 from samewise.core.progress import Progress
+from samewise.io.verdicts.journal import Journal
 
 HEAD_START = 0.1  # seconds, for the requests that show the next pair
 REST = 2  # times as long as the work took, which leaves the machine to its user
 TURN = 0.0002  # seconds; a request waits this long for the interpreter after each of its calls into Polars
+
+
+class Review(Protocol):
+    """A desk of pairs or of clusters."""
+
+    journal: Journal
+
+    @property
+    def jobs(self) -> tuple[Callable[[], None], ...]:
+        """What follows a verdict: deciding again, and perhaps a slower kind of learning."""
+
+    @property
+    def warnings(self) -> tuple[str, ...]: ...
+
+    def findings(self) -> list[str]:
+        """What the verdicts have measured, for the terminal."""
 
 
 class _Stopped(Exception):
@@ -42,9 +59,16 @@ class Learner:
         for call in self._calls:
             call.set()
 
+    def attend(self, overview: dict[str, Any]) -> dict[str, Any]:
+        """Catch up if the page's overview is behind, as after another process's verdict, and add any trouble to it."""
+        if overview["behind"]:
+            self.wake()
+            overview["warnings"] += filter(None, [self.trouble])
+        return overview
+
     @contextmanager
-    def following(self, desk: Desk) -> Iterator[None]:
-        jobs = zip(self._calls, (desk.catch_up, desk.relearn), (0, REST), strict=True)
+    def following(self, desk: Review) -> Iterator[None]:
+        jobs = zip(self._calls, desk.jobs, (0, REST), strict=False)
         threads = [Thread(target=self._repeat, args=job, daemon=True) for job in jobs]
         usual_turn = sys.getswitchinterval()
         sys.setswitchinterval(TURN)

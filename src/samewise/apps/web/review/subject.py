@@ -11,19 +11,22 @@ import polars as pl
 from samewise.core.alignment import Alignment
 from samewise.io.verdicts import Verdicts
 
-MOST_VALUES, LONGEST_VALUE = 8, 6000
+MOST_VALUES, LONGEST_VALUE = 2000, 6000  # the page folds a long list; these only bound what is sent
+
+
+def shortened_values(values: Sequence[str]) -> list[str]:
+    shown = [value[:LONGEST_VALUE] + "…" * (len(value) > LONGEST_VALUE) for value in values[:MOST_VALUES]]
+    return shown + [f"({len(values) - len(shown):,} more are not shown)"] * (len(values) > len(shown))
 
 
 @dataclass(frozen=True)
 class Cell:
     name: str
     values: list[str]
-    more: int
 
     @classmethod
     def of(cls, name: str, values: Sequence[str]) -> Cell:
-        shown = [value[:LONGEST_VALUE] + "…" * (len(value) > LONGEST_VALUE) for value in values[:MOST_VALUES]]
-        return cls(name, shown, len(values) - len(shown))
+        return cls(name, shortened_values(values))
 
 
 @dataclass(frozen=True)

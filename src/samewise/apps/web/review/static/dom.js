@@ -22,7 +22,8 @@ export const svg = (tag, attributes, ...children) =>
 export const count = (number) => number.toLocaleString("en");
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 // Rounded down, so that no pair seems to reach a threshold, or certainty, that it does not.
-export const confidence = (pair) => `${Math.floor(100 * (pair.confidence ?? 0) + 1e-9)}%`;
+export const rounded = (chance) => `${Math.floor(100 * chance + 1e-9)}%`;
+export const confidence = (pair) => rounded(pair.confidence ?? 0);
 export const keyOf = (pair) => JSON.stringify([pair.left, pair.right]);
 export const shareARecord = (one, other) => one.left === other.left || one.right === other.right;
 export const title = (pair, side) => pair[`${side}_label`] || pair[side];
@@ -36,3 +37,23 @@ export function shortNames(names) {
 // A verdict where there is one, and else the confidence in the colour of the decision.
 export const badge = (pair) =>
   html("span", { class: `badge ${pair.verdict ?? pair.decision ?? "no"}` }, pair.verdict ?? confidence(pair));
+
+export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+export function drawEntries(rows, { describe, open, isCurrent, showMore }) {
+  const hadFocus = $("#list").contains(document.activeElement);
+  fill($("#list"),
+    rows.map((row) => html("button", { class: "entry", tabindex: -1, "aria-current": isCurrent(row), click: () => open(row) }, describe(row))),
+    showMore && html("button", { class: "more", click: showMore }, "More"));
+  if (hadFocus) $("#card").focus({ preventScroll: true });
+}
+
+export function drawNotices({ name, file, tally, progress: { done, open }, findings, warnings }) {
+  fill($("#names"), name);
+  fill($("#file"), file);
+  fill($("#progress-text"), tally);
+  Object.assign($("progress"), { max: done + open || 1, value: open ? done : done || 1 });
+  fill($("#notices"),
+    findings.map((text) => text && html("p", { class: "finding" }, text)),
+    warnings.map((text) => html("p", { class: "warning" }, text)));
+}

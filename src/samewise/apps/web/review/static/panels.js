@@ -15,7 +15,7 @@ export function drawList({ rows, found }, current, open, showMore) {
       { class: "entry", tabindex: -1, "aria-current": current && keyOf(pair) === keyOf(current), click: () => open(pair) },
       html("bdi", {}, title(pair, "left")), badge(pair), html("bdi", { class: "faint" }, title(pair, "right")))),
     rows.length < found && html("button", { class: "more", click: showMore }, "More"));
-  if (hadFocus) $("#pair").focus({ preventScroll: true });
+  if (hadFocus) $("#card").focus({ preventScroll: true });
 }
 
 export function drawRivals(pair) {

@@ -69,13 +69,13 @@ function draw(pair) {
   if (pair && text === drawn) return;
   drawn = text;
   const empty = EMPTY[Object.keys(wanted).length === 1 && wanted.show === "queue" ? "queue" : "other"];
-  fill($("#pair"), pair ? records(pair, shortNames(overview.names)) : html("p", { class: "empty" }, empty));
+  fill($("#card"), pair ? records(pair, shortNames(overview.names)) : html("p", { class: "empty" }, empty));
   drawRivals(pair);
   drawEvidence(pair);
-  (isNew ? sight.restart : sight.follow)($("#pair .heading"));
+  (isNew ? sight.restart : sight.follow)($("#card .heading"));
   if (!moved) return;
   drawList(overview, current, open, showMore);
-  $("#pair").scrollTop = 0;
+  $("#card").scrollTop = 0;
   $("#list").scrollTop = ($("#list [aria-current=true]")?.offsetTop ?? 0) - $("#list").clientHeight / 3;
   if (!filter.contains(document.activeElement)) scrollTo(0, 0);
 }
@@ -206,7 +206,7 @@ const CONTROLS = {
 function give(verdict, time) {
   if (busy || typingTimer) return;
   if (sight.hadSeenAt(time)) return act(() => judge(verdict));
-  $("#pair .heading")?.scrollIntoView({ block: "nearest" });
+  $("#card .heading")?.scrollIntoView({ block: "nearest" });
   sight.restart();
 }
 
@@ -228,7 +228,7 @@ document.addEventListener("keydown", (event) => {
   if (event.target.matches("input, select")) {
     if (key === "escape" || (key === "enter" && filter.contains(event.target))) {
       event.preventDefault();
-      $("#pair").focus({ preventScroll: true });
+      $("#card").focus({ preventScroll: true });
       scrollTo(0, 0); // in a narrow window, the filter is far below the pair
     }
   } else if (press(key, event.timeStamp, event.repeat)) event.preventDefault();
@@ -238,11 +238,11 @@ document.addEventListener("click", ({ target, detail: clicks, timeStamp }) =>
   press(target.closest("[data-key]")?.dataset.key, clicks ? pressedAt : timeStamp, clicks > 1));
 document.addEventListener("visibilitychange", () => poll(0));
 filter.addEventListener("input", ({ target }) => filterSoon(target === filter.show ? 0 : TYPING_PAUSE));
-filter.show.addEventListener("click", () => filter.show.addEventListener("change", () => $("#pair").focus({ preventScroll: true }), { once: true }));
+filter.show.addEventListener("click", () => filter.show.addEventListener("change", () => $("#card").focus({ preventScroll: true }), { once: true }));
 $("#other").addEventListener("submit", (event) => {
   event.preventDefault();
   const form = event.target;
-  if (current) act(() => show({ left: current.left, right: form.right.value.trim() }).then(() => (form.reset(), $("#pair").focus({ preventScroll: true }))));
+  if (current) act(() => show({ left: current.left, right: form.right.value.trim() }).then(() => (form.reset(), $("#card").focus({ preventScroll: true }))));
 });
 $("#export form").addEventListener("submit", ({ target, submitter }) => {
   if (submitter.value) download(target.ending.value).catch((error) => report(error.message, "error"));
@@ -251,7 +251,7 @@ $("#export form").addEventListener("submit", ({ target, submitter }) => {
 act(async () => {
   const { left, right, ...kept } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   for (const field of filter.elements) field.value = kept[field.name] ?? field.value;
-  $("#pair").focus({ preventScroll: true }); // so that the keys scroll a long record
+  $("#card").focus({ preventScroll: true }); // so that the keys scroll a long record
   wanted = typed();
   poll(POLL);
   await refresh({ caughtUp: true });

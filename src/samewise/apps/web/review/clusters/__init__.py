@@ -1,0 +1,1 @@
+"""The page that reviews clusters: of one source, or of several stacked."""
