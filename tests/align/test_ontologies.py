@@ -55,6 +55,45 @@ def test_a_synonym_is_a_name_of_its_class(files, synonym):
     assert (found[0].entity.name, found[0].match) == ("kneecap", True)
 
 
+def test_only_terms_are_aligned_and_unread_imports_are_named(files):
+    body = (
+        classes("heart", "lung")
+        + """
+        <http://shared.example/anatomy> a owl:Ontology ; rdfs:label "Anatomy" ; owl:imports <http://x.example/upper> .
+        :T0 rdfs:subClassOf owl:Thing, <http://x.example/upper#Organ>,
+            [ a owl:Restriction ; owl:onProperty <http://x.example/upper#near> ; owl:someValuesFrom :T1 ] .
+        [] a owl:Axiom ; owl:annotatedSource :T0 ; owl:annotatedTarget "heart" ; oio:hasDbXref "FMA:7088" .
+        [] a owl:AllDisjointClasses ; owl:members ( :T0 :T1 ) .
+        [ owl:unionOf ( :T0 :T1 ) ] rdfs:subClassOf owl:Thing .
+        owl:Thing a owl:Class . xsd:date a rdfs:Datatype . :editorNote a owl:AnnotationProperty .
+    """
+    )
+    result = samewise.align(*files(body, body))
+    assert pairs(result) == diagonal(2)
+    assert result.unmatched.is_empty()
+    assert "owl:imports that were not read: http://x.example/upper." in str(result)
+
+
+def test_like_aligns_with_like_and_is_exported_so(files, tmp_path):
+    common = """:Paper a owl:Class . :hasTitle a owl:DatatypeProperty . :Poetry a skos:Concept .
+        :p1 a :Paper ; rdfs:label "On the electrodynamics of moving bodies" ."""
+    sources = files(
+        f"{common} :Author a owl:Class . :Venue a owl:Class . :cites a owl:ObjectProperty .",
+        f"{common} :author a owl:ObjectProperty . :Venue a :Paper . :cites a owl:DatatypeProperty .",
+    )
+    result = samewise.align(*sources)
+    expected = {"Paper": "equivalentClass", "hasTitle": "equivalentProperty", "Poetry": "exactMatch", "p1": "sameAs"}
+    assert pairs(result) == {(name, name) for name in expected}
+    result.write(links := tmp_path / "links.nt")
+    samewise.join(*sources, links).write(joined := tmp_path / "joined.nt")
+    for name, predicate in expected.items():
+        for path in (links, joined):
+            assert f"#{predicate}> <http://b.example/o#{name}>" in path.read_text()
+    result.write(sssom := tmp_path / "links.sssom.tsv")
+    assert "\towl:equivalentClass\t" in sssom.read_text()
+    assert samewise.evaluate(sssom, links).recall == 1
+
+
 @pytest.mark.parametrize(
     ("name", "other"),
     [

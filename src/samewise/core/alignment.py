@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from samewise.core.graph import Graph
+
 LINK_SCHEMA = pl.Schema(
     {
         "left": pl.String(),
@@ -31,6 +33,7 @@ class Alignment:
     links: pl.DataFrame
     left_name: str
     right_name: str
+    sources: tuple[Graph, Graph] | None = None  # by which RDF outputs tell classes and properties from individuals
 
     @property
     def as_text(self) -> Alignment:

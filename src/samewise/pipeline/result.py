@@ -25,7 +25,7 @@ class Result(Alignment):
         left, right, links = outcome.problem.left, outcome.problem.right, outcome.links(top)
         typed = links.with_columns(left.typed_ids(links["left"]), right.typed_ids(links["right"]))
         super().__init__(typed, left.name, right.name)
-        self._outcome, self._as_text = outcome, Alignment(links, left.name, right.name)
+        self._outcome, self._as_text = outcome, Alignment(links, left.name, right.name, (left, right))
         self.inputs, self.ignored = Inputs.of(left, right, options), listed(options.ignore if options else ())
 
     @property

@@ -104,7 +104,8 @@ class Problem:
         if self.has_table or self.within:
             return Pairs.none(self.shape)
         theirs = self.right.positions(self.left.ids)
-        own = np.flatnonzero((theirs >= 0) & self.left.ids.str.contains(r"^(?:[a-z][a-z0-9+.-]*://|urn:)").to_numpy())
+        is_iri = self.left.ids.str.contains(r"^(?:[a-z][a-z0-9+.-]*://|urn:)").to_numpy()
+        own = np.flatnonzero(is_iri & self.left.alignable & np.append(self.right.alignable, False)[theirs])
         pairs = Pairs.of(own, theirs[own], self.shape)
         # What the user says of an entity outranks its IRI.
         seeded = np.isin(pairs.left, self.seeds.left) | np.isin(pairs.right, self.seeds.right)

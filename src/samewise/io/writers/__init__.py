@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from samewise.core.alignment import Alignment
+from samewise.core.vocabulary import equivalences
 from samewise.io.writers.formats import GRAPH_FORMATS, LINK_FORMATS, TABLE_FORMATS, Output, check_output
 from samewise.io.writers.tables import opened, write_table
 
@@ -24,6 +25,7 @@ def write_alignment(alignment: Alignment, path: Output = None) -> None:
 
     matches = alignment.as_text.matches
     pairs = matches.with_columns(iris.to_iris(matches["left"], "left"), iris.to_iris(matches["right"], "right"))
+    pairs = pairs.with_columns(equivalences(matches, alignment.as_text.sources))
     with opened(path) as stream:
         if ending in GRAPH_FORMATS:
             rdf.write_same_as(pairs, stream, ending)

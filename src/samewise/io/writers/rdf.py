@@ -1,4 +1,4 @@
-"""Accepted pairs as owl:sameAs, and whole graphs, in N-Triples or Turtle."""
+"""Accepted pairs as equivalences, and whole graphs, in N-Triples or Turtle."""
 
 from __future__ import annotations
 
@@ -8,27 +8,23 @@ from typing import TYPE_CHECKING, BinaryIO
 import polars as pl
 import pyoxigraph
 
+from samewise.core.vocabulary import OWL, RDF, RDFS, SKOS, XSD
 from samewise.io.writers.formats import GRAPH_FORMATS, Output, check_output
 from samewise.io.writers.tables import opened
 
 if TYPE_CHECKING:
     from samewise.core.graph import Graph
 
-PREFIXES = {
-    "owl": "http://www.w3.org/2002/07/owl#",
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
-    "xsd": "http://www.w3.org/2001/XMLSchema#",
-}
-SAME_AS = f"{PREFIXES['owl']}sameAs"
+PREFIXES = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "skos": SKOS, "xsd": XSD}
 
 _ESCAPES = {chr(code): f"\\u{code:04X}" for code in (*range(0x20), 0x7F)}
 _ESCAPES |= {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
 def write_same_as(pairs: pl.DataFrame, stream: BinaryIO, ending: str) -> None:
-    """`left` and `right` hold IRIs."""
-    _write_statements(pairs.select(_statement(pl.col("left"), pl.lit(SAME_AS), _node(pl.col("right")))), stream, ending)
+    """`left`, `predicate` and `right` hold IRIs."""
+    statement = _statement(pl.col("left"), pl.col("predicate"), _node(pl.col("right")))
+    _write_statements(pairs.select(statement), stream, ending)
 
 
 def write_graph(graph: Graph, path: Output) -> None:
@@ -39,7 +35,7 @@ def write_graph(graph: Graph, path: Output) -> None:
         return pl.lit(graph.ids).gather(pl.col(column))
 
     statements = [
-        graph.types.select(_statement(entity("entity"), pl.lit(f"{PREFIXES['rdf']}type"), _node(pl.col("type")))),
+        graph.types.select(_statement(entity("entity"), pl.lit(f"{RDF}type"), _node(pl.col("type")))),
         graph.attributes.select(_statement(entity("entity"), pl.col("attribute"), _literal())),
         graph.relations.select(_statement(entity("head"), pl.col("relation"), _node(entity("tail")))),
     ]
@@ -56,7 +52,7 @@ def _node(name: pl.Expr) -> pl.Expr:
 
 
 def _literal() -> pl.Expr:
-    datatype, language = pl.col("datatype").replace(f"{PREFIXES['xsd']}string", None), pl.col("language")
+    datatype, language = pl.col("datatype").replace(f"{XSD}string", None), pl.col("language")
     suffix = pl.coalesce("@" + language, "^^<" + datatype + ">", pl.lit(""))
     return '"' + pl.col("value").str.replace_many(_ESCAPES) + '"' + suffix
 

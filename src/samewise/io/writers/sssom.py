@@ -16,22 +16,24 @@ from urllib.parse import quote
 import polars as pl
 import yaml
 
+from samewise.core.vocabulary import OWL, SKOS
 from samewise.io.writers.iris import NAMESPACE, map_distinct
 from samewise.io.writers.tables import write_delimited
 
-_STANDARD_PREFIXES = {"semapv": "https://w3id.org/semapv/vocab/", "skos": "http://www.w3.org/2004/02/skos/core#"}
+_STANDARD_PREFIXES = {"owl": OWL, "semapv": "https://w3id.org/semapv/vocab/", "skos": SKOS}
+_PREDICATES = {OWL + name: f"owl:{name}" for name in ("equivalentClass", "equivalentProperty")}
 _NO_LICENSE = "https://w3id.org/sssom/license/unspecified"
 _BEYOND_ASCII = r"[^\x00-\x7f]+"
 _ORIGIN = f"^({NAMESPACE}(?:left|right):|[^:]+:(?://[^/#?]*[/#?]?)?)"
 
 
 def write_sssom(pairs: pl.DataFrame, stream: BinaryIO) -> None:
-    """`left` and `right` hold IRIs."""
+    """`left`, `predicate` and `right` hold IRIs."""
     prefixes: dict[str, str] = {}
     rows = pairs.select(
         subject_id=_curies(pairs["left"], prefixes),
         subject_label="left_label",
-        predicate_id=pl.lit("skos:exactMatch"),
+        predicate_id=pl.col("predicate").replace_strict(_PREDICATES, default="skos:exactMatch"),
         object_id=_curies(pairs["right"], prefixes),
         object_label="right_label",
         mapping_justification=pl.lit("semapv:CompositeMatching"),
