@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 import polars as pl
@@ -13,6 +12,7 @@ from samewise.core.graph import Graph
 from samewise.core.pairs import Pairs
 from samewise.decide.cardinality import Cardinality
 from samewise.io.readers import read_links
+from samewise.io.readers.complete_links import file_name
 from samewise.io.readers.content_ids import current_ids
 from samewise.io.verdicts import Verdicts, read_verdicts
 from samewise.io.verdicts.renaming import with_current_ids
@@ -75,7 +75,7 @@ def _seed_rows(graphs: Graphs, seeds: Any, notes: list[str]) -> pl.DataFrame:
     links = links.drop_nulls("right")
     if "decision" in links.columns:
         links = links.filter(decision="match")
-    file = str(seeds) if isinstance(seeds, str | PathLike) else "seeds"
+    file = file_name(seeds) or "seeds"
     return links.with_columns(verdict=pl.lit("same"), file=pl.lit(file))
 
 

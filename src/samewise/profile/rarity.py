@@ -16,9 +16,9 @@ from samewise.core.pairs import Floats, Mask
 ONE_SIDED_WEIGHT = 0.5  # of a token that no possible partner has: the other side may just have another word for it
 
 
-def idf(holders: NDArray[Any], among: int) -> Floats:
+def idf(holders: NDArray[Any], among: int | NDArray[Any]) -> Floats:
     """The inverse document frequency of tokens that so many of `among` records hold."""
-    weights: Floats = np.log(1 + np.float32(among) / np.maximum(holders, 1, dtype=np.float32))
+    weights: Floats = np.log(1 + np.asarray(among, np.float32) / np.maximum(holders, 1, dtype=np.float32))
     return weights
 
 

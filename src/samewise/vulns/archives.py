@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from samewise.core.errors import InputError
+from samewise.core.files import is_standard
 from samewise.vulns.report import Problem
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -98,6 +99,7 @@ def noting_damage(name: str, problems: list[Problem]) -> Iterator[None]:
 def _files(paths: Paths) -> list[Path]:
     found: list[Path] = []
     for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
+        path = Path("/dev/stdin") if is_standard(path) else path
         if not path.exists():
             raise InputError("there is no such file or folder", "Check the path.", file=path)
         inside = (file for file in path.rglob("*") if file.is_file() and not _hidden(file.relative_to(path).as_posix()))

@@ -21,7 +21,7 @@ def rarity(keys: Array, frequency: Array, size: int) -> Array:
     if size < FULL_SIZE:
         frequency, size = frequency + usual_counts(keys) * (1 - size / FULL_SIZE), FULL_SIZE
     # BM25 adds a half to both counts. They are doubled, since `idf` takes none for less than one.
-    return idf(2 * frequency + 1, 2 * (size - frequency) + 1)  # type: ignore[arg-type]
+    return idf(2 * frequency + 1, 2 * (size - frequency) + 1)
 
 
 def usual_counts(keys: Array) -> Array:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
+from samewise.core.databases import address_of
 from samewise.core.errors import InputError
 from samewise.core.files import Inputs
 from samewise.vulns.archives import documents, noting_damage
@@ -19,7 +20,7 @@ from samewise.vulns.sources import Record
 
 Source = str | PathLike[str] | Report | Mapping[str, Any]
 Sources = Source | Iterable[Source] | Any
-"""Paths, Reports or parsed JSON records, one or many; a Reading; or a pandas or Polars frame."""
+"""Paths, Reports or parsed JSON records, one or many; a Reading; or a pandas, Polars or Arrow table."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def read_reports(sources: Sources, encoding: str | None = None) -> Reading:
         return sources
     collector = Collector(encoding)
     given: list[Source] = []
-    if type(sources).__name__ in ("DataFrame", "LazyFrame"):
+    if type(sources).__name__ in ("DataFrame", "LazyFrame") or hasattr(sources, "__arrow_c_stream__"):
         from samewise.vulns.readers.tables import known_frame
 
         collector.tables([known_frame(sources, "the data frame")])
@@ -64,7 +65,15 @@ def read_reports(sources: Sources, encoding: str | None = None) -> Reading:
 
 
 def _collect(sources: list[Source], collector: Collector) -> None:
-    for document in documents([path for path in sources if isinstance(path, str | PathLike)], collector.problems):
+    paths = [path for path in sources if isinstance(path, str | PathLike)]
+    for address in filter(None, map(address_of, paths)):
+        from samewise.io.readers.columnar import database_frame
+        from samewise.vulns.readers.tables import known_frame
+
+        frame = database_frame(address)
+        with noting_damage(str(address), collector.problems):
+            collector.tables([known_frame(frame, str(address))])
+    for document in documents([path for path in paths if not address_of(path)], collector.problems):
         with noting_damage(document.name, collector.problems):
             collector.document(document)
     for number, source in enumerate(sources, 1):

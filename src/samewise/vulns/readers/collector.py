@@ -100,8 +100,8 @@ class Collector:
 
         if raw.startswith(b"PK\x03\x04"):
             return self.tables(tables.workbook_tables(raw, file))
-        if raw.startswith(b"PAR1"):
-            return self.tables([tables.parquet_table(raw, file)])
+        if raw.startswith((b"PAR1", b"ARROW1")):
+            return self.tables([tables.columnar_table(raw, file)])
         if raw.startswith(b"%PDF"):
             raise InputError("is not text", "Save the report as text, or leave this file out.")
         # The parts of a mail declare their own encodings, unless an editor has saved it anew.

@@ -57,11 +57,12 @@ def workbook_tables(raw: bytes, file: str) -> list[Table]:
     return tables
 
 
-def parquet_table(raw: bytes, file: str) -> Table:
+def columnar_table(raw: bytes, file: str) -> Table:
+    kind, read = ("Parquet", pl.read_parquet) if raw.startswith(b"PAR1") else ("Arrow", pl.read_ipc)
     try:
-        return known_frame(pl.read_parquet(raw), file)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError("is a damaged Parquet file", "Export it again.") from error
+        return known_frame(read(raw), file)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"is a damaged {kind} file", "Export it again.") from error
 
 
 def known_frame(frame: object, file: str) -> Table:
