@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BUILD_INPUTS := pyproject.toml $(shell find src -name '*.pyx' -o -name '*.pxd')
+BUILD_INPUTS := pyproject.toml setup.py $(shell find src -name '*.pyx' -o -name '*.pxd')
+# Python keeps the bytecode of the modules that it imports, which are few of those that pip would compile.
+unexport PYTHONDONTWRITEBYTECODE
+INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 apt_install = { $(SUDO) apt-get update && $(SUDO) apt-get install --yes --no-install-recommends $(1); }
 
-.PHONY: demo test browser postgresql
+.PHONY: demo wheel test browser postgresql
 
 demo: .venv/core.installed
 	$(BIN)/samewise demo
+
+# For machines with this system, processor and version of Python, which then need no compiler.
+wheel: | $(BIN)/pip
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
 
 test: .venv/dev.installed browser postgresql
 	$(BIN)/ruff check .
@@ -28,9 +35,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/core.installed: $(BUILD_INPUTS) | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) .
 	touch $@
 
 .venv/dev.installed: $(BUILD_INPUTS) | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(INSTALL) '.[dev]'
 	touch $@

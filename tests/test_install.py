@@ -14,21 +14,25 @@ def output_of(*command, cwd):
     return done.stdout
 
 
-def test_the_demo_runs_from_a_wheel_without_pytorch(tmp_path, monkeypatch):
-    monkeypatch.setenv("CFLAGS", "-O0 -g0")  # optimising would take most of the time
+def test_the_demo_runs_from_a_wheel_without_pytorch_or_a_compiler(tmp_path, monkeypatch):
+    monkeypatch.setenv("CFLAGS", "-O0")  # optimising would take most of the time
+    for name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
+        monkeypatch.delenv(name, raising=False)
     source = tmp_path / "source"
     shutil.copytree(
         ROOT / "src", source / "src", ignore=shutil.ignore_patterns("*.so", "*.c", "*.egg-info", "__pycache__")
     )
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "setup.py", "README.md"):
         shutil.copy(ROOT / name, source)
-    output_of(sys.executable, "-m", "build", "--outdir", "dist", source, cwd=tmp_path)
+    output_of(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", source, cwd=tmp_path)
     shutil.rmtree(source)
-    output_of(sys.executable, "-m", "venv", "new", cwd=tmp_path)
+    output_of(sys.executable, "-m", "venv", "--without-pip", "new", cwd=tmp_path)
     tools = tmp_path / "new" / "bin"
-    output_of(tools / "pip", "install", "--no-compile", *tmp_path.glob("dist/*.whl"), cwd=tmp_path)
+    pip = sys.executable, "-m", "pip", "--python", tools / "python"
+    output_of(*pip, "install", "--no-compile", "--only-binary=:all:", *tmp_path.glob("dist/*.whl"), cwd=tmp_path)
 
-    assert "torch" not in output_of(tools / "pip", "freeze", cwd=tmp_path)
+    assert "torch" not in output_of(*pip, "freeze", cwd=tmp_path)
+    monkeypatch.setenv("PATH", str(tools))
     shown = output_of(tools / "samewise", "demo", cwd=tmp_path)
     assert "24 matched" in shown
     assert "CVE-2099-1001" in shown
@@ -36,8 +40,7 @@ def test_the_demo_runs_from_a_wheel_without_pytorch(tmp_path, monkeypatch):
     sources = "samples/shop.csv", "samples/supplier.csv"
     output_of(tools / "samewise", "align", *sources, "-o", "links.parquet", "--report", "report.html", cwd=tmp_path)
     assert "\tmatch\t" in output_of(tools / "samewise", "align", *sources, "--method", "paris", cwd=tmp_path)
-    neural = subprocess.run(
-        [tools / "samewise", "align", *sources, "--method", "attrgnn"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert neural.returncode == 2
-    assert ".[neural]" in neural.stderr
+    for extra, options in {"neural": ("--method", "attrgnn"), "duckdb": ("-o", "crm.duckdb#links")}.items():
+        command = tools / "samewise", "align", *sources, *options
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert (done.returncode, f".[{extra}]" in done.stderr) == (2, True)
