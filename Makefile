@@ -7,7 +7,7 @@ INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 apt_install = { $(SUDO) apt-get update && $(SUDO) apt-get install --yes --no-install-recommends $(1); }
 
-.PHONY: demo wheel test browser postgresql
+.PHONY: demo wheel reference test browser postgresql
 
 demo: .venv/core.installed
 	$(BIN)/samewise demo
@@ -15,6 +15,9 @@ demo: .venv/core.installed
 # For machines with this system, processor and version of Python, which then need no compiler.
 wheel: | $(BIN)/pip
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+
+reference: .venv/core.installed
+	$(BIN)/python docs/reference.py > docs/reference.md
 
 test: .venv/dev.installed browser postgresql
 	$(BIN)/ruff check .

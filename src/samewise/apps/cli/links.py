@@ -35,7 +35,7 @@ def join(
     ] = None,
     how: Annotated[
         Literal["outer", "left", "inner"],
-        typer.Option(help="Which rows without a partner a table keeps: all, the left ones, or none."),
+        typer.Option(metavar="outer|left|inner", help="The rows without a partner to keep: all, the left, or none."),
     ] = "outer",
     left_id: Annotated[str | None, typer.Option(metavar="COLUMN", help="As given to align.")] = None,
     right_id: Annotated[str | None, typer.Option(metavar="COLUMN", help="As given to align.")] = None,
