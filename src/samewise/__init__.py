@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from samewise.pipeline.align import align
     from samewise.pipeline.dedupe import Clusters, dedupe
     from samewise.pipeline.joining import join
+    from samewise.pipeline.resolving import Entities, resolve
     from samewise.pipeline.result import Result
 
 __all__ = [
     "Clusters",
+    "Entities",
     "Graph",
     "InputError",
     "Result",
@@ -26,11 +28,13 @@ __all__ = [
     "evaluate",
     "join",
     "read_graph",
+    "resolve",
 ]
 
 # Imported on first use, so that the command starts without the numeric libraries.
 _HOMES = {
     "Clusters": "pipeline.dedupe",
+    "Entities": "pipeline.resolving",
     "Graph": "core.graph",
     "Result": "pipeline.result",
     "align": "pipeline.align",
@@ -38,6 +42,7 @@ _HOMES = {
     "evaluate": "explain.evaluation.metrics",
     "join": "pipeline.joining",
     "read_graph": "io.readers",
+    "resolve": "pipeline.resolving",
 }
 
 

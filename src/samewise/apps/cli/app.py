@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from samewise.apps.cli import align, cve, dedupe, links, research, review, serve
+from samewise.apps.cli import align, cve, dedupe, links, research, resolve, review, serve
 
 app = typer.Typer(
     help="Tells which things in two sources are the same, how sure that is, and why.",
@@ -34,6 +34,7 @@ def _options(
     pass
 
 
+app.add_typer(resolve.commands)
 app.add_typer(align.commands)
 app.add_typer(dedupe.commands)
 app.add_typer(review.commands)

@@ -1,0 +1,119 @@
+"""The closing summary of `resolve`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from samewise.core.graph import Graph, short_name
+from samewise.explain.facts import shortened
+from samewise.explain.summary import ambiguous_readings
+from samewise.io.verdicts import Verdicts
+from samewise.pipeline.resolving.layout import Column
+from samewise.pipeline.resolving.repeats import NEVER, RARELY
+from samewise.pipeline.resolving.settings import Settings
+from samewise.pipeline.resolving.sources import KEY
+from samewise.pipeline.resolving.updating import Updated
+
+SHOWN = 12  # columns
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    settings: Settings
+    updated: Updated
+    batch: Mapping[str, Graph]
+    verdicts: Verdicts
+    had_records: bool
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        rows, changes = self.updated.state.records.drop_nulls("entity"), self.updated.changes
+        joined = rows.filter(pl.col("entity").is_duplicated())
+        counts = rows.group_by("source").agg(records=pl.len(), entities=pl.col("entity").n_unique())
+        sources = counts.rows_by_key("source", named=True, unique=True)
+
+        def counted(own: pl.DataFrame, *kinds: str) -> dict[str, int]:
+            return {kind: own.filter(change=kind).height for kind in kinds}
+
+        return {
+            "records": rows.height,
+            "entities": rows["entity"].n_unique(),
+            "expected_wrong": round(float((1 - joined["confidence"]).sum()), 1),
+            "to_review": rows["review"].count(),
+            "sources": {name: sources.get(name, {"records": 0, "entities": 0}) for name in self.settings.sources},
+            "changes": {
+                "entities": counted(changes.filter(pl.col("id").is_null()), "made", "merged", "split", "removed"),
+                "records": counted(changes.drop_nulls("id"), "added", "updated", "moved", "removed"),
+            },
+        }
+
+    @cached_property
+    def lines(self) -> list[str]:
+        figures, (task, scores) = self.figures, (self.updated.task, self.updated.scores)
+        lines = [
+            f"Records: {figures['records']:,}. Entities: {figures['entities']:,}. "
+            f"About {figures['expected_wrong']:,.1f} records are expected to be wrongly joined.",
+            *self._sources(),
+        ]
+        if figures["to_review"]:
+            lines.append(f"Records that may belong to the entity in the column 'review': {figures['to_review']:,}.")
+        if self.had_records:
+            told = {
+                kind: [f"{count:,} {name}" for name, count in own.items() if count]
+                for kind, own in figures["changes"].items()
+            }
+            lines += [f"Changes to {kind}: {', '.join(own)}." for kind, own in told.items() if own] or [
+                "No record or entity has changed."
+            ]
+        if self.had_records and (rules := str(self.settings.rules)):
+            lines.append(f"Options that the store keeps: {rules}")
+        lines += [*self.updated.notes, *(self._columns() if scores else ()), *(scores.notes if scores else ())]
+        warnings = *self.verdicts.warnings, *self._waiting(), *(ambiguous_readings(task.problem) if task else ())
+        return [*lines, *(f"Warning: {warning}" for warning in warnings)]
+
+    def _sources(self) -> Iterator[str]:
+        for name, counts in self.figures["sources"].items():
+            odds, graph = self.settings.repeat_odds.get(name, 0), self.batch.get(name)
+            repeats = f"{counts['records'] - counts['entities']:,} of them repeats"
+            if counts["records"] == counts["entities"]:
+                repeats = "no repeats" + (", as asked" if odds <= NEVER else "")
+            elif NEVER < odds <= RARELY:
+                repeats = f"only {repeats}"
+            yield f"{name}{'' if graph is None else f', from {graph.title}'}: {counts['records']:,} records, {repeats}."
+            yield from () if graph is None else graph.notes
+
+    def _columns(self) -> Iterator[str]:
+        columns = self.settings.layout.compared.columns
+        least = min(len(self.settings.sources), 2)
+        paired = [_spelled(column) for column in columns if len(column.parts) >= least]
+        alone = [
+            f"{shortened(column.name)} ({', '.join(column.parts)})" for column in columns if len(column.parts) < least
+        ]
+        for title, own in (("Compared", paired), ("Paired with no other source's column", alone)):
+            if own:
+                yield f"{title}: {', '.join(own[:SHOWN])}{f' and {len(own) - SHOWN} more' * (len(own) > SHOWN)}."
+        for column in columns:
+            for source, convention in column.conventions.items():
+                yield f"{source}: {shortened(column.name)} was read with {convention}."
+
+    def _waiting(self) -> Iterator[str]:
+        """A verdict outlives its records, but one that is given now may be mistyped."""
+        given = self.verdicts.pairs.filter(pl.col("line") > 0)
+        if given.height:
+            keys = self.updated.state.records.select(KEY).to_series().implode()
+            if (stale := given.filter(~pl.all_horizontal(pl.col("left", "right").is_in(keys)))).height:
+                yield (
+                    f"{self.verdicts.file}: {stale.height:,} of {given.height:,} verdicts name a record that is not in "
+                    f"the sources, the first on line {stale['line'].min()!s}. A record is written as SOURCE:ID."
+                )
+
+
+def _spelled(column: Column) -> str:
+    headers = ["+".join(map(short_name, parts)) for parts in column.parts.values()]
+    distinct = list({header.casefold(): shortened(header) for header in [column.name, *headers]}.values())
+    return "=".join(distinct[:4]) + "=..." * (len(distinct) > 4)
