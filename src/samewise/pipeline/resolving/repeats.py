@@ -58,8 +58,8 @@ class Repeats:
         if not strict:
             return None
         is_twin: Mask = (chance > MATCH_FROM) & (self._shared(strict, self.copies.number, pairs) < 0)
-        firsts, twins = np.flatnonzero(self.copies.is_first), pairs[is_twin]
-        left = np.append(firsts.take(twins.left), np.arange(len(self.source)))
+        firsts, twins = self.copies.firsts, pairs[is_twin]
+        left = np.append(firsts.take(twins.left), np.arange(len(self.source))).astype(np.int32)
         right = np.append(firsts.take(twins.right), self.copies.first)
 
         def forbidden(clusters: Index, joins: Pairs) -> Mask:
