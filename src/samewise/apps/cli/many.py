@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from samewise.apps.cli.console import progress_bars
 from samewise.apps.cli.options import option
 from samewise.core.databases import address_of
-from samewise.core.errors import InputError
 from samewise.core.files import is_standard, split_sheet
 from samewise.core.progress import Progress
 
@@ -43,23 +42,23 @@ def posed_for_review(
     return task, task.sources
 
 
+def is_source(word: str) -> bool:
+    """Rather than an id, among the arguments of `explain`."""
+    address = address_of(word)
+    file = address.file if address else split_sheet(word)[0]
+    if file is None or is_standard(word) or os.path.exists(file):  # noqa: PTH110, as an id may be too long for a path
+        return True
+    return "=" in word and is_source(word.partition("=")[2])
+
+
 def leading_sources(words: Sequence[str]) -> list[str]:
-    """Of the arguments of `explain`, those before the ids. The last is an id in any case."""
-
-    def is_source(word: str) -> bool:
-        return any(
-            is_standard(path) or address_of(path) or (path and os.path.exists(split_sheet(path)[0]))  # noqa: PTH110
-            for path in (word, word.partition("=")[2])
-        )
-
+    """Those of the arguments of `explain` that stand before its one or two ids."""
     return list(words[: -1 if len(words) < 2 or is_source(words[-2]) else -2])
 
 
 def explained(words: Sequence[str], options: dict[str, Any]) -> Explanation:
     from samewise.pipeline.resolving.request import Request
 
-    if not words:
-        raise InputError("no record is named", "Write it as SOURCE:ID.")
     sources = leading_sources(words)
     with progress_bars() as progress:
         return Request.of(sources, options).previewed(progress).explain(*words[len(sources) :])
