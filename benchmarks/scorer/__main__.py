@@ -16,20 +16,22 @@ import numpy as np
 
 from benchmarks.scorer.examples import Example, example_of
 from benchmarks.scorer.generated import generated_sets
-from benchmarks.scorer.passes import Fitting, Unseen, calibration
+from benchmarks.scorer.passes import Fitting, Unseen, shifts
 from benchmarks.scorer.sets import Labelled, labelled_sets
-from benchmarks.scorer.tasks import drawn
+from benchmarks.scorer.tasks import MOST_ROWS, drawn
 from samewise.score.scorer import BUNDLED
 
 FOLDS = 5
 TASKS = 70  # for each public set; each generated one gets GENERATED_TASKS
 GENERATED_TASKS = 11
+SHORT = 30  # rows; each generated set also gets as many tasks of this size at most
 
 
 def examples_of(job: tuple[Labelled, int]) -> list[Example]:
     labelled, count = job
     chance = np.random.default_rng(zlib.crc32(labelled.name.encode()))
-    tasks = filter(None, (drawn(labelled, chance) for _ in range(count)))
+    sizes = [MOST_ROWS] * count + [SHORT] * count * labelled.is_generated
+    tasks = filter(None, (drawn(labelled, chance, most_rows) for most_rows in sizes))
     return [example for task in tasks if len((example := example_of(task, chance)).compared.pairs)]
 
 
@@ -80,7 +82,7 @@ def main() -> None:
 
 
 def write(path: Path, scorer: dict, unseen: list[list[Unseen]]) -> None:
-    whole = scorer | {"calibration": calibration([task for fold in unseen for task in fold])}
+    whole = scorer | {"shifts": shifts([task for fold in unseen for task in fold])}
     path.parent.mkdir(exist_ok=True)
     path.write_text(json.dumps(whole, separators=(",", ":")) + "\n")
 

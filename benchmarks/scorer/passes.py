@@ -5,8 +5,10 @@ comes from a network that was fitted without the example's fold.
 """
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache
+from statistics import median
 
 import numpy as np
 
@@ -28,27 +30,26 @@ FOR_FEW = Recipe(".", 64, 10, 0.1), Recipe(".", 64, 10, 0.2, seed=1)
 FOR_MANY = Recipe(RELATIVE, 32, 4, 0.3), Recipe(RELATIVE, 32, 4, 0.9, seed=1), Recipe(".", 32, 4, 0.3, seed=2)
 GENERATED_AMONG_FEW, GENERATED_AMONG_MANY = 3.0, 0.4  # weights; a short list has only the prior to go by
 PAIRS = 900  # of one task, about; the telling ones are drawn more often, and weighted down to match
+TELLING = 20  # true pairs, from which a task shows how well it is calibrated
 FULL_SIZE = 300  # records from which a task counts in full
 
 
 @dataclass(frozen=True)
 class Unseen:
+    family: str
     within: bool
     log_odds: np.ndarray
     same: np.ndarray
 
 
-def calibration(tasks: list[Unseen]) -> dict[str, list[float]]:
-    """Platt scaling for each setting, in which every task counts the same."""
-    found = {}
-    for name, within in (("across", False), ("within", True)):
-        own = [task for task in tasks if task.within == within]
-        log_odds, same = (np.concatenate([getattr(task, part) for task in own]) for part in ("log_odds", "same"))
-        counts = np.concatenate([np.full(len(task.same), 100 / (task.same.sum() + 10)) for task in own])
-        cases = np.column_stack([log_odds, np.ones(len(same))]).astype(float)
-        slope, shift = fit_logistic(cases, same, np.ones(2), offset=cases[:, 0], counts=counts)[0]
-        found[name] = [round(1 + slope, 3), round(shift, 3)]
-    return found
+def shifts(tasks: list[Unseen]) -> dict[str, float]:
+    """How much too low the log odds of unseen data are, in each setting: the median family's median task."""
+    found: dict[str, dict[str, list[float]]] = {"across": defaultdict(list), "within": defaultdict(list)}
+    for task in tasks:
+        if task.same.sum() >= TELLING:
+            shift = fit_logistic(np.ones((len(task.same), 1)), task.same, np.ones(1), offset=task.log_odds)[0][0]
+            found["within" if task.within else "across"][task.family].append(shift)
+    return {name: round(median([*map(median, families.values()), 0]), 2) for name, families in found.items()}
 
 
 class Fitting:
@@ -96,7 +97,7 @@ class Fitting:
             if own == fold and example.as_published:
                 kept, _, features = second_features(example, first)
                 log_odds = mean_log_odds(for_many, features, len(kept))
-                found.append(Unseen(example.setting.within, log_odds, example.same[kept]))
+                found.append(Unseen(example.family, example.setting.within, log_odds, example.same[kept]))
         return found
 
     def _first(self, left_out: frozenset[int]) -> dict:

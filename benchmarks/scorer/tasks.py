@@ -11,7 +11,8 @@ from benchmarks.scorer.sets import THING, Labelled
 
 FEWEST_ROWS, MOST_ROWS = 3, 5000
 AS_PUBLISHED = 0.22
-OF_PEOPLE = "people", "generated people", "generated addresses"  # whose other columns tell namesakes apart
+# Families whose other columns tell namesakes apart.
+OF_PEOPLE = "people", *(f"generated {kind}" for kind in ("people", "addresses", "households", "places", "ledgers"))
 SETTINGS = "across", "within", "look-up"
 # A set is mostly used for the task that it was made for.
 SETTING_SHARES = {"one table": (0.36, 0.54, 0.1), "two tables": (0.74, 0.14, 0.12), "generated": (0.5, 0.35, 0.15)}
@@ -31,18 +32,14 @@ def whole(labelled: Labelled) -> Task:
     return Task(labelled.name, labelled.family, "within" if len(labelled.tables) == 1 else "across", labelled.tables)
 
 
-def drawn(labelled: Labelled, chance: Generator) -> Task | None:
+def drawn(labelled: Labelled, chance: Generator, most_rows: int = MOST_ROWS) -> Task | None:
     """None where the draw leaves too little."""
     if not labelled.is_generated and chance.random() < AS_PUBLISHED:
         return _as_published(labelled, chance)
     kind = "generated" if labelled.is_generated else "one table" if len(labelled.tables) == 1 else "two tables"
     setting = chance.choice(SETTINGS, p=SETTING_SHARES[kind])
-    size = int(
-        np.exp(
-            np.log(FEWEST_ROWS)
-            + chance.random() ** (1.4 if labelled.is_generated else 0.8) * np.log(MOST_ROWS / FEWEST_ROWS)
-        )
-    )
+    reach = chance.random() ** (1.4 if labelled.is_generated else 0.8)
+    size = int(np.exp(np.log(FEWEST_ROWS) + reach * np.log(most_rows / FEWEST_ROWS)))
     tables = [table.sample(fraction=1, shuffle=True, seed=chance.integers(2**31)) for table in labelled.tables]
     wide = setting == "look-up" or (setting == "across" and chance.random() < 0.3)  # a list against a reference
     rows = min(size * int(chance.integers(3, 30)), 2 * MOST_ROWS) if wide else size * (1 if setting == "within" else 2)
