@@ -18,7 +18,8 @@ from samewise.compare.features import Features
 from samewise.core.logistic import expit, fit_logistic
 from samewise.score.estimates import Estimates
 from samewise.score.network import Network, input_matrix, input_names, mean_log_odds
-from samewise.score.scorer import FEW, MANY, contenders
+from samewise.score.scorer import contenders
+from samewise.score.setting import FEW, MANY
 
 FIRST_ORDER = "words: amount", "letters: amount", "similarity: of the best rival"
 SECOND_ORDER = "side: larger", "belief: best rival", "words: amount"

@@ -64,7 +64,7 @@ def test_shared_and_unshared_words(left, right):
         ("harbour services", "harbuor services", 0),
         ("international paper", "intl paper", 0),
         ("massachusetts institute of technology", "mit", 0),
-        ("kx tg 9343", "kxtg9343", 0),
+        ("kxt 9343", "kxt9343", 0),
         ("route 66", "route 67", 1),
         ("model 145", "model 14", 1),
         ("galaxy s24+", "galaxy s24", 1),

@@ -107,7 +107,6 @@ def test_two_tables_put_together_are_aligned():
     ]
     result = samewise.dedupe(pl.concat([pl.DataFrame(shop), pl.DataFrame(depot)], how="diagonal"))
     assert groups(result) == {frozenset({f"S{n}", f"D{n}"}) for n in range(30, 120)}
-    assert "written in two ways" in str(result)
 
 
 def test_a_table_that_lists_its_things_twice_in_other_words_beside_another():

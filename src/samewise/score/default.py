@@ -16,6 +16,10 @@ from samewise.score.ontologies import align_by_kind
 from samewise.score.problem import Problem, Scores
 
 REST = "all else"  # beside the fields: the other words, the rivals, and how common matches are
+LOOKALIKES = (
+    "{:,} pairs differ in their names in one and the same way, far oftener than slips explain. They may be "
+    "look-alikes, such as relatives or two models of a product, and go to review."
+)
 
 
 def align(problem: Problem) -> Scores:
@@ -50,6 +54,7 @@ def score_records(problem: Problem, wanted: Pairs | None = None) -> Scores:
         channels,
         cardinality,
         notes,
+        warnings=(LOOKALIKES.format(scored.lookalikes),) * bool(scored.lookalikes),
         doubted=doubted,
         comparisons=tuple(comparisons),
         model=model,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -27,10 +26,7 @@ LIKELY = 0.3  # the quantile of the mutually best pairs from which they show how
 def compared_problem(problem: Problem, wanted: Pairs | None = None) -> tuple[Model, list[Comparison], Compared]:
     records, wanted = problem.records, problem.known.union(wanted) if wanted else problem.known
     each(records.weights, KINDS)
-    problem.progress("Searching", 0, 1)
     pairs, score = Checkpoint("candidates", problem, problem.within, wanted).kept(lambda: _candidates(problem, wanted))
-    problem.progress("Searching", 1, 1)
-    problem.progress("Comparing", 0, 1)
     if model := problem.model:
         model = replace(
             model, setting=replace(model.setting, cardinality=problem.cardinality or model.setting.cardinality)
@@ -39,9 +35,13 @@ def compared_problem(problem: Problem, wanted: Pairs | None = None) -> tuple[Mod
     else:
         comparisons = each(lambda field: Comparison(records, field), _fields(problem, pairs, score))
         model = model_of(problem, comparisons, KINDS)
-    checkpoint = Checkpoint("compared", problem, problem.within, wanted)
-    compared = checkpoint.kept(partial(model.compare, records, comparisons, pairs, score))
-    problem.progress("Comparing", 1, 1)
+
+    def compare() -> Compared:
+        problem.progress("Matching", 1, 2)
+        return model.compare(records, comparisons, pairs, score)
+
+    compared = Checkpoint("compared", problem, problem.within, wanted).kept(compare)
+    problem.progress("Matching", 2, 2)
     return model, comparisons, compared
 
 
@@ -56,6 +56,7 @@ def model_of(problem: Problem, comparisons: list[Comparison], kinds: tuple[str, 
 
 
 def _candidates(problem: Problem, wanted: Pairs) -> tuple[Pairs, Floats]:
+    problem.progress("Matching", 0, 2)
     pairs = nearest_pairs(problem.records, CONSTRAINED_BREADTH if problem.must_agree else 1).union(wanted)
     pairs = pairs[problem.allowed(pairs)]
     score = similarity(problem.records, pairs)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.compare.comparing import EQUAL, MISSING, NEAR
-from samewise.compare.features import Features
+from samewise.compare.features import Compared, Features
 from samewise.compare.fellegi_sunter import FieldLevels
 from samewise.core.pairs import Floats, Mask
 from samewise.profile.types.base import Comparing
@@ -26,6 +26,7 @@ class Lookalikes:
 
     excess: Floats  # the log of how much oftener seeming matches differ in both than independent slips explain
     witnessed: Floats  # from 0 to 1: how often beaten rivals do, for each such match
+    share: Floats  # of the seeming matches that differ in the first field, those that are the look-alikes of both
 
     @classmethod
     def among(cls, fields: FieldLevels, belief: Floats, beaten: Mask) -> Lookalikes:
@@ -41,9 +42,10 @@ class Lookalikes:
         excess *= (1 - 2 * alone / (neither + alone + 1)).clip(0)  # a field that often differs tells nothing
         is_name = _is_name(fields)
         excess[is_name[:, None] & is_name] = 0  # the forms of one name differ together
+        share = both * (1 - np.exp(-excess)) / (both + only + 1)
         differs, agrees = _states(levels[:, beaten])
         alike = differs.sum(0) <= np.maximum(2, agrees.sum(0) / 2)
-        return cls(np.triu(excess, 1), np.sqrt(((differs * alike) @ differs.T / (both + 5)).clip(0, 1)))
+        return cls(np.triu(excess, 1), np.sqrt(((differs * alike) @ differs.T / (both + 5)).clip(0, 1)), share)
 
     def features(self, fields: FieldLevels) -> Features:
         levels, is_name = fields.levels[:MOST_FIELDS], _is_name(fields)
@@ -58,6 +60,22 @@ class Lookalikes:
             unproven = np.flatnonzero((differs[a] & missing[b]) | (missing[a] & differs[b]))
             found[4, unproven] = np.maximum(found[4, unproven], signs[1])
         return {f"look-alikes: {name}": np.log1p(values) for name, values in zip(NAMES, found, strict=True)}
+
+    def genuine(self, compared: Compared) -> Floats:
+        """For each pair, the share of the pairs like it that slips explain.
+
+        The scorer cannot tell look-alikes from duplicates where they outnumber the slips. Their number can, if they
+        have other names.
+        """
+        levels, is_name = compared.fields.levels[:MOST_FIELDS], _is_name(compared.fields)
+        found = np.ones(levels.shape[1], np.float32)
+        excess = self.excess + self.excess.T
+        for name, other in zip(*np.nonzero((excess > SLIGHT) & is_name[:, None]), strict=True):
+            suspects = np.flatnonzero((levels[name] > NEAR) & (compared.features["names: other word"] > 0))
+            cases = [levels[other, suspects] > NEAR, levels[other, suspects] == MISSING]
+            explained = np.select(cases, [np.exp(-excess[name, other]), 1 - self.share[name, other]], 1)
+            found[suspects] = np.minimum(found[suspects], explained)
+        return found
 
 
 def _states(levels: np.ndarray) -> tuple[Floats, Floats]:

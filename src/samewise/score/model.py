@@ -12,16 +12,21 @@ from samewise.compare.features import Compared, Comparer
 from samewise.compare.records import Records
 from samewise.core.blocks import each
 from samewise.core.ends import Ends
+from samewise.core.logistic import expit, logit
 from samewise.core.pairs import Floats, Pairs
 from samewise.profile.bags import Rarities
 from samewise.profile.values import Schema
 from samewise.score.context import WIDEST, similarity_context
 from samewise.score.decoys import Trust, trust_features
 from samewise.score.estimates import Estimates
+from samewise.score.minimal_pairs import MinimalPairs
 from samewise.score.scorer import contenders, current_scorer
 from samewise.score.setting import Setting
 from samewise.score.teaching.lesson import Lesson, Signs
 from samewise.score.teaching.signs import signs_of
+
+AS_NAMED = 2.0  # log odds; who asks for a record by its very name seldom means a namesake that is not there
+LEAST_GENUINE = 0.2  # so that look-alikes go to review
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,7 @@ class Scored:
     log_odds: Floats
     field_weights: Floats  # fields by pairs: the match weight of each
     signs: Signs
+    lookalikes: int  # how many pairs would be matches, were they not so many
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +43,9 @@ class Model:
     schemas: tuple[Schema, Schema]
     rarities: Rarities
     fields: tuple[FieldProfile, ...]
-    trust: Trust | None = None  # these two are None until the model has seen pairs
+    trust: Trust | None = None  # these three are None until the model has seen pairs
     estimates: Estimates | None = None
+    minimal_pairs: MinimalPairs | None = None
     lesson: Lesson | None = None  # of the verdicts
 
     def comparisons(self, records: Records) -> list[Comparison]:
@@ -65,9 +72,16 @@ class Model:
         contest = replace(compared, features=compared.features | trusted)[kept]
         estimates = self.estimates or Estimates.learned(contest, setting, log_odds[kept])
         features = contest.features | setting.features() | estimates.features(contest, setting, log_odds[kept])
-        log_odds[kept] = scorer.second_pass(features, setting, len(kept))
+        believed = scorer.second_pass(features, setting, len(kept))
+        if setting.one_by_one:
+            believed += AS_NAMED * (features["likest names: equal"] > 0) * (features["fields: differing"] == 0)
+        genuine = estimates.lookalikes.genuine(contest)
+        minimal = self.minimal_pairs or MinimalPairs.among(features, expit(believed) * genuine, setting)
+        genuine = np.minimum(genuine, minimal.genuine(features)).clip(LEAST_GENUINE)
+        log_odds[kept] = np.where(genuine < 1, logit(expit(believed) * genuine), believed)
+        lookalikes = np.count_nonzero((believed > 0) & (log_odds[kept] < 0) & (genuine < 0.5))
         signs = signs_of(compared)
         if self.lesson:
             log_odds = self.lesson.corrected(log_odds, signs).astype(np.float32)
-        scored = Scored(log_odds, estimates.weights.of(compared.fields), signs)
-        return scored, replace(self, trust=trust, estimates=estimates)
+        scored = Scored(log_odds, estimates.weights.of(compared.fields), signs, int(lookalikes))
+        return scored, replace(self, trust=trust, estimates=estimates, minimal_pairs=minimal)

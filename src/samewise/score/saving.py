@@ -25,12 +25,14 @@ from samewise.profile.types.base import Comparing
 from samewise.profile.values import Schema
 from samewise.score.decoys import Trust
 from samewise.score.estimates import Estimates
+from samewise.score.minimal_pairs import MinimalPairs
 from samewise.score.model import Model
 from samewise.score.setting import Setting
 from samewise.score.teaching.lesson import Lesson
 
 FILE, FORMAT, VERSION = "model.npz", "samewise model", 1
-_LEARNED: dict[str, Any] = {"trust": Trust, "estimates": Estimates, "lesson": Lesson}  # all made of arrays
+# All made of arrays.
+_LEARNED: dict[str, Any] = {"trust": Trust, "estimates": Estimates, "minimal_pairs": MinimalPairs, "lesson": Lesson}
 
 
 def save_model(model: Model, folder: Path) -> None:

@@ -26,7 +26,6 @@ from samewise.score.setting import Setting
 BUNDLED = Path(__file__).with_name("data") / "scorer.json"
 HOPELESS = -5.0  # log odds under which a pair gets no second pass, unless it is among a record's best
 BEST = 3
-FEW, MANY = 25, 120  # records on the smaller side; between these, both kinds of second pass have a say
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,19 +33,19 @@ class Scorer:
     first: Network
     for_few: tuple[Network, ...]  # second passes that rely on what is usual, since a few records teach little
     for_many: tuple[Network, ...]  # and those that rely on the input
-    calibration: Mapping[str, tuple[float, float]]  # of the latter on unseen data: a slope and a shift for each setting
+    shifts: Mapping[str, float]  # how much too low the latter are on unseen data, in each setting
 
     def first_pass(self, compared: Compared, setting: Setting) -> Floats:
         return self.first.log_odds(compared.features | setting.features(), len(compared.pairs))
 
     def second_pass(self, features: Features, setting: Setting, count: int) -> Floats:
-        share = float(np.clip(np.log(max(min(setting.sizes), 1) / FEW) / np.log(MANY / FEW), 0, 1))
-        slope, shift = self.calibration["within" if setting.within else "across"]
+        share = setting.plenty
+        shift = self.shifts["within" if setting.within else "across"]
         log_odds = np.zeros(count, np.float32)
         if share < 1:
             log_odds += (1 - share) * mean_log_odds(self.for_few, features, count)
         if share > 0:
-            log_odds += share * (slope * mean_log_odds(self.for_many, features, count) + shift)
+            log_odds += share * (mean_log_odds(self.for_many, features, count) + shift)
         return log_odds
 
 
@@ -66,6 +65,6 @@ def _read(path: Path) -> Scorer:
     try:
         stored = orjson.loads(path.read_bytes())
         for_few, for_many = (tuple(map(Network.from_json, stored[name])) for name in ("for few", "for many"))
-        return Scorer(Network.from_json(stored["first"]), for_few, for_many, stored["calibration"])
+        return Scorer(Network.from_json(stored["first"]), for_few, for_many, stored["shifts"])
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise InputError("is no scorer", "Unset SAMEWISE_SCORER, or fit the scorer again.", file=path) from error

@@ -9,6 +9,8 @@ import numpy as np
 from samewise.compare.features import Features
 from samewise.decide.cardinality import Cardinality
 
+FEW, MANY = 25, 120  # records on the smaller side
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -16,6 +18,11 @@ class Setting:
     within: bool = False  # one source
     one_by_one: bool = False  # each left record is judged as if it were the only one
     cardinality: Cardinality | None = None  # if the user has given it
+
+    @property
+    def plenty(self) -> float:
+        """How far the input can teach what its matches are like: from 0 with FEW records to 1 with MANY."""
+        return float(np.clip(np.log(max(min(self.sizes), 1) / FEW) / np.log(MANY / FEW), 0, 1))
 
     def features(self) -> Features:
         given, sizes = self.cardinality, np.maximum(self.sizes, 1)[:, None]
