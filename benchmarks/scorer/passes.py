@@ -18,7 +18,7 @@ from samewise.compare.features import Features
 from samewise.core.logistic import expit, fit_logistic
 from samewise.score.estimates import Estimates
 from samewise.score.network import Network, input_matrix, input_names, mean_log_odds
-from samewise.score.scorer import contenders
+from samewise.score.scorer import contenders, groupedness
 from samewise.score.setting import FEW, MANY
 
 FIRST_ORDER = "words: amount", "letters: amount", "similarity: of the best rival"
@@ -38,19 +38,19 @@ FULL_SIZE = 300  # records from which a task counts in full
 @dataclass(frozen=True)
 class Unseen:
     family: str
-    within: bool
+    groupedness: float
     log_odds: np.ndarray
     same: np.ndarray
 
 
-def shifts(tasks: list[Unseen]) -> dict[str, float]:
-    """How much too low the log odds of unseen data are, in each setting: the median family's median task."""
-    found: dict[str, dict[str, list[float]]] = {"across": defaultdict(list), "within": defaultdict(list)}
+def shifts(tasks: list[Unseen]) -> list[float]:
+    """How much too low the log odds of unseen data are, for pairs and for groups: the median family's median task."""
+    found: list[dict[str, list[float]]] = [defaultdict(list), defaultdict(list)]
     for task in tasks:
         if task.same.sum() >= TELLING:
             shift = fit_logistic(np.ones((len(task.same), 1)), task.same, np.ones(1), offset=task.log_odds)[0][0]
-            found["within" if task.within else "across"][task.family].append(shift)
-    return {name: round(median([*map(median, families.values()), 0]), 2) for name, families in found.items()}
+            found[task.groupedness > 0.5][task.family].append(float(shift))
+    return [round(median([*map(median, families.values()), 0]), 2) for families in found]
 
 
 class Fitting:
@@ -98,7 +98,7 @@ class Fitting:
             if own == fold and example.as_published:
                 kept, _, features = second_features(example, first)
                 log_odds = mean_log_odds(for_many, features, len(kept))
-                found.append(Unseen(example.family, example.setting.within, log_odds, example.same[kept]))
+                found.append(Unseen(example.family, groupedness(features), log_odds, example.same[kept]))
         return found
 
     def _first(self, left_out: frozenset[int]) -> dict:

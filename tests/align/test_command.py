@@ -19,7 +19,7 @@ def test_links_go_to_standard_output_and_the_summary_to_standard_error(run, prod
     assert "weight_g ‘1150’" in rows[0]["evidence"]
     assert "24 matched, 2 to review, 4 unmatched" in done.err
     assert "expected to be wrong" in done.err
-    assert "rested on name" in done.err
+    assert "rested on " in done.err and "name=Description" in done.err
 
 
 def test_explain_gives_the_pair_and_the_runner_up_in_the_users_words(run, products):

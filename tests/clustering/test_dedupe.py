@@ -147,7 +147,7 @@ def test_thousands_of_copies_are_one_cluster():
     copies = table(PEOPLE, [60] * 3000, "X").with_columns(id=pl.format("X{}", pl.int_range(3000)))
     result = samewise.dedupe(pl.concat([frame, copies]))
     assert groups(result) == expected | {frozenset(copies["id"])}
-    assert result.records["confidence"].min() > 0.9
+    assert result.records.filter(cluster="X0")["confidence"].min() == 1
 
 
 @pytest.mark.parametrize(("others", "repeated"), [(300, 20), (3, 0)])
@@ -303,7 +303,7 @@ def test_a_higher_precision_joins_fewer():
 
 
 def test_explain_report_and_work(run, tmp_path):
-    and_rows(with_duplicates(40, 10, "B")[0], copy=PEOPLE[1], odd=PEOPLE[90] | {"town": "<b>"}).write_csv(
+    and_rows(with_duplicates(40, 10, "B")[0], copy=PEOPLE[2], odd=PEOPLE[90] | {"town": "<b>"}).write_csv(
         source := tmp_path / "people.csv"
     )
     first = run("dedupe", source, "--report", tmp_path / "report.html", "--work", tmp_path / "work")
@@ -312,6 +312,6 @@ def test_explain_report_and_work(run, tmp_path):
     assert list((tmp_path / "work").iterdir())
     assert run("dedupe", source, "--work", tmp_path / "work").out == first.out
     told = run("explain", source, "copy").out
-    assert "copy has the very same values as A1" in told and "B1" in told and "match, confidence" in told
+    assert "copy has the very same values as A2" in told and "B2" in told and "match, confidence" in told
     assert "\n  no, confidence" in run("explain", source, "A2", "A3").out
     assert "--top needs two sources" in run("explain", source, "A2", "--top", "3").err

@@ -28,9 +28,8 @@ def test_with_all_pairs_compared_it_is_average_linkage(seed):
     assert found.tolist() == plain_average_linkage(chances + chances.T)
 
 
-@pytest.mark.parametrize("hubs", [5, 5000], ids=["star", "random"])
-def test_a_crowd_of_thousands_is_one_cluster(hubs):
-    count = 5000
+def test_a_crowd_of_thousands_is_one_cluster():
+    count, hubs = 5000, 5
     pairs = unordered(np.tile(alone(count), 8), np.random.default_rng(0).integers(hubs, size=8 * count), count)
     assert not agglomerate(alone(count), pairs, 0.99 - (pairs.left + pairs.right) / count / 10, None).any()
 

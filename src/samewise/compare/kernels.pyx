@@ -221,7 +221,7 @@ cdef inline float word_similarity(Word* short, Word* long, uint64_t* places) noe
     cdef int64_t least_edits = max(
         bit_count(long.letters & ~short.letters), bit_count(short.letters & ~long.letters) + b.length - a.length
     )
-    if LEAST_EDIT_SIMILARITY * b.length <= b.length - least_edits and 2 < a.length <= LONGEST_EDITED:
+    if LEAST_EDIT_SIMILARITY * b.length <= b.length - least_edits and b.length > 3 and a.length <= LONGEST_EDITED:
         similarity = max(similarity, 1 - <float>edit_distance(a, b, places) / b.length)
     return similarity * (similarity >= LEAST_EDIT_SIMILARITY)
 

@@ -12,6 +12,7 @@ from samewise.decide.cardinality import Cardinality
 
 MATCH_FROM = 0.5
 REVIEW_FROM = 0.15
+LEAD = 0.1  # of a match over its best rival; less is a tie
 DECIMALS = 4
 
 
@@ -38,7 +39,7 @@ def decide(
 
     unrivalled = ~doubted & ~shut_out
     for groups, count in exclusive:
-        unrivalled &= shown.astype(np.float32) > best_rival(groups, shown, count, 0)
+        unrivalled &= shown > (1 + LEAD) * best_rival(groups, shown, count, 0)
     least = MATCH_FROM if precision is None else lowest_accepted(shown[unrivalled | known], precision)
     match = known | (unrivalled & (shown >= least))
 

@@ -66,7 +66,10 @@ def found_cardinality(ends: Ends, confidence: Floats) -> tuple[Cardinality, tupl
         twins = twice & (first == second)
         claims = second[twice & ~twins].sum() + second[twins].sum() * (np.count_nonzero(twins) >= LEAST_TWINS)
         repeats.append(claims >= max(LEAST_CLAIMS, REPEATING * matched))
-        if not repeats[-1] and (open_claims := np.count_nonzero((first > 0.5) & (second > OPEN))) > REPEATING * matched:
+        if (
+            not repeats[-1]
+            and (open_claims := np.count_nonzero((first > 0.5) & (second > OPEN) & ~twins)) > REPEATING * matched
+        ):
             option = "n:1" if name == "left" else "1:n"
             notes.append(
                 f"The data cannot say whether the {name} side repeats its things: {open_claims:,} of its records "

@@ -16,7 +16,7 @@ from samewise.explain.explanation import Case, Explanation
 from samewise.explain.facts import facts_of, shortened
 from samewise.explain.lines import evidence_lines
 from samewise.io.verdicts.apart import ruled_out, weakest_links
-from samewise.score.problem import Problem, Scores
+from samewise.score.problem import REST, Problem, Scores
 
 
 class Outcome:
@@ -100,9 +100,14 @@ class Outcome:
         return pl.concat(frames)
 
     def explain(self, left: int, right: int | None = None) -> Explanation:
-        candidates = self.ranked.filter(left=left)["right"].to_list()
-        chosen = candidates[0] if right is None and candidates else right
-        rival = next((candidate for candidate in candidates if candidate != chosen), None)
+        own = self.ranked.filter(left=left)
+        chosen = own["right"][0] if right is None and own.height else right
+        # Among hopeless rivals, the likest tells most, even where another entity has taken it.
+        others = own.filter(pl.col("right").ne_missing(chosen))
+        scored = self._scored[others["pair"].to_numpy()]
+        likeness = sum(np.append(part, 0)[scored] for name, part in self.scores.channels.items() if name != REST)
+        order = np.lexsort((-likeness - np.zeros(len(scored)), -others["confidence"].round(2).to_numpy()))
+        rival = others["right"][int(order[0])] if len(order) else None
         pair, runner_up = (None if other is None else self.case(left, other) for other in (chosen, rival))
         return Explanation(self.problem.left.ids[left], pair, runner_up)
 

@@ -13,9 +13,8 @@ from samewise.score.classes import by_classes
 from samewise.score.fitting import compared_problem
 from samewise.score.graphs import align_graphs
 from samewise.score.ontologies import align_by_kind
-from samewise.score.problem import Problem, Scores
+from samewise.score.problem import REST, Problem, Scores
 
-REST = "all else"  # beside the fields: the other words, the rivals, and how common matches are
 LOOKALIKES = (
     "{:,} pairs differ in their names in one and the same way, far oftener than slips explain. They may be "
     "look-alikes, such as relatives or two models of a product, and go to review."

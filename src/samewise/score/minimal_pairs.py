@@ -14,7 +14,7 @@ from samewise.core.pairs import Floats, Mask
 from samewise.score.setting import Setting
 
 # The shares of all matches that may be such, by the word that differs. A long list may have a habit of rewording.
-USUAL_SHARES = np.array([[0.02, 0.02, 0.06, 0.12], [0.03, 0.03, 0.15, 0.45]])  # among few records, and among many
+USUAL_SHARES = np.array([[0.02, 0.02, 0.06, 0.06], [0.03, 0.03, 0.15, 0.45]])  # among few records, and among many
 KINDS = "other numeral", "negated", "other given name", "other word"
 
 
@@ -37,5 +37,5 @@ class MinimalPairs:
 def _kinds(features: Features) -> Mask:
     unmatched = np.rint(np.expm1(features["names: unmatched"].astype(np.float32)))
     alike = features["names: matched"].min(0) > 0.3
-    exchanged, near = (unmatched == 1).all(0) & alike, (unmatched.sum(0) <= 3) & alike
+    exchanged, near = (unmatched == 1).all(0) & alike, (unmatched.sum(0) <= 2) & alike
     return np.array([near, near, exchanged, exchanged]) & [features[f"names: {kind}"] > 0 for kind in KINDS]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from samewise.compare.comparing import Comparison, FieldProfile
-from samewise.compare.features import Compared, Comparer
+from samewise.compare.features import Compared, Comparer, Features
 from samewise.compare.records import Records
 from samewise.core.blocks import each
 from samewise.core.ends import Ends
@@ -25,7 +25,7 @@ from samewise.score.setting import Setting
 from samewise.score.teaching.lesson import Lesson, Signs
 from samewise.score.teaching.signs import signs_of
 
-AS_NAMED = 2.0  # log odds; who asks for a record by its very name seldom means a namesake that is not there
+AS_NAMED = 2.0  # log odds; a query means what it names, and seldom a namesake that the source lacks
 LEAST_GENUINE = 0.2  # so that look-alikes go to review
 
 
@@ -74,7 +74,7 @@ class Model:
         features = contest.features | setting.features() | estimates.features(contest, setting, log_odds[kept])
         believed = scorer.second_pass(features, setting, len(kept))
         if setting.one_by_one:
-            believed += AS_NAMED * (features["likest names: equal"] > 0) * (features["fields: differing"] == 0)
+            believed += AS_NAMED * _as_named(features)
         genuine = estimates.lookalikes.genuine(contest)
         minimal = self.minimal_pairs or MinimalPairs.among(features, expit(believed) * genuine, setting)
         genuine = np.minimum(genuine, minimal.genuine(features)).clip(LEAST_GENUINE)
@@ -85,3 +85,10 @@ class Model:
             log_odds = self.lesson.corrected(log_odds, signs).astype(np.float32)
         scored = Scored(log_odds, estimates.weights.of(compared.fields), signs, int(lookalikes))
         return scored, replace(self, trust=trust, estimates=estimates, minimal_pairs=minimal)
+
+
+def _as_named(features: Features) -> Floats:
+    """1 where a query gives a record's very name and nothing that speaks against it, and -1 for another name."""
+    fits = (features["fields: differing"] == 0) & (features["values: not mentioned"][0] == 0)
+    is_other = (features["names: matched"][0] == 0) & (features["name: length"][0] > 0)
+    return np.asarray((features["likest names: equal"] > 0) * fits - 1.0 * is_other)

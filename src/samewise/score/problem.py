@@ -125,6 +125,9 @@ class Problem:
         return [Comparison(self.records, field) for field in self.must_agree]
 
 
+REST = "all else"  # the channel beside the fields: the other words, the rivals, and how common matches are
+
+
 def no_details(left: int, right: int) -> list[str]:
     return []
 

@@ -7,7 +7,7 @@ and was fitted on first passes that had not seen the data, so it knows how far t
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -33,20 +33,25 @@ class Scorer:
     first: Network
     for_few: tuple[Network, ...]  # second passes that rely on what is usual, since a few records teach little
     for_many: tuple[Network, ...]  # and those that rely on the input
-    shifts: Mapping[str, float]  # how much too low the latter are on unseen data, in each setting
+    shifts: Sequence[float]  # how much too low the latter are on unseen data: of pairs, and of larger groups
 
     def first_pass(self, compared: Compared, setting: Setting) -> Floats:
         return self.first.log_odds(compared.features | setting.features(), len(compared.pairs))
 
     def second_pass(self, features: Features, setting: Setting, count: int) -> Floats:
         share = setting.plenty
-        shift = self.shifts["within" if setting.within else "across"]
+        shift = np.interp(groupedness(features), (0, 1), self.shifts)
         log_odds = np.zeros(count, np.float32)
         if share < 1:
             log_odds += (1 - share) * mean_log_odds(self.for_few, features, count)
         if share > 0:
             log_odds += share * (mean_log_odds(self.for_many, features, count) + shift)
         return log_odds
+
+
+def groupedness(features: Features) -> float:
+    """The share of the records with a partner that have three."""
+    return float(features["side: with a third"].max()) ** 2
 
 
 def contenders(compared: Compared, setting: Setting, log_odds: Floats) -> NDArray[np.intp]:

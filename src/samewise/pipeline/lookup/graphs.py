@@ -23,7 +23,7 @@ MATCH = 0.8  # higher than for `align`, because OpenRefine takes a match without
 RESEMBLING = 0.4  # the cosine of letters from which a name is listed although no word agrees
 SHOWN = {"name": "letters: cosine", "words": "words: cosine", "codes": "codes: cosine", "edits": "names: edits"}
 BY_ID, BY_NUMBER = 12, 1  # the log odds of an entity whose id is asked for; a bare number may mean anything
-WORTH_SUGGESTING = 0.002
+WORTH_SUGGESTING = 0.01
 MOST_FRAGMENTS = 1000
 
 

@@ -20,7 +20,7 @@ def normal_text(texts: pl.Series) -> pl.Series:
 
 
 def _plain_numbers(texts: pl.Series) -> pl.Series:
-    texts = texts.str.replace_all(r"(?-u)\b(\d+)(?:st|nd|rd|th)\b", "$1")
+    texts = texts.str.replace_all(r"(?-u)\b(\d+)(?:st|nd|rd|th)\b|\bv(\d)", "$1$2")
     return in_base_units(texts).str.replace_all(r"(?-u)(\d)\.0($|[ ,)])", "$1$2")
 
 
