@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from samewise.apps.cli.console import progress_bars, say
+from samewise.apps.cli.many import Store, Unique, are_many, explained, is_source, leading_sources
 from samewise.apps.cli.options import (
     TABLE_OUTPUTS,
     Left,
@@ -22,9 +23,8 @@ from samewise.apps.cli.options import (
     option,
 )
 from samewise.apps.cli.summary import json_option, tell, wants_figures
-from samewise.core.databases import address_of
 from samewise.core.errors import InputError
-from samewise.core.files import Inputs, is_standard, split_sheet
+from samewise.core.files import Inputs
 
 if TYPE_CHECKING:
     from samewise.pipeline.result import Result
@@ -86,24 +86,30 @@ def align(
 @commands.command()
 @align_options()
 def explain(
-    source: Annotated[Path, Argument(metavar="SOURCE", help="The left source, or the one to find duplicates in.")],
     words: Annotated[
         list[str],
         Argument(
-            metavar="[RIGHT] ID [OTHER_ID]", help="The right source, if any; a record; and one to hold against it."
+            metavar="[SOURCE...] ID [OTHER_ID]",
+            help="The sources; a record, as SOURCE:ID for `resolve`; and one to hold against it.",
         ),
     ],
+    store: Store = None,
+    unique: Unique = None,
     source_id: SourceId = None,
     ray: Ray = None,
     work: Work = None,
     **options: Any,
 ) -> None:
-    """Say why these two, and why not the runner-up: for `align` with two sources, and for `dedupe` with one."""
+    """Say why these two, and why not the runner-up: for `dedupe`, `align` or `resolve`, by the number of sources."""
     from samewise.pipeline.dedupe import dedupe
 
-    if len(words) > 3:
-        raise InputError("there are too many arguments", "Give one or two sources, and one or two ids.")
-    if len(words) == 3 or (len(words) == 2 and _is_source(words[0])):
+    if are_many(leading_sources(words), store, unique):
+        print(explained(words, options | {"store": store, "unique": unique, "source_id": source_id}))
+        return
+    if len(words) < 2:
+        raise InputError("there are too few arguments", "Give the sources or --store, and one or two ids.")
+    source, words = Path(words[0]), words[1:]
+    if len(words) == 3 or (len(words) == 2 and is_source(words[0])):
         print(_aligned(source, Path(words[0]), ray=ray, work=work, **options).explain(*words[1:]))
         return
     with progress_bars() as progress:
@@ -111,12 +117,6 @@ def explain(
             source, source_id=source_id, work=work, **for_one_source(options | {"ray": ray}), progress=progress
         )
     print(clusters.explain(*words))
-
-
-def _is_source(word: str) -> bool:
-    address = address_of(word)
-    file = address.file if address else Path(split_sheet(word)[0])
-    return file is None or is_standard(word) or file.exists()
 
 
 def _tell_links(result: Result) -> None:
