@@ -46,7 +46,7 @@ def find_datasets(root: Path) -> dict[str, Path]:
             found.setdefault(folder.resolve().name, folder)
     if not found:
         cause = "holds no folder with entity_seeds.txt (AttrGNN's layout) or ent_links (OpenEA's)"
-        raise InputError(cause, "docs/attrgnn.md says where to get the data.", file=root)
+        raise InputError(cause, "docs/papers/attrgnn.md says where to get the data.", file=root)
     return found
 
 

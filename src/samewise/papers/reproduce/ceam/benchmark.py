@@ -52,7 +52,7 @@ class Benchmark:
         sides = Records.of(left, schema, 1), Records.of(right, schema, 2)
         if not all(sides):
             cause = f"a side has no record that lacks at most {MOST_MISSING} of: {', '.join(schema.relations)}"
-            raise InputError(cause, "docs/ceam.md describes the layouts.", file=path)
+            raise InputError(cause, "docs/papers/ceam.md describes the layouts.", file=path)
         return cls(name, path, schema, *sides, [*map(blanked, texts)])
 
     @property

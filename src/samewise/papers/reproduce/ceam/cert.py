@@ -49,7 +49,9 @@ def cert_nvd(advisories: Path, catalog: Catalog, progress: Progress) -> Protocol
     progress("Building CERT-NVD", 0, 1)
     entries = [report for report in read_reports(advisories).reports if report.advisory and len(report.cve) == 1]
     if not entries:
-        raise InputError("holds no CSAF entry with a CVE", "docs/ceam.md says where to get the data.", file=advisories)
+        raise InputError(
+            "holds no CSAF entry with a CVE", "docs/papers/ceam.md says where to get the data.", file=advisories
+        )
     cited = {report.cve[0] for report in entries}
     entries.sort(key=lambda report: (_lot(report.advisory), _lot(report.id)))
     entries = [one for _, own in groupby(entries, lambda report: report.advisory) for one in [*own][:MOST_ENTRIES]]

@@ -46,7 +46,7 @@ def find_sources(
             found.setdefault("cert_nvd", partial(built, path))
     if not found:
         cause = "holds no folder sf_nvd with ent_links, none with tableA.csv, and none with csaf in its name"
-        raise InputError(cause, "docs/ceam.md says where to get the data.", file=root)
+        raise InputError(cause, "docs/papers/ceam.md says where to get the data.", file=root)
     return found
 
 
@@ -92,7 +92,7 @@ def _tables(name: str, folder: Folder) -> Protocol:
 
 def _cells(folder: Folder, file: str) -> pl.DataFrame:
     if file not in folder.files:
-        raise InputError(f"has tableA.csv but no {file}", "docs/ceam.md describes the layout.", file=folder.path)
+        raise InputError(f"has tableA.csv but no {file}", "docs/papers/ceam.md describes the layout.", file=folder.path)
     return read_table(folder.files[file]).cells.with_columns(pl.all().str.strip_chars())
 
 
