@@ -7,14 +7,14 @@ comes from a network that was fitted without the example's fold.
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from statistics import median
 
 import numpy as np
 
 from benchmarks.scorer.examples import Example
 from benchmarks.scorer.networks import Recipe, Rows, fitted
-from samewise.compare.features import Features
+from samewise.compare.features import Features, chosen
 from samewise.core.logistic import expit, fit_logistic
 from samewise.score.estimates import Estimates
 from samewise.score.network import Network, input_matrix, input_names, mean_log_odds
@@ -97,7 +97,7 @@ class Fitting:
         for example, own in zip(self.examples, self.folds, strict=True):
             if own == fold and example.as_published:
                 kept, _, features = second_features(example, first)
-                log_odds = mean_log_odds(for_many, features, len(kept))
+                log_odds = mean_log_odds(for_many, partial(chosen, features), len(kept))
                 found.append(Unseen(example.family, groupedness(features), log_odds, example.same[kept]))
         return found
 
@@ -160,6 +160,6 @@ def _drawn(
     drawn = np.flatnonzero(np.random.default_rng(seed).random(len(same)) < chance)
     records = example.compared.pairs.shape[0] if example.setting.one_by_one else min(example.setting.sizes)
     worth = np.sqrt(min(records, FULL_SIZE))
-    inputs = np.ascontiguousarray(input_matrix(features, names, order, drawn, len(drawn)).T, np.float16)
+    inputs = np.ascontiguousarray(input_matrix(chosen(features, drawn), names, order, len(drawn)).T, np.float16)
     weight = worth / max(records, same.sum() / 2) / chance[drawn]
     return Rows(inputs, same[drawn], weight, worth, min(example.setting.sizes), example.family.startswith("generated"))

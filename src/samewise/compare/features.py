@@ -30,8 +30,20 @@ from samewise.profile.types.organisations import ORGANISATION
 Features = dict[str, Floats]
 """A feature of the pair has one row, and a feature of each end has two. One column stands for all pairs."""
 
-PAIRS_AT_ONCE = 2**15
+PAIRS_AT_ONCE = 2**14
 MENTIONS = "mentioned", "rarest not mentioned", "numerals not mentioned", "quoted", "weight mentioned"
+
+
+def in_halves(features: Features) -> Features:
+    """As float16, which is precise enough for the scorer."""
+    return {name: values.astype(np.float16, copy=False) for name, values in features.items()}
+
+
+def chosen(features: Features, pairs: NDArray[np.intp] | slice) -> Features:
+    def of(values: Floats) -> Floats:
+        return values[..., pairs] if isinstance(pairs, slice) else values.take(pairs, axis=-1)
+
+    return {name: values if values.shape[-1] == 1 else of(values) for name, values in features.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +52,8 @@ class Compared:
     features: Features
     fields: FieldLevels
 
-    def __getitem__(self, chosen: NDArray[np.intp]) -> Compared:
-        features = {
-            name: values if values.shape[-1] == 1 else values.take(chosen, axis=-1)
-            for name, values in self.features.items()
-        }
-        return Compared(self.pairs[chosen], features, self.fields[chosen])
+    def __getitem__(self, pairs: NDArray[np.intp]) -> Compared:
+        return Compared(self.pairs[pairs], chosen(self.features, pairs), self.fields[pairs])
 
     def without_pairs(self) -> Compared:
         none = np.zeros(0, np.intp)
@@ -84,21 +92,23 @@ class Comparer:
         return starts, phrases, phrases.words @ self.records.words.weights
 
     def compare(self, pairs: Pairs) -> Compared:
-        starts = range(0, max(len(pairs), 1), PAIRS_AT_ONCE)
-        blocks = each(
-            lambda start: self._block(pairs[np.arange(start, min(start + PAIRS_AT_ONCE, len(pairs)))]), starts
-        )
-        features = {
-            name: np.concatenate([block.features.pop(name) for block in blocks], axis=-1)
-            for name in list(blocks[0].features)
-        }
-        return Compared(pairs, features, FieldLevels.joined([block.fields for block in blocks]))
+        features: Features = {}
+
+        def fill(start: int) -> FieldLevels:
+            places = slice(start, min(start + PAIRS_AT_ONCE, len(pairs)))
+            block = self._block(pairs[np.arange(start, places.stop)])
+            for name, values in block.features.items():
+                features.setdefault(name, np.empty((*values.shape[:-1], len(pairs)), np.float16))[..., places] = values
+            return block.fields
+
+        fields = FieldLevels.joined(each(fill, range(0, max(len(pairs), 1), PAIRS_AT_ONCE)))
+        return Compared(pairs, features, fields)
 
     def _block(self, pairs: Pairs) -> Compared:
         fields = FieldLevels.of(self.comparisons, pairs)
         features = self._of_bags(pairs) | self._of_words(pairs) | self._of_values(pairs)
         features |= field_features(fields, self.records.frequencies("words").records)
-        return Compared(pairs, {name: values.astype(np.float16) for name, values in features.items()}, fields)
+        return Compared(pairs, features, fields)
 
     def _of_bags(self, pairs: Pairs) -> Features:
         features: dict[str, Floats] = {}

@@ -25,7 +25,7 @@ NUMERAL = r"\d|^[js]r$"
 FILLERS = ["the", "and", "of", "for", "at", "und", "et"]
 FILLER_WEIGHT = 0.1
 NEGATIONS = ["non", "not", "without", "excluding", "except", "anti", "nicht", "ohne", "sans", "sin", "senza", "sem"]
-SMALLEST_BLOCK = 4096  # of pairs
+SMALLEST_BLOCK = 8192  # of pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,4 +108,5 @@ def edit_similarities(own: Texts, theirs: Texts, left: Index, right: Index) -> F
 def for_pairs(kernel: Callable[..., Floats], left: Index, right: Index, *shared: Any) -> Floats:
     """A compiled loop's results, with a column for each pair."""
     ends = np.ascontiguousarray(left, np.int32), np.ascontiguousarray(right, np.int32)
-    return np.concatenate(over_blocks(kernel, len(left), *shared, *ends, smallest=SMALLEST_BLOCK), axis=-1)
+    blocks = over_blocks(kernel, len(left), *shared, *ends, smallest=SMALLEST_BLOCK)
+    return np.concatenate(blocks, axis=-1) if len(blocks) > 1 else blocks[0]

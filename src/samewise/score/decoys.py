@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samewise.compare.features import Compared, Features
+from samewise.compare.features import Compared, Features, in_halves
 from samewise.core.blocks import each
 from samewise.core.ends import Ends
 from samewise.core.pairs import Floats
@@ -46,8 +46,9 @@ class Tails:
                 (name, f"{name}'s lead"), tails, (score, score - ends.best_rival(score, 0)), strict=True
             ):
                 best, decoys, step = tail[:, 0], tail[:, 1], _steps(value)
-                features[f"decoys by {what}: for each best pair"] = (np.log((decoys + 1) / (best + 1)) / 3)[sides, step]
-                features[f"decoys by {what}: best pairs as good"] = np.sqrt(best / (best[:, :1] + 1))[sides, step]
+                odds, shares = np.log((decoys + 1) / (best + 1)) / 3, np.sqrt(best / (best[:, :1] + 1))
+                features[f"decoys by {what}: for each best pair"] = odds.astype(np.float16)[sides, step]
+                features[f"decoys by {what}: best pairs as good"] = shares.astype(np.float16)[sides, step]
                 for kind, counts in (("best", best), ("decoy", decoys)):
                     features[f"side: mean {kind} by {what}"] = counts[:, 1:].mean(1, keepdims=True) / (
                         counts[:, :1] + 1
@@ -98,7 +99,7 @@ def trust_features(compared: Compared, setting: Setting, trust: Trust | None) ->
         "trust: matched if this side repeats": trust.matched[0][:, None],
         "trust: matched under 1:1": trust.matched[1][:, None],
     }
-    return {name: values.astype(np.float16) for name, values in found.items()}, trust
+    return in_halves(found), trust
 
 
 def _steps(scores: Floats) -> np.ndarray:

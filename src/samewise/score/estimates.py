@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
-from samewise.compare.features import Compared, Features
+from samewise.compare.features import Compared, Features, in_halves
 from samewise.compare.fellegi_sunter import MatchWeights, summary
+from samewise.core.blocks import each
 from samewise.core.ends import Ends
 from samewise.core.logistic import expit
 from samewise.core.pairs import Floats
@@ -62,20 +65,21 @@ class Estimates:
         fields, ends = compared.fields, Ends(compared.pairs, setting.within)
         weights, scale = self.weights.of(fields), np.log(max(setting.sizes) + 1)
         total = weights.sum(0)
-        features = belief_context(ends, setting, log_odds, total - scale)
-        features |= summary("weights", weights, scale) | summary("surprise", self.weights.surprise(fields), 0)
-        features |= summary("against rivals", fields.looked_up(self.against_rivals), 0)
-        features |= self.lookalikes.features(fields)
-        features |= self.tails.features(ends, _scores(compared, setting, log_odds, total))
+        parts = (
+            lambda: belief_context(ends, setting, log_odds, total - scale),
+            lambda: self.tails.features(ends, _scores(compared, setting, log_odds, total)),
+            lambda: summary("weights", weights, scale) | summary("surprise", self.weights.surprise(fields), 0),
+            lambda: summary("against rivals", fields.looked_up(self.against_rivals), 0),
+            lambda: self.lookalikes.features(fields),
+        )
+        features = reduce(or_, each(lambda part: in_halves(part()), parts))
         seen = {name: compared.features[name] for name in TYPICAL} | {"belief": log_odds.clip(-WIDEST, WIDEST) / WIDEST}
         for (name, values), mean, spread in zip(seen.items(), *self.typical.tolist(), strict=True):
             beyond = np.arcsinh((values.astype(np.float32) - mean) / (spread + 0.1))
-            features |= {
-                f"typical: {name}": np.array([mean]),
-                f"beyond the typical: {name}": beyond * (not setting.one_by_one),
-            }
-        features |= {f"side: {name}": shares[:, None] for name, shares in zip(PARTNERS, self.partners, strict=True)}
-        return {name: values.astype(np.float16) for name, values in features.items()}
+            features[f"typical: {name}"] = np.array([mean], np.float16)
+            features[f"beyond the typical: {name}"] = (beyond * (not setting.one_by_one)).astype(np.float16)
+        partners = {f"side: {name}": shares[:, None] for name, shares in zip(PARTNERS, self.partners, strict=True)}
+        return features | in_halves(partners)
 
 
 def _partners(compared: Compared, ends: Ends, setting: Setting, log_odds: Floats) -> Floats:

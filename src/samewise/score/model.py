@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from samewise.compare.comparing import Comparison, FieldProfile
-from samewise.compare.features import Compared, Comparer, Features
+from samewise.compare.features import Compared, Comparer, Features, in_halves
 from samewise.compare.records import Records
 from samewise.core.blocks import each
 from samewise.core.ends import Ends
@@ -18,7 +18,7 @@ from samewise.profile.bags import Rarities
 from samewise.profile.values import Schema
 from samewise.score.context import WIDEST, similarity_context
 from samewise.score.decoys import Trust, trust_features
-from samewise.score.estimates import Estimates
+from samewise.score.estimates import TYPICAL, Estimates
 from samewise.score.minimal_pairs import MinimalPairs
 from samewise.score.scorer import contenders, current_scorer
 from samewise.score.setting import Setting
@@ -26,6 +26,14 @@ from samewise.score.teaching.lesson import Lesson, Signs
 from samewise.score.teaching.signs import signs_of
 
 AS_NAMED = 2.0  # log odds; a query means what it names, and seldom a namesake that the source lacks
+# The features that anything but the networks reads. Only these are copied.
+CONSULTED = (
+    *TYPICAL,
+    "names: unmatched",
+    "names: matched",
+    "similarity: shared neighbours",
+    "trust: confidence under 1:1",
+)
 LEAST_GENUINE = 0.2  # so that look-alikes go to review
 
 
@@ -57,9 +65,7 @@ class Model:
         """The pairs with all the features that the first pass needs."""
         compared = Comparer(records, comparisons).compare(pairs)
         context = similarity_context(Ends(pairs, self.setting.within), self.setting, similarity)
-        return replace(
-            compared, features=compared.features | {name: values.astype(np.float16) for name, values in context.items()}
-        )
+        return replace(compared, features=compared.features | in_halves(context))
 
     def score(self, compared: Compared, seeds: Pairs | None = None) -> tuple[Scored, Model]:
         """What this model has not learned yet, it learns from these pairs; the model that comes back has it all."""
@@ -69,12 +75,13 @@ class Model:
             log_odds[compared.pairs.within(seeds)] = WIDEST
         trusted, trust = trust_features(compared, setting, self.trust)
         kept = contenders(compared, setting, log_odds)
-        contest = replace(compared, features=compared.features | trusted)[kept]
-        estimates = self.estimates or Estimates.learned(contest, setting, log_odds[kept])
-        features = contest.features | setting.features() | estimates.features(contest, setting, log_odds[kept])
-        believed = scorer.second_pass(features, setting, len(kept))
+        whole = compared.features | trusted
+        features = {name: whole[name] for name in CONSULTED}
+        contest = replace(compared, features=features)[kept]
+        estimates, features = self.estimates or Estimates.learned(contest, setting, log_odds[kept]), contest.features
+        believed = scorer.second_pass(whole, kept, estimates.features(contest, setting, log_odds[kept]), setting)
         if setting.one_by_one:
-            believed += AS_NAMED * _as_named(features)
+            believed += AS_NAMED * _as_named(whole)[kept]
         genuine = estimates.lookalikes.genuine(contest)
         minimal = self.minimal_pairs or MinimalPairs.among(features, expit(believed) * genuine, setting)
         genuine = np.minimum(genuine, minimal.genuine(features)).clip(LEAST_GENUINE)

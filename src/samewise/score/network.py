@@ -6,23 +6,23 @@ whatever the machine, the threads or the other pairs, although the sums are left
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from samewise.compare.features import Features
+from samewise.compare.features import Features, chosen
 from samewise.core.blocks import each
 from samewise.core.pairs import Floats
 
 VALUE_STEPS, WEIGHT_STEPS = 32, 256  # to the unit
 WIDEST_INPUT, WIDEST_ACTIVATION = 8, 32
-PAIRS_AT_ONCE = 4096
+PAIRS_AT_ONCE = 2048
 ENDS = " (first end)", " (second end)"
 
 
@@ -45,7 +45,7 @@ class Network:
         return cls(tuple(stored["order"]), tuple(stored["inputs"]), centre, spread, layers)
 
     def log_odds(self, features: Features, count: int) -> Floats:
-        return mean_log_odds([self], features, count)
+        return mean_log_odds([self], partial(chosen, features), count)
 
     def of_matrix(self, values: Floats) -> Floats:
         values -= self.centre[:, None]
@@ -59,15 +59,15 @@ class Network:
         return np.asarray(values[0] / VALUE_STEPS)
 
 
-def mean_log_odds(networks: Sequence[Network], features: Features, count: int) -> Floats:
-    """Of networks that have the same `order`."""
+def mean_log_odds(networks: Sequence[Network], features_of: Callable[[slice], Features], count: int) -> Floats:
+    """Of networks that have the same `order`. The pairs are taken a few at a time."""
     places = {name: place for place, name in enumerate(dict.fromkeys(chain(*(one.inputs for one in networks))))}
     rows = [[places[name] for name in network.inputs] for network in networks]
     found = np.empty(count, np.float32)
 
     def fill(start: int) -> None:
         pairs = slice(start, min(start + PAIRS_AT_ONCE, count))
-        matrix = input_matrix(features, list(places), networks[0].order, pairs, pairs.stop - start)
+        matrix = input_matrix(features_of(pairs), list(places), networks[0].order, pairs.stop - start)
         found[pairs] = np.mean([one.of_matrix(matrix[own]) for one, own in zip(networks, rows, strict=True)], axis=0)
 
     starts = range(0, count, PAIRS_AT_ONCE)
@@ -83,24 +83,19 @@ def input_names(features: Features) -> list[str]:
     return [name + end for name, values in features.items() for end in ([""] if values.ndim == 1 else ENDS)]
 
 
-def input_matrix(features: Features, inputs: Sequence[str], order: Sequence[str], pairs: Any, count: int) -> Floats:
-    """A row for each input, and a column for each of the `count` chosen pairs."""
-
-    def chosen(name: str) -> Floats:
-        values = features[name]
-        return values if values.shape[-1] == 1 else values[..., pairs]  # one column stands for all pairs
-
+def input_matrix(features: Features, inputs: Sequence[str], order: Sequence[str], count: int) -> Floats:
+    """A row for each input, and a column for each of the `count` pairs."""
     swapped = np.zeros(count, bool)
     for name in reversed(order):
-        left, right = chosen(name)
+        left, right = features[name]
         swapped = np.where(left == right, swapped, left > right)
     halves, firsts = np.empty((len(inputs), count), np.float16), []
     for row, name in enumerate(inputs):
         if name.endswith(ENDS[0]):
-            halves[row : row + 2] = np.asarray(chosen(name.removesuffix(ENDS[0])), np.float16)
+            halves[row : row + 2] = np.asarray(features[name.removesuffix(ENDS[0])], np.float16)
             firsts.append(row)
         elif not name.endswith(ENDS[1]):
-            halves[row] = np.asarray(chosen(name), np.float16)
+            halves[row] = np.asarray(features[name], np.float16)
     # NumPy is slow with float16, so the ends are swapped and the numbers widened as bits.
     bits, seconds = halves.view(np.int16), np.array(firsts, np.intp) + 1
     differing = (bits[firsts] ^ bits[seconds]) * swapped

@@ -16,7 +16,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from samewise.compare.features import Compared, Features
+from samewise.compare.features import Compared, Features, chosen
 from samewise.core.ends import Ends
 from samewise.core.errors import InputError
 from samewise.core.pairs import Floats
@@ -38,14 +38,18 @@ class Scorer:
     def first_pass(self, compared: Compared, setting: Setting) -> Floats:
         return self.first.log_odds(compared.features | setting.features(), len(compared.pairs))
 
-    def second_pass(self, features: Features, setting: Setting, count: int) -> Floats:
-        share = setting.plenty
-        shift = np.interp(groupedness(features), (0, 1), self.shifts)
-        log_odds = np.zeros(count, np.float32)
+    def second_pass(self, features: Features, kept: NDArray[np.intp], learned: Features, setting: Setting) -> Floats:
+        """Of the `kept` pairs. The `features` are those of all pairs, and the `learned` ones those of the kept."""
+
+        def features_of(pairs: slice) -> Features:
+            return chosen(features, kept[pairs]) | chosen(learned, pairs) | setting.features()
+
+        share, shift = setting.plenty, np.interp(groupedness(learned), (0, 1), self.shifts)
+        log_odds = np.zeros(len(kept), np.float32)
         if share < 1:
-            log_odds += (1 - share) * mean_log_odds(self.for_few, features, count)
+            log_odds += (1 - share) * mean_log_odds(self.for_few, features_of, len(kept))
         if share > 0:
-            log_odds += share * (mean_log_odds(self.for_many, features, count) + shift)
+            log_odds += share * (mean_log_odds(self.for_many, features_of, len(kept)) + shift)
         return log_odds
 
 
