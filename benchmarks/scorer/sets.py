@@ -41,6 +41,11 @@ class Labelled:
 
 
 def labelled_sets(data: Path) -> Iterator[Labelled]:
+    yield from labelled_tables(data)
+    yield from _graphs_as_tables(data / "graphs")
+
+
+def labelled_tables(data: Path) -> Iterator[Labelled]:
     """Any folder under wild/ or training/ with the files below counts, and the public sets that are present."""
     for root in (data / "wild", data / "training"):
         for file in sorted(root.rglob("records.csv*")):
@@ -51,7 +56,6 @@ def labelled_sets(data: Path) -> Iterator[Labelled]:
             tables = _table(file), _table(file.with_name("right.csv"))
             yield _linked(file.parent.relative_to(root).as_posix(), *tables, _table(file.with_name("gold.tsv"), "\t"))
     yield from _public_tables(data / "tables")
-    yield from _graphs_as_tables(data / "graphs")
 
 
 def _public_tables(root: Path) -> Iterator[Labelled]:

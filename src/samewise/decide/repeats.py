@@ -19,13 +19,17 @@ SOME_LEAD = 0.6
 LEAD, MANY = 1.0, 0.25
 WIDE_LEAD, FEW = 1.8, 0.03
 MOST_CLAIMED = 0.3  # of the smaller side; below it, the overlap is little
-CROWD = 9
-LEAST_TWINS, LEAST_CLAIMS, REPEATING, OPEN = 3, 0.8, 0.03, 0.3
 LEAST_COUNT, LEAST_COUNT_IN_LITTLE_OVERLAP = 2, 10
+
+REPEATING = 0.03  # the share of the matched records with a second partner, from which a side repeats
+LEAST_CLAIMS = 0.8  # or, in a short list, one fairly sure second partner
+LEAST_TWINS = 3
+OPEN = 0.3  # the probability from which a second partner is worth a note
+CROWD = 9  # equally good candidates
 
 
 def find_cardinality(pairs: Pairs, score: Floats) -> Cardinality:
-    """A side repeats if many strong pairs have a second claimant from it, about as good and with no other place."""
+    """For the rounds: a side repeats if many strong pairs have a second claimant from it that has no other place."""
     if not len(pairs):
         return Cardinality.ONE_TO_ONE
     score = score.astype(np.float32)

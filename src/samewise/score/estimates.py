@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
@@ -65,7 +66,7 @@ class Estimates:
         fields, ends = compared.fields, Ends(compared.pairs, setting.within)
         weights, scale = self.weights.of(fields), np.log(max(setting.sizes) + 1)
         total = weights.sum(0)
-        parts = (
+        parts: tuple[Callable[[], Features], ...] = (
             lambda: belief_context(ends, setting, log_odds, total - scale),
             lambda: self.tails.features(ends, _scores(compared, setting, log_odds, total)),
             lambda: summary("weights", weights, scale) | summary("surprise", self.weights.surprise(fields), 0),

@@ -38,4 +38,5 @@ def _kinds(features: Features) -> Mask:
     unmatched = np.rint(np.expm1(features["names: unmatched"].astype(np.float32)))
     alike = features["names: matched"].min(0) > 0.3
     exchanged, near = (unmatched == 1).all(0) & alike, (unmatched.sum(0) <= 2) & alike
-    return np.array([near, near, exchanged, exchanged]) & [features[f"names: {kind}"] > 0 for kind in KINDS]
+    differs = np.array([features[f"names: {kind}"] > 0 for kind in KINDS])
+    return np.asarray(differs & np.array([near, near, exchanged, exchanged]))
