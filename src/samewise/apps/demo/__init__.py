@@ -22,12 +22,14 @@ def save_samples(folder: Path) -> None:
 
 
 def show(say: Callable[[str], None]) -> None:
-    from samewise.apps.demo import vulns
+    from samewise.apps.demo import customers, vulns
 
     say("== Two tables: samewise align shop.csv supplier.csv\n")
     _show_alignment("shop.csv", "supplier.csv", say)
     say("\n== Two graphs: samewise align atlas.ttl gazetteer.nt\n")
     _show_alignment("atlas.ttl", "gazetteer.nt", say)
+    say(f"\n== A master list: samewise resolve {' '.join(customers.SOURCES)} --store master\n")
+    customers.show(SAMPLES / "customers", say)
     say("\n== Vulnerability reports: samewise cve merge vulns/reports\n")
     vulns.show(SAMPLES, say)
     say("\nTo try this yourself: samewise demo --save samples")

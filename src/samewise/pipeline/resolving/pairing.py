@@ -21,6 +21,7 @@ from samewise.profile.labels import IRI_NAME, PLAIN_LABEL, unsorted_values
 from samewise.profile.places import LATITUDE, LONGITUDE
 
 ASKING, SEARCHED = 2000, 16_000  # records of the next source, and of all before it
+STACKED = 8  # sources before it, beside those that brought a column
 
 Parts = dict[str, list[str]]
 """Of one column: each source's attributes."""
@@ -44,14 +45,16 @@ def paired_layout(
     for place, name in enumerate(order):
         own = _sample(compared[name], ASKING)
         _add_by_name(groups, name, [each for each in own.attribute_names if each != short_name(each)], new=False)
-        if before := {other: _sample(compared[other], SEARCHED // place) for other in order[:place]}:
+        wanted = {*order[:STACKED], *(min(group, key=order.index) for group in groups)}
+        if others := [other for other in order[:place] if other in wanted]:
+            before = {other: _sample(compared[other], SEARCHED // len(others)) for other in others}
             _add_by_values(groups, _named(groups, graphs), before, name, own)
         _add_by_name(groups, name, compared[name].attribute_names)
-    others: list[Parts] = []
+    idle: list[Parts] = []
     for name, graph in graphs.items():
         taken = {part for group in groups for part in group.get(name, ())}
-        _add_by_name(others, name, [each for each in graph.attribute_names if each not in taken])
-    layout = _named(groups + others, graphs)
+        _add_by_name(idle, name, [each for each in graph.attribute_names if each not in taken])
+    layout = _named(groups + idle, graphs)
     samples = {
         name: _sample(graph, SEARCHED).attributes.partition_by("attribute", as_dict=True)
         for name, graph in graphs.items()

@@ -58,7 +58,8 @@ class Request:
 
     @property
     def inputs(self) -> Inputs:
-        return Inputs.of(*self.sources.values(), self.options, self.store and Path(self.store, FILE))
+        kept = Inputs((Path(self.store, FILE).absolute(),) if self.store else ())
+        return Inputs.of(*self.sources.values(), self.options, kept)
 
     def task(self, progress: Progress = silent) -> Resolution:
         """Of the store's records and the sources, for questions and reviews. The store stays as it is."""

@@ -74,7 +74,7 @@ class Update:
         """Of all records, under the stored model if that still serves."""
         settings, rules = self.settings, self.settings.rules
         graphs = graphs_of(settings.sources, self.touched.described)
-        model = None if self.refit or self._reason_to_fit else _stored_model(self.before)
+        model = None if self.refit or self._reason_to_fit else self._model
         if model is None:
             self.progress("Pairing columns", 0, 1)
             layout = paired_layout(described(graphs, rules.ignore), rules.pairs, rules.ignore, rules.keys)
@@ -103,7 +103,7 @@ class Update:
         return replace(updated, task=None if task.is_gone.any() else task, scores=scores, notes=notes)
 
     def _by_neighbours(self) -> Updated:
-        settings, touched, model, arrays = self.settings, self.touched, _stored_model(self.before), self.before.arrays
+        settings, touched, model, arrays = self.settings, self.touched, self._model, self.before.arrays
         assert model
         rows, fresh, is_open = touched.rows, touched.fresh, touched.directly
         self.progress("Searching", 0, 1)
@@ -161,11 +161,15 @@ class Update:
         return replace(self.settings, since_fitted=self.settings.since_fitted + self.touched.fresh.height)
 
     @cached_property
+    def _model(self) -> Model | None:
+        return _stored_model(self.before)
+
+    @cached_property
     def _reason_to_fit(self) -> str | None:
         """Why the stored model cannot speak for the fresh records."""
         settings = self.settings
-        if not self.before.arrays:
-            return "there is none"
+        if not self._model:
+            return "another release has stored it"
         for (name,), rows in self.touched.fresh.group_by("source", maintain_order=True):
             source = settings.sources[name]
             if name not in settings.repeat_odds:
@@ -179,5 +183,9 @@ class Update:
 
 
 def _stored_model(state: State) -> Model | None:
+    """None too for one of another format: it follows from the records and verdicts, and is fitted again."""
     arrays = {name.removeprefix(MODEL): array for name, array in state.arrays.items() if name.startswith(MODEL)}
-    return model_from(arrays, Path(FILE)) if arrays else None
+    try:
+        return model_from(arrays, Path(FILE))
+    except (ValueError, LookupError, TypeError):
+        return None
