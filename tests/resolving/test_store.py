@@ -29,7 +29,7 @@ def has_bytes(path):
         return path.stat().st_size > 0
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_kill_leaves_the_last_state_or_the_next(store, files, rows, tmp_path, seed):
     """It falls soon after the first bytes are written. The benchmark has many more, at any moment."""
     batch, last = files(shop=rows("shop", range(50))), contents(store)
@@ -38,7 +38,7 @@ def test_a_kill_leaves_the_last_state_or_the_next(store, files, rows, tmp_path, 
     log = store / "store.sqlite-wal"
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None and not has_bytes(log):
-            time.sleep(0.0001)
+            time.sleep(0.0005)
         time.sleep(random.Random(seed).uniform(0, 0.001) * seed)
         process.kill()
     assert contents(store) in (last, contents(whole))

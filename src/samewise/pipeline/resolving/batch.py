@@ -86,7 +86,7 @@ def _stem(path: str | PathLike[str]) -> str:
         return "stdin"
     if address := address_of(path):  # nothing of a server's address goes into a name
         return re.sub(_NOT_IN_NAMES, "_", address.table or (address.file.stem if address.file else address.engine))
-    file, sheet = split_sheet(path)
+    file, sheet = split_sheet(shown_name(path))
     file = Path(file).absolute()
     stem = file.name if file.is_dir() else Path(file.stem).stem if file.suffix.lower() in COMPRESSIONS else file.stem
     return re.sub(_NOT_IN_NAMES, "_", f"{stem}#{sheet}" if sheet else stem)
