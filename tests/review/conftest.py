@@ -20,6 +20,8 @@ from samewise.pipeline.options import Options
 from samewise.pipeline.task import Task
 
 expect.set_options(timeout=30_000)
+# The pages wait for a glance, for typing to end and between polls. Here all such waits are shorter, in the same order.
+HURRY = "{ const wait = setTimeout; window.setTimeout = (then, delay = 0) => wait(then, delay / 6); }"
 
 
 @pytest.fixture(scope="session")
@@ -72,7 +74,7 @@ class Tab:
         page.on("pageerror", lambda error: self.faults.append(error))
 
     def settle(self):
-        expect(self.page.locator("body")).to_have_attribute("aria-busy", "false")
+        self.page.wait_for_function("() => document.body.ariaBusy === 'false'")
 
     def press(self, *keys):
         for key in keys:
@@ -95,6 +97,7 @@ def visit(browser):
         base = url.partition("#")[0]
         tabs.append(tab := Tab(browser.new_page(viewport={"width": width, "height": 800})))
         tab.page.on("request", lambda sent: sent.url.startswith((base, "blob:")) or tab.faults.append(sent.url))
+        tab.page.add_init_script(HURRY)
         tab.page.goto(url)
         tab.settle()
         return tab

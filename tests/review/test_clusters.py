@@ -24,7 +24,7 @@ FEW = ["A0", "B0", "C0", "A1", "B1", "A50"]
 
 @pytest.fixture(scope="module")
 def records():
-    """People 0 to 19 have three rows, of which the third is an exact copy; 20 to 59 have one, and some a part of one."""
+    """People 0 to 19 have three rows, the third an exact copy; the others one, or also a part of one."""
     persons = people(60)
     rows = pl.concat([table(persons, range(60), "A"), table(persons, range(20), "B", slips=True)])
     rows = pl.concat([rows, table(persons, range(20), "C")])
@@ -120,7 +120,7 @@ def test_a_graphs_records_show_their_classes_and_neighbours(tmp_path, decisions)
     desk = ClusterDesk(Deduplication.pose(source, Options()), Journal(decisions))
     card = desk.card("http://example.org/w1")
     record = next(one for one in card["groups"][0]["records"] if one["id"] == card["record"])
-    assert record["title"] == "Work next to Erik Satie"
+    assert record["title"] == "Work, near Erik Satie"
     cells = dict(zip((column["name"] for column in card["columns"]), record["cells"], strict=True))
     assert (cells["by"], cells["class"]) == (["Erik Satie"], ["Work"])
 

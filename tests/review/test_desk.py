@@ -4,6 +4,7 @@ from itertools import cycle
 from pathlib import Path
 
 import httpx
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,6 +22,8 @@ from samewise.io.verdicts import read_verdicts
 from samewise.io.verdicts.journal import Journal
 from samewise.pipeline.options import Options
 from samewise.pipeline.task import Task
+
+TITLES = "Gymnopedies", "Bolero", "Clair de lune", "Pavane"
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +50,7 @@ def test_only_the_page_gives_verdicts_and_a_bad_one_gets_its_cause(namesakes, de
         assert post(verdict="yes")[0] == 422
         assert post(left="L999") == (
             400,
-            """{"detail": "'L999' and 'R50' are not both known ids. Give each id in full."}""",
+            """{"detail": "'L999' and 'R50' are not all known ids. Search for the records by their words."}""",
         )
         assert client.post(
             "api/verdicts",
@@ -57,7 +60,7 @@ def test_only_the_page_gives_verdicts_and_a_bad_one_gets_its_cause(namesakes, de
         assert post()[0] == 200
         assert "second partner" in post(right="R51")[1]  # or the next `align` would refuse the file
         assert decisions.read_text().count("\n") == 2
-        assert [client.get(route).status_code for route in ("api/overview?show=all", "api/links.exe")] == [422] * 2
+        assert [client.get(route).status_code for route in ("api/overview?show=any", "api/links.exe")] == [422] * 2
         assert client.get("api/links.xlsx").content.startswith(b"PK")
 
 
@@ -109,7 +112,7 @@ def test_a_sample_outlives_a_restart_and_measures_the_matches_that_earlier_verdi
     desk_for(*namesakes).judge("L50", "R50", "different")
     desk = desk_for(*namesakes, sample=20, cardinality="1:1")
     drawn = listed(desk)
-    assert len(drawn) == 20 and drawn != sorted(drawn) and desk.sample.matches == 59
+    assert len(drawn) == 20 and drawn != sorted(drawn) and desk.sample.matches == desk.links().matches.height
     for number, pair in enumerate(drawn[:12]):
         desk.judge(*pair, "same" if number % 4 else "different")
     again = desk_for(*namesakes, sample=30, cardinality="1:1")
@@ -118,10 +121,49 @@ def test_a_sample_outlives_a_restart_and_measures_the_matches_that_earlier_verdi
     assert f"75.0% (9 of 12), 95% interval {low:.1%} to {high:.1%}" in again.overview(Filter(), 1)["sample"]
 
 
+def test_a_search_finds_any_record_and_no_record_is_in_no_list(desk_for):
+    left = pl.DataFrame(
+        {"id": ["a", "b", "c"], "name": ["Łódź Fabryczna", "Zürich HB", "qqq"], "line": ["x1", "y2", ""]}
+    )
+    right = pl.DataFrame(
+        {"id": ["k", "l", "m"], "name": ["Lodz Fabryczna", "Zurich HB", "Москва"], "line": ["x1", "y2", ""]}
+    )
+    desk = desk_for(left, right)
+
+    def found(words):
+        return [(row["left"], row["right"]) for row in desk.overview(Filter("all", words), 10)["rows"]]
+
+    assert found("LODZ") == found("łódź") == found("X1 fabr") == [("a", "k")]
+    assert (None, "m") in found("moskva") and found("москва") == found("moskva") and found("[.*") == []
+    assert [row["right"] for row in desk.partners("right", "zürich")["rows"]] == ["l"]
+    everything = [pair for show in ("match", "review", "no") for pair in listed(desk, show)]
+    assert {id for pair in everything for id in pair} >= set("abcklm")
+    assert desk.pair(None, "m")["unpaired"] == ([], [{"name": "name", "values": ["Москва"]}])
+
+
+def test_nameless_entities_are_titled_and_their_score_names_its_neighbours(desk_for, tmp_path):
+    for side in "ab":
+        works = (
+            f':w{n} a :Work ; :title "{title}" ; :by :p{n} . :p{n} a :Composer .' for n, title in enumerate(TITLES)
+        )
+        (tmp_path / f"{side}.ttl").write_text(f"@prefix : <http://{side}.example/> . {' '.join(works)}")
+    desk = desk_for(tmp_path / "a.ttl", tmp_path / "b.ttl")
+    ids = "http://a.example/p0", "http://b.example/p0"
+    card = desk.pair(*ids)
+    assert (card["left_label"], card["classes"]) == ("Composer, near Gymnopedies", (["Composer"], ["Composer"]))
+    assert {part["title"]: part["fact"] for part in card["parts"]}[
+        "Shared neighbours"
+    ] == "Both are next to ‘Gymnopedies’."
+    desk.judge("http://a.example/w0", "http://b.example/w0", "unsure")
+    desk.catch_up()
+    card = desk.pair(*ids)
+    assert card["neighbour_counts"] == (0, 1, 0, 0) and "‘Gymnopedies’ (perhaps)" in str(card["parts"])
+
+
 def test_a_stored_sample_is_taken_up_again(namesakes, desk_for, decisions):
     decisions.write_bytes(Path(__file__).with_name("sampled.tsv").read_bytes())
     desk = desk_for(*namesakes, sample=100, cardinality="1:1")
-    assert desk.sample.matches == 59 and desk.overview(Filter(), 1)["progress"] == {"done": 2, "open": 57}
+    assert desk.overview(Filter(), 1)["progress"] == {"done": 2, "open": desk.sample.matches - 2}
 
 
 def test_ranking_only_what_a_verdict_touches_gives_what_cve_match_gives(tmp_path, decisions):

@@ -1,10 +1,8 @@
 """The page in a real Chromium, by keyboard."""
 
-import re
 import signal
 
 import polars as pl
-import pytest
 from playwright.sync_api import expect
 from synthetic import write_graphs
 
@@ -69,9 +67,30 @@ def test_search_filters_rivals_and_changing_a_verdict(namesakes, desk_for, serve
     other.sees(".standing", "Marked different")
     other.press("w", "o")
     other.page.keyboard.type("nobody\n")
-    other.sees("#status", "not both known ids")
+    other.sees("#other", "Nothing holds all these words")
+    other.page.get_by_label("Find another partner").fill(" ".join(namesakes[1].row(78)[1:3]).upper())
+    other.page.keyboard.press("Enter")
+    other.sees(".right-id", "R78")
+    assert other.pair == ("L77", "R78")
     assert [row[2] for row in saved()] == ["different", "same", "different", "undo"]
     assert {row[:2] for row in saved()} == {("L77", "R77")}
+
+
+def test_an_error_goes_when_its_cause_does(namesakes, desk_for, serve, visit, saved, decisions):
+    tab = visit(serve(desk_for(*namesakes)))
+    sound = decisions.read_text()
+    decisions.write_text(sound + "L50\tR50\tperhaps\n")
+    tab.sees("#status", "'perhaps' is no verdict")
+    decisions.write_text(sound)
+    expect(tab.page.locator("#status")).to_be_empty()
+
+    tab.page.route("**/api/*", lambda route: route.abort())
+    tab.press("s")
+    tab.sees("#status", "Not saved")
+    tab.page.unroute("**/api/*")
+    tab.sees("#status", "Give your last verdict once more")
+    assert "perhaps" not in tab.page.locator("#notices").text_content()
+    assert saved() == []
 
 
 def test_a_second_partner_is_asked_for_and_a_cut_line_reported(namesakes, desk_for, serve, visit, saved, decisions):
@@ -100,13 +119,24 @@ def test_text_stays_text_and_a_narrow_window_holds_everything(desk_for, serve, v
     assert saved() == [(frame["id"][0], frame["id"][0], "same")]
 
 
-def test_a_graphs_neighbours_channels_and_sample(desk_for, serve, visit, tmp_path):
+def test_a_graphs_neighbours_score_and_sample(desk_for, serve, visit, tmp_path):
     tab = visit(serve(desk_for(*write_graphs(tmp_path, count=40), sample=3)))
     shared = tab.page.locator(".neighbours li.shared")
     assert shared.count() >= 2 and tab.page.locator(".neighbours path.shared").count() == 2 * shared.count()
-    parts = [float(text.replace("−", "-")) for text in tab.page.locator(".channel .number").all_text_contents()]
-    assert sum(parts) == pytest.approx(float(tab.page.locator("#evidence h2").text_content().split()[1]), abs=0.06)
-    tab.press("s", "s", "d")
+    tab.sees(".part:has-text('Shared neighbours')", f"Both are next to ‘{shared.first.locator('bdi').text_content()}’")
+    first = tab.pair
+    shared.first.locator("button").click()
+    tab.settle()
+    assert tab.pair != first and tab.pair[0].replace(":a:", ":b:") == tab.pair[1]
+    tab.press("b")
+    assert tab.pair == first
+
+    tab.press("j", "s")
+    tab.sees("#notices", "Verdicts that do not count yet: 1. They follow a skipped pair")
+    tab.page.get_by_role("button", name="Show the skipped pair").click()
+    tab.settle()
+    assert tab.pair == first
+    tab.press("s", "d")
     tab.sees("#notices", "Measured precision 66.7% (2 of 3), 95% interval 9.4% to")
     tab.sees("#card", "Nothing is left")
 
@@ -115,11 +145,9 @@ def test_cve_review_feeds_cve_merge(command, visit, run, decisions, tmp_path):
     reports, catalog = SAMPLES / "vulns" / "reports", ("--catalog", tmp_path / "catalog")
     run("cve", "index", SAMPLES / "vulns" / "nvd.jsonl", *catalog)
     server, url = command("cve", "review", reports, *catalog)
-    tab = visit(url)
+    tab = visit(url + "#search=SEC-101")
     report, cve = tab.pair
     tab.sees("#evidence", "Shares")
-    adds = dict(re.findall(r"([a-z]+)(−?[\d.]+)", "".join(tab.page.locator(".channel").all_text_contents())))
-    assert max(adds, key=lambda part: float(adds[part].replace("−", "-"))) in ("title", "description", "product")
     tab.press("1")
     rival = tab.pair[1]
     tab.press("d")

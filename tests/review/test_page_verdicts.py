@@ -89,7 +89,6 @@ def test_a_pair_outside_the_window_is_shown_before_it_is_judged(start, visit, sa
         tab.page.get_by_role("button", name="Same").click()
         tab.settle()
         assert saved() == expected
-    assert tab.pair == ()
 
 
 def test_the_keys_judge_the_pair_that_the_filter_lists(start, visit, saved):
@@ -97,7 +96,7 @@ def test_the_keys_judge_the_pair_that_the_filter_lists(start, visit, saved):
     for least, name in ("0.99", "L77"), ("0.123", "L78"), ("7", "L79"):
         tab.page.get_by_label("Lowest confidence").fill(least)
         tab.page.get_by_role("searchbox").fill(name)
-        tab.sees("#found", "0 pairs" if least == "7" else "1 pair")
+        tab.sees("#found", "0 found" if least == "7" else "1 found")
         tab.settle()
         tab.page.reload()
         tab.settle()
@@ -150,7 +149,7 @@ def filed(catalog, decisions, report):
 
 @pytest.mark.parametrize("show", ["queue", "review"])
 def test_the_sibling_that_lost_is_not_offered(tickets, visit, catalog, decisions, show):
-    tab = visit(f"{tickets}#show={show}")
+    tab = visit(f"{tickets}#show={show}&search=PlotSmith")
     report, winner = tab.pair
     assert report == "SEC-101"
     tab.press("s", "s")
@@ -158,7 +157,7 @@ def test_the_sibling_that_lost_is_not_offered(tickets, visit, catalog, decisions
 
 
 def test_a_second_cve_takes_a_verdict_that_knows_of_the_first(tickets, visit, catalog, decisions):
-    tab, other = visit(tickets), visit(tickets)
+    tab, other = (visit(f"{tickets}#search=PlotSmith") for _ in range(2))
     other.press("1")
     (report, one), (_, two) = tab.pair, other.pair
     other.page.route("**/api/overview*", lambda route: None)  # it hears nothing of the other tab
@@ -173,14 +172,17 @@ def test_a_second_cve_takes_a_verdict_that_knows_of_the_first(tickets, visit, ca
 
 
 def test_the_right_cve_takes_the_place_of_a_wrong_citation(tickets, visit, catalog, decisions, saved):
-    tab = visit(f"{tickets}#search=SEC-103")
-    assert tab.pair == ("SEC-103", "CVE-2099-1060")
+    tab = visit(tickets)
+    assert tab.pair == ("SEC-103", "CVE-2099-1040")
+    tab.sees("#card", "cites CVE-2099-1060, but its words fit CVE-2099-1040")
+    tab.press("1")
+    tab.sees(".standing", "To review, confidence 0%")
     tab.press("o")
     tab.page.keyboard.type("cve-2099-1040\n")
-    tab.sees(".question", "cites CVE-2099-1060. Same puts this CVE in its place.")
+    tab.sees("#card", "cites CVE-2099-1060. Same puts this CVE in its place.")
     tab.settle()
     tab.press("s")
-    assert saved() == [("SEC-103", "CVE-2099-1040", "same")] and tab.pair == ()
+    assert saved() == [("SEC-103", "CVE-2099-1040", "same")] and tab.pair[0] != "SEC-103"
     assert filed(catalog, decisions, "SEC-103") == {"CVE-2099-1040": "verdict"}
     tab.press("z")
     assert filed(catalog, decisions, "SEC-103") == {"CVE-2099-1060": "cited"}

@@ -115,5 +115,5 @@ def test_cves_are_suggested_and_previewed(url):
     assert suggested("cve-2099-101") == suggested("2099-101") == ["CVE-2099-1010", "CVE-2099-1011"]
     assert (suggested("CVE-2099-1010"), suggested("CVE-2099-10101")) == (["CVE-2099-1010"], [])
     assert suggested("yarrowzip")[0] == "CVE-2099-1030"
-    assert "report_export.php" in http.get(url + "reconcile/preview?id=CVE-2099-1001").text
+    assert "report_export.php" in http.get(url + "reconcile/preview?id=cve-2099-1001").text
     assert http.get(url + "reconcile/preview?id=../catalog").status_code == 404

@@ -15,11 +15,14 @@ import pytest
 from loopback import serving
 from playwright.sync_api import expect, sync_playwright
 from reconciler import reconcile
+from vulns.made_up import api, write_lines
 
-from samewise import read_graph
+from samewise import read_graph, vulns
+from samewise.apps.web.cve import cve_app
 from samewise.apps.web.reconcile import reconciling_app
 from samewise.apps.web.reconcile.queries import LARGEST_BATCH, MOST_PROPERTIES, MOST_VALUES
 from samewise.pipeline.lookup.graphs import GraphService
+from samewise.vulns.matching import Matcher
 
 MARKUP = "<img src=x onerror=alert(1)> Town"
 ODD_ID = "a&b+c/d?e=50% é"
@@ -150,10 +153,13 @@ def test_clients_at_once_get_their_own_answers(url):
 
 
 def test_in_a_browser_an_allowed_page_reads_and_frames_and_another_cannot(app, tmp_path):
+    products, link = [f"heron:relay_{n}:1.{n}" for n in range(40)], "http://heron.example/" + "y" * 200
+    cves = write_lines(tmp_path / "cves.jsonl", [api("CVE-2031-2000", "Overflow.", cpes=products, urls=[link])])
     with (
         another_site(tmp_path) as friend,
         another_site(tmp_path) as stranger,
         serving(app, origins=[friend], token="s3cret") as url,
+        serving(cve_app(Matcher(vulns.index(cves, tmp_path / "catalog").catalog)), origins=[friend]) as cve_url,
         sync_playwright() as playwright,
     ):
         page = playwright.chromium.launch(executable_path="/usr/bin/chromium").new_page()
@@ -161,13 +167,20 @@ def test_in_a_browser_an_allowed_page_reads_and_frames_and_another_cannot(app, t
         page.goto(stranger)
         assert page.evaluate(read, url + "reconcile") is None
         page.goto(friend)
-        template = page.evaluate(read, url + "reconcile")["preview"]["url"]
-        for id, name in ((ODD_ID, MARKUP), ("list#two", "Graz")):
-            page.set_content("<iframe sandbox></iframe>")
+
+        def framed(service, id):
+            """As OpenRefine does it: at the manifest's size, with the id put into the address as it is."""
+            preview = page.evaluate(read, service + "reconcile")["preview"]
+            page.set_content(f'<iframe width="{preview["width"]}" height="{preview["height"]}"></iframe>')
             frame = "([url, id]) => document.querySelector('iframe').src = encodeURI(url.replace('{{id}}', id))"
-            page.evaluate(frame, [template, id])
-            expect(page.frame_locator("iframe").locator("h1:visible")).to_have_text([name], timeout=30_000)
-            assert page.frame_locator("iframe").locator("img, b").count() == 0
+            page.evaluate(frame, [preview["url"], id])
+            return page.frame_locator("iframe").locator("html")
+
+        for id, name in ((ODD_ID, MARKUP), ("list#two", "Graz")):
+            expect((shown := framed(url, id)).locator("h1:visible")).to_have_text([name], timeout=30_000)
+            assert shown.locator("img, b").count() == 0
+        expect(shown := framed(cve_url, "CVE-2031-2000")).to_contain_text("heron relay 39 1.39", timeout=30_000)
+        assert shown.evaluate("root => root.scrollWidth <= root.clientWidth && root.scrollHeight > root.clientHeight")
 
 
 def test_the_command_serves_openrefine_until_stopped(towns):

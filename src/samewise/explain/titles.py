@@ -13,23 +13,28 @@ from samewise.profile.edges import Edges
 
 NEIGHBOURS_NAMED = 2
 STEPS = 2  # how far away a named neighbour may be
-LONGEST_NAME = 50
+LONGEST_NAME = 40
+MOST_NAMESAKES = 10  # a label that more entities have is a kind of thing, and no name
+HUB = 20  # neighbours
 
 
 def titles_of(graph: Graph, labels: pl.Series, edges: Edges) -> pl.Series:
-    """Each entity's label. One without is called by its class and its most particular neighbours, or else is null."""
-    if not labels.has_nulls():
+    """Each entity's label, or else its class. If that does not single it out, its most particular neighbours follow."""
+    if not edges.relations:
         return labels
-    near, degrees = labels.str.head(LONGEST_NAME), np.bincount(edges.entity, minlength=len(graph))
+    namesakes = labels.to_frame("label").select(pl.len().over("label")).to_series()
+    is_named = labels.is_not_null() & (namesakes <= MOST_NAMESAKES)
+    near = labels.str.head(LONGEST_NAME).set(~is_named, None)
+    degrees, length = np.bincount(edges.entity, minlength=len(graph)), pl.col("name").str.len_chars().cast(pl.Int32)
     for _ in range(STEPS):
         ties = edges.frame.filter(near.is_null().gather(edges.entity) & near.is_not_null().gather(edges.neighbour))
-        ties = ties.with_columns(name=near.gather(ties["neighbour"]), degree=degrees[ties["neighbour"].to_numpy()])
+        ties = ties.with_columns(name=near.gather(ties["neighbour"]), is_hub=degrees[ties["neighbour"]] > HUB)
         names = pl.col("name").unique(maintain_order=True).head(NEIGHBOURS_NAMED).str.join(", ")
-        named = ties.sort("degree", "name").group_by("entity").agg(names)
+        named = ties.sort("is_hub", length >= LONGEST_NAME, -length, "name").group_by("entity").agg(names)
         near = near.scatter(named["entity"], named["name"])
-    kind = _rarest_classes(graph)
-    by_neighbours = pl.concat_str(pl.lit(kind).fill_null("Unnamed"), pl.lit(near), separator=" next to ")
-    return pl.select(pl.coalesce(labels, by_neighbours, "Unnamed " + pl.lit(kind))).to_series()
+    own = pl.coalesce(labels, _rarest_classes(graph))
+    placed = pl.concat_str(own.fill_null("Unnamed"), pl.lit(near), separator=", near ")
+    return pl.select(pl.when(is_named).then(labels).otherwise(pl.coalesce(placed, own))).to_series()
 
 
 def classes_of(graph: Graph, entity: int) -> list[str]:
@@ -47,5 +52,5 @@ def file_names(paths: Sequence[str]) -> list[str]:
 
 def _rarest_classes(graph: Graph) -> pl.Series:
     rarest = graph.types.sort(pl.len().over("type"), "type").unique("entity", keep="first")
-    names = rarest["type"].replace({iri: short_name(iri) for iri in rarest["type"].unique()})
+    names = rarest["type"].replace({iri: short_name(iri).replace("_", " ") for iri in rarest["type"].unique()})
     return pl.repeat(None, len(graph), dtype=pl.String, eager=True).scatter(rarest["entity"], names)

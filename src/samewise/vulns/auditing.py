@@ -11,20 +11,20 @@ import polars as pl
 
 from samewise.core.files import Inputs
 from samewise.core.progress import Progress, silent
-from samewise.io.verdicts import read_verdicts
 from samewise.io.writers.formats import Output
 from samewise.io.writers.tables import write_table
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.catalog.store import Folder, year_of
-from samewise.vulns.citations import CVE_ID, cve_ids
+from samewise.vulns.citations import CVE_ID
 from samewise.vulns.cvss import base_score, rating
 from samewise.vulns.disagreements import listed
 from samewise.vulns.flaws.flaw import Flaw
 from samewise.vulns.flaws.merging import File, merge
 from samewise.vulns.flaws.severity import rating_of
 from samewise.vulns.inputs import inputs_of
-from samewise.vulns.matching import match
+from samewise.vulns.matching import Matcher
 from samewise.vulns.matching.claims import displaced
+from samewise.vulns.matching.verdicts import read_cve_verdicts
 from samewise.vulns.readers import Sources, read_reports
 from samewise.vulns.report import Problem, Report
 
@@ -50,6 +50,15 @@ class Row(NamedTuple):
     note: str
     action: str = ""
     cause: object = None  # rows of one kind with the same cause become one
+
+
+class Miscited(NamedTuple):
+    report: str
+    cited: str
+    doubt: float  # the confidence in the cited CVE, if the report is ranked without it
+    better: str
+    confidence: float
+    evidence: str
 
 
 Fits = Mapping[str, Mapping[str, tuple[float, str]]]
@@ -85,26 +94,33 @@ def audit(
     standing = {report.id: report for report in reading.reports if not report.withdrawn}
     settled = _settled(decisions, reading.reports, known)
     cited = _cited(standing.values(), known)
-    fits = _fits([standing[name] for name in cited], known, model, progress)
+    fits = _fits([standing[name] for name in cited], Matcher(known, model), progress)
     doubts = [*_lapsed(standing.values(), known), *_outranked(standing, cited, fits)]
     doubts = [row for row in doubts if not {(row.left, row.cve), (row.left, row.right_value)} & settled]
-    miscited = {row.left for row in doubts if row.kind == "wrong-cve"}
-    rows = [row for flaw in flaws for row in _disagreements(flaw, fits, settled) if not _follows(row, miscited)]
+    misfiled = {row.left for row in doubts if row.kind == "wrong-cve"}
+    rows = [row for flaw in flaws for row in _disagreements(flaw, fits, settled) if not _follows(row, misfiled)]
     schema = dict.fromkeys(COLUMNS, pl.String()) | {"count": pl.Int64()}
     frame = pl.DataFrame(list(_folded([*doubts, *rows])), schema, orient="row")
     frame = frame.with_columns(pl.col(pl.String).replace("", None))
     return Audit(frame, reading.problems, inputs_of(reading, known, decisions, model))
 
 
+def miscited(reports: Sequence[Report], matcher: Matcher, progress: Progress = silent) -> list[Miscited]:
+    """The citations that `audit` calls wrong."""
+    standing = {report.id: report for report in reports if not report.withdrawn}
+    cited = _cited(standing.values(), matcher.catalog)
+    return list(_miscited(cited, _fits([standing[name] for name in cited], matcher, progress)))
+
+
 def _settled(decisions: File | None, reports: Sequence[Report], catalog: Catalog) -> set[tuple[str, str]]:
     """The pairs of a report and a CVE on which a person has decided."""
     if decisions is None:
         return set()
-    judged = read_verdicts(decisions).pairs.filter(pl.col("verdict") != "unsure")
-    settled = set(judged.select("left", pl.col("right").str.to_uppercase()).rows())
+    judged = read_cve_verdicts(decisions).pairs.filter(pl.col("verdict") != "unsure")
+    settled = set(judged["left", "right"].rows())
     confirmed: dict[str, list[str]] = defaultdict(list)
     for name, cve in judged.filter(verdict="same")["left", "right"].rows():
-        confirmed[name] += cve_ids(cve) if CVE_ID.fullmatch(cve) else ()
+        confirmed[name] += [cve] if CVE_ID.fullmatch(cve) else []
     for report in reports:
         if displaced(report, confirmed[report.id], catalog):
             settled.update((report.id, cve) for cited in report.cve for cve in (cited, *catalog.current(cited)))
@@ -121,23 +137,28 @@ def _cited(reports: Iterable[Report], catalog: Catalog) -> dict[str, str]:
     }
 
 
-def _fits(reports: Sequence[Report], catalog: Catalog, model: File | None, progress: Progress) -> Fits:
-    links = match(reports, catalog, cited=False, top=3, model=model, progress=progress).links
+def _fits(reports: Sequence[Report], matcher: Matcher, progress: Progress) -> Fits:
+    links = matcher.match(reports, cited=False, top=3, progress=progress).links
     fits: dict[str, dict[str, tuple[float, str]]] = defaultdict(dict)
     for report, cve, confidence, evidence in links.select("left", "right", "confidence", "evidence").rows():
         fits[report][cve] = confidence, evidence
     return fits
 
 
-def _outranked(reports: Mapping[str, Report], cited: Mapping[str, str], fits: Fits) -> Iterator[Row]:
+def _miscited(cited: Mapping[str, str], fits: Fits) -> Iterator[Miscited]:
     """A CVE looks wrong if it is unlikely and another is all but certain."""
     for name, own in cited.items():
         doubt = fits.get(name, {}).get(own, (0, ""))[0]
         for cve, (confidence, evidence) in fits.get(name, {}).items():
             if confidence >= SURE and doubt <= UNLIKELY:
-                note = f"{cve} fits with confidence {confidence:.2f}, the cited one with {doubt:.2f}: {evidence}"
-                action = "Give a verdict on the right CVE, and tell the source."
-                yield Row(own, "wrong-cve", name, own, "catalog", cve, note, action, reports[name].advisory or name)
+                yield Miscited(name, own, doubt, cve, confidence, evidence)
+
+
+def _outranked(reports: Mapping[str, Report], cited: Mapping[str, str], fits: Fits) -> Iterator[Row]:
+    for name, own, doubt, cve, confidence, evidence in _miscited(cited, fits):
+        note = f"{cve} fits with confidence {confidence:.2f}, the cited one with {doubt:.2f}: {evidence}"
+        action = "Give a verdict on the right CVE, and tell the source."
+        yield Row(own, "wrong-cve", name, own, "catalog", cve, note, action, reports[name].advisory or name)
 
 
 def _lapsed(reports: Iterable[Report], catalog: Catalog) -> Iterator[Row]:
@@ -178,9 +199,9 @@ def _is_one_rating(*spelled: str) -> bool:
     return len({rating_of(score or 0) for score in scores}) == 1
 
 
-def _follows(row: Row, miscited: set[str]) -> bool:
+def _follows(row: Row, misfiled: set[str]) -> bool:
     """A report under the wrong CVE differs from it in everything."""
-    return row.kind not in ("state", "scope") and not miscited.isdisjoint((row.left, row.right))
+    return row.kind not in ("state", "scope") and not misfiled.isdisjoint((row.left, row.right))
 
 
 def _folded(rows: list[Row]) -> Iterator[tuple[object, ...]]:

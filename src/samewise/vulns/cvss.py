@@ -15,6 +15,19 @@ _BASE_METRICS = {
     "3": {"AV": "NALP", "AC": "LH", "PR": "NLH", "UI": "NR", "S": "UC"} | dict.fromkeys("CIA", "HLN"),
     "2": {"AV": "NAL", "AC": "LMH", "AU": "MSN"} | dict.fromkeys("CIA", "NPC"),
 }
+METRIC_NAMES = {
+    "AV": "attack vector",
+    "AC": "attack complexity",
+    "AT": "attack requirements",
+    "PR": "privileges required",
+    "AU": "authentication",
+    "UI": "user interaction",
+    "S": "scope",
+} | {
+    system + impact[0].upper(): where + impact
+    for system, where in (("", ""), ("V", ""), ("S", "subsequent "))
+    for impact in ("confidentiality", "integrity", "availability")
+}
 VECTOR = re.compile(r"(?:CVSS: ?(\d\.\d) ?/ ?)?\b(AV: ?[A-Z](?: ?/ ?[A-Z]{1,3}: ?[A-Z]{1,3}\b){5,40})", re.IGNORECASE)
 _SCORE = re.compile(r"\s*(10(?:[.,]0+)?|\d(?:[.,]\d+)?)(?![\d.,/-])")
 _STATED_SCORE = re.compile(

@@ -62,6 +62,12 @@ def product_clash(left: Report, right: Report) -> Clash:
     return listed(_labels(left)), listed(_labels(right)), "no product in common; one may be built into the other"
 
 
+def shared_products(left: Report, right: Report) -> set[Product]:
+    """Those of the left account that the right one has too."""
+    theirs = {key for item in right.products for key in _keys(item)}
+    return {item for item in left.products if not theirs.isdisjoint(_keys(item))}
+
+
 def version_clash(left: Report, right: Report) -> Clash:
     theirs: dict[str, list[str]] = {}
     for item in _with_own_versions(right):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -16,28 +18,30 @@ from samewise.explain.compared import kinds_of
 from samewise.explain.explanation import Case
 from samewise.explain.facts import shortened
 from samewise.explain.outcome import Outcome
+from samewise.explain.parts import plain_part
 from samewise.explain.summary import standing, summary_lines
+from samewise.explain.titles import file_names, titles_of
 
 SAMPLES = 8
 RELATIONS_SHOWN = 25
 COLUMNS_SHOWN = 8
 BINS = 20
 DECISIONS = ("match", "review", "no")
+_LEADING_FOLDER = re.compile(r"^(Warning: )?(?:[A-Za-z]:)?[/\\][^:]*[/\\]")  # of a file that a warning is about
 
 
 def write_report(outcome: Outcome, path: str | PathLike[str]) -> None:
-    firsts = outcome.ranked.filter(rank=1)
+    firsts, summary, ends = outcome.ranked.filter(rank=1), summary_lines(outcome), ("left", "right")
     unmatched = outcome.unmatched().filter(~pl.col("to_review"))
-    summary = summary_lines(outcome)
+    samples = (_spread(unmatched.filter(side=end)).select("id", "label").rows() for end in ends)
     _write(
         outcome,
         path,
-        names=(outcome.problem.left.name, outcome.problem.right.name),
-        standing=[standing(outcome, end) for end in ("left", "right")],
-        summary=summary[:1] + summary[3:],
-        matches=_cases(outcome, outcome.ranked.filter(decision="match")),
-        doubts=_cases(outcome, firsts.filter(decision="review")),
-        unmatched=[_spread(unmatched.filter(side=end)).select("id", "label").rows() for end in ("left", "right")],
+        summary[:1] + summary[3:],
+        outcome.ranked.filter(decision="match"),
+        firsts.filter(decision="review"),
+        standing=[standing(outcome, end) for end in ends],
+        unmatched=list(zip(_names(outcome), samples, strict=True)),
         clusters=None,
     )
 
@@ -59,11 +63,10 @@ def write_cluster_report(
     _write(
         outcome,
         path,
-        names=(outcome.problem.left.name,),
+        summary,
+        once.filter(decision="match"),
+        once.filter(decision="review"),
         standing=[],
-        summary=summary,
-        matches=_cases(outcome, once.filter(decision="match")),
-        doubts=_cases(outcome, once.filter(decision="review")),
         unmatched=[],
         clusters=[
             {"size": sample.height, "columns": sample.columns[:COLUMNS_SHOWN], "rows": _shown(sample)}
@@ -72,20 +75,48 @@ def write_cluster_report(
     )
 
 
-def _write(outcome: Outcome, path: str | PathLike[str], **parts: Any) -> None:
-    firsts = outcome.ranked.filter(rank=1)
+def _write(
+    outcome: Outcome,
+    path: str | PathLike[str],
+    summary: list[str],
+    matches: pl.DataFrame,
+    doubts: pl.DataFrame,
+    **parts: Any,
+) -> None:
+    firsts, problem = outcome.ranked.filter(rank=1), outcome.problem
+    titles = list(map(titles_of, (problem.left, problem.right), outcome.evidence.labels, problem.edges))
+    glossary = ((name, *plain_part(name, outcome.scores.channels)) for name in outcome.scores.channels)
     templates = Environment(
         loader=PackageLoader(__name__, ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     page = templates.get_template("page.html").render(
+        names=_names(outcome),
+        summary=[_without_folders(line, outcome) for line in summary],
         histogram=_histogram(firsts),
         fields=_fields(outcome),
         relations=_relations(outcome),
-        leftovers=_cases(outcome, firsts.filter(decision="no")),
+        matches=_cases(outcome, titles, matches),
+        doubts=_cases(outcome, titles, doubts),
+        leftovers=_cases(outcome, titles, firsts.filter(decision="no")),
+        plain_part=plain_part,
+        glossary=[entry for entry in glossary if entry[2]],
         **parts,
     )
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8", newline="\n")
+
+
+def _names(outcome: Outcome) -> list[str]:
+    problem = outcome.problem
+    return file_names([problem.left.name] if problem.within else [problem.left.name, problem.right.name])
+
+
+def _without_folders(line: str, outcome: Outcome) -> str:
+    """A report is passed on, and where the files lay is nobody else's business."""
+    paths = outcome.problem.left.name, outcome.problem.right.name
+    for path, name in sorted(zip(paths, _names(outcome), strict=False), key=lambda both: -len(both[0])):
+        line = line.replace(path, name)
+    return _LEADING_FOLDER.sub(r"\1", line)
 
 
 def _shown(members: pl.DataFrame) -> list[list[str]]:
@@ -132,9 +163,12 @@ def _relations(outcome: Outcome) -> list[tuple[str, str, float]]:
     return [(left.role_name(own), right.role_name(theirs), strength) for own, theirs, strength in strongest.rows()]
 
 
-def _cases(outcome: Outcome, rows: pl.DataFrame) -> list[Case]:
+def _cases(outcome: Outcome, titles: list[pl.Series], rows: pl.DataFrame) -> list[Case]:
     rows = _spread(rows.sort("confidence", descending=True, maintain_order=True))
-    return [outcome.case(left, right) for left, right in rows.select("left", "right").rows()]
+    return [
+        replace(outcome.case(left, right), left_label=titles[0][left], right_label=titles[1][right])
+        for left, right in rows.select("left", "right").rows()
+    ]
 
 
 def _spread(rows: pl.DataFrame) -> pl.DataFrame:

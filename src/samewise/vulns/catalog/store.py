@@ -16,7 +16,7 @@ import polars as pl
 from samewise.core.errors import InputError
 from samewise.core.files import replacing
 from samewise.vulns.catalog.exploitation import KINDS, Exploitation
-from samewise.vulns.catalog.record import SCHEMA, Cve, from_frame
+from samewise.vulns.catalog.record import REJECTED, SCHEMA, Cve, from_frame
 from samewise.vulns.ranking.index import INDEX_VERSION, Index
 
 FORMAT = 1
@@ -157,6 +157,15 @@ class Catalog:
         names = SCHEMA.to_frame().select("affected"), *self._frames(pl.col("affected"), self._years)
         entries = pl.concat(names).explode("affected", empty_as_null=False).unnest("affected")
         return entries.group_by("vendor", "product").agg(pl.len().alias("cves"), versions).sort("vendor", "product")
+
+    def texts(self) -> pl.DataFrame:
+        """Every CVE that is not rejected, by year: `id`, `title`, and a `text` with its description and products."""
+        names = pl.concat_str(pl.element().struct.field("vendor"), pl.element().struct.field("product"), separator=" ")
+        listed = pl.col("affected").list.eval(names).list.join(" "), pl.col("cwes").list.join(" ")
+        text = pl.concat_str("description", *listed, separator=" ", ignore_nulls=True)
+        frames = self._frames(pl.struct("id", "title", text=text), self._years, pl.col("status").ne_missing(REJECTED))
+        empty = pl.DataFrame(schema=dict.fromkeys(("id", "title", "text"), pl.String))
+        return pl.concat([empty, *(frame.to_series().struct.unnest() for frame in frames)])
 
     @cached_property
     def _successors(self) -> dict[str, list[str]]:

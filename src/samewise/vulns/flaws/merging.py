@@ -11,11 +11,10 @@ import polars as pl
 
 from samewise.core.files import Inputs
 from samewise.core.progress import Progress, silent
-from samewise.io.verdicts import read_verdicts
 from samewise.io.writers.formats import Output
 from samewise.vulns.catalog import Catalog, Exploitation
 from samewise.vulns.catalog.store import Folder
-from samewise.vulns.citations import CVE_ID, cve_ids
+from samewise.vulns.citations import CVE_ID
 from samewise.vulns.flaws import history
 from samewise.vulns.flaws.exports import write_flaws
 from samewise.vulns.flaws.findings import Standing, standing_of
@@ -26,6 +25,7 @@ from samewise.vulns.flaws.linking import Linker, Pairs, Ranked
 from samewise.vulns.flaws.remedies import with_fix
 from samewise.vulns.matching import match
 from samewise.vulns.matching.claims import displaced
+from samewise.vulns.matching.verdicts import read_cve_verdicts
 from samewise.vulns.readers import Reading, Sources, read_reports
 from samewise.vulns.readers.cve import as_report
 from samewise.vulns.readers.fields import content_id
@@ -123,13 +123,13 @@ def _verdicts(decisions: File | None, catalog: Catalog) -> tuple[Pairs, Pairs]:
     if decisions is None:
         return [], []
     holding: dict[tuple[str, str], str] = {}
-    for left, right, verdict, _ in read_verdicts(decisions).pairs.sort("line").iter_rows():
+    for left, right, verdict, _ in read_cve_verdicts(decisions).pairs.sort("line").iter_rows():
         if not CVE_ID.fullmatch(right):
             holding.pop((right, left), None)  # two reports are one pair in either order
             holding[left, right] = verdict
             continue
-        holding[left, cve_ids(right)[0]] = verdict
-        if len(current := catalog.current(cve_ids(right)[0])) == 1:
+        holding[left, right] = verdict
+        if len(current := catalog.current(right)) == 1:
             holding.setdefault((left, current[0]), verdict)
     same, different = ([pair for pair in sorted(holding) if holding[pair] == word] for word in ("same", "different"))
     return same, different

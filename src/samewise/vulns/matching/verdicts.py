@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -31,13 +31,12 @@ class Said:
 
     @classmethod
     def of(cls, decisions: Verdicts | FilePath, reports: Sequence[Report], catalog: Catalog) -> Said:
-        read = decisions if isinstance(decisions, Verdicts) else read_verdicts(decisions)
-        known = {report.id: report for report in reports}
+        read, known = read_cve_verdicts(decisions), {report.id: report for report in reports}
         on_cves: dict[str, dict[str, str]] = defaultdict(dict)
         on_reports = {}
         for left, right, verdict in read.pairs.sort("line").select("left", "right", "verdict").iter_rows():
             if CVE_ID.fullmatch(right):
-                on_cves[left][cve_ids(right)[0]] = verdict
+                on_cves[left][right] = verdict
             else:
                 on_reports[min(left, right), max(left, right)] = verdict
         warnings = read.warnings
@@ -85,6 +84,18 @@ class Said:
         judged = np.flatnonzero(same | different)
         lesson = Lesson.learned(logit(unaided["confidence"].to_numpy()), {}, judged, same[judged])
         return ranked.with_columns(confidence=expit(lesson.corrected(logit(ranked["confidence"].to_numpy()), {})))
+
+
+def with_standard_ids(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Each CVE in `right` in its standard spelling, so that a later verdict or `undo` finds it however it was typed."""
+    typed = (right for right in pairs["right"].drop_nulls().unique() if CVE_ID.fullmatch(right))
+    spelled = {right: cve for right in typed if (cve := cve_ids(right)[0]) != right}
+    return pairs.with_columns(pl.col("right").replace(spelled)) if spelled else pairs
+
+
+def read_cve_verdicts(decisions: Verdicts | FilePath) -> Verdicts:
+    read = decisions if isinstance(decisions, Verdicts) else read_verdicts(decisions)
+    return replace(read, rows=with_standard_ids(read.rows))
 
 
 def _flaws(same: Sequence[tuple[str, str]]) -> dict[str, list[str]]:

@@ -10,12 +10,12 @@ import numpy as np
 
 from samewise.pipeline.lookup.service import Candidate, Entity, Query, Record
 from samewise.vulns.catalog import Cve
+from samewise.vulns.citations import CVE_ID, cve_ids
 from samewise.vulns.matching import Matcher
 from samewise.vulns.readers.plain import CONTENT
 
 TYPE = "CVE"
 DESCRIBED = 200  # bytes
-MOST_LISTED = 30
 START_OF_ID = re.compile(r"(?:cve-?)?(\d{4}-\d*)|cve-?(\d{0,4})", re.IGNORECASE)
 
 Link = tuple[str, float, bool]  # a CVE, the confidence, and whether it is a match
@@ -47,7 +47,7 @@ class CatalogService:
         return self._entities([id for id in following if id.startswith(start)])
 
     def records(self, id: str) -> list[Record]:
-        cve = self._matcher.catalog.get(id)
+        cve = self._matcher.catalog.get(cve_ids(id)[0]) if CVE_ID.fullmatch(id.strip()) else None
         return [Record(Entity(cve.id, cve.title or cve.id, cve.description, ()), _facts(cve))] if cve else []
 
     def _report(self, id: str, query: Query) -> dict[str, list[str]]:
@@ -78,11 +78,9 @@ def _facts(cve: Cve) -> list[tuple[str, str]]:
         "description": [cve.description],
         "rejected in favour of": cve.successors,
         "published": [str(cve.published or "")],
-        "affected": [
-            f"{each.vendor} {each.product} {', '.join(each.versions[:MOST_LISTED])}".strip() for each in cve.affected
-        ],
+        "affected": [f"{each.vendor} {each.product} {', '.join(each.versions)}".strip() for each in cve.affected],
         "CWE": cve.cwes,
         "CVSS": list(map(str, cve.cvss)),
         "references": cve.references,
     }
-    return [(about, "\n".join(texts[:MOST_LISTED])) for about, texts in facts.items() if any(texts)]
+    return [(about, "\n".join(texts)) for about, texts in facts.items() if any(texts)]

@@ -13,6 +13,7 @@ from samewise.apps.web.review.desk import Desk, Seen
 from samewise.apps.web.review.history import Entry
 from samewise.apps.web.review.learner import Learner
 from samewise.apps.web.review.serving import Id, Limit, download, serve_page
+from samewise.apps.web.review.subject import Side
 from samewise.apps.web.server import new_app
 from samewise.io.writers import write_alignment
 
@@ -33,6 +34,11 @@ class SavedJudgement(Judgement):
     number: int
 
 
+class Rejection(BaseModel):
+    left: Id
+    rights: list[Id]
+
+
 def review_app(desk: Desk, learner: Learner) -> FastAPI:
     app = new_app("samewise review")
 
@@ -47,8 +53,16 @@ def review_app(desk: Desk, learner: Learner) -> FastAPI:
         return learner.attend(desk.overview(wanted, limit))
 
     @app.get("/api/pair")
-    def pair(left: str, right: str) -> Any:
-        return desk.pair(left, right)
+    def pair(left: str = "", right: str = "") -> Any:
+        return desk.pair(left or None, right or None)
+
+    @app.get("/api/partners")
+    def partners(side: Side, search: str) -> Any:
+        return desk.partners(side, search)
+
+    @app.get("/api/offered")
+    def offered(left: str) -> Any:
+        return desk.offered(left)
 
     @app.post("/api/verdicts", dependencies=[Depends(own_page)])
     def judge(judgement: SeenJudgement) -> Any:
@@ -56,11 +70,18 @@ def review_app(desk: Desk, learner: Learner) -> FastAPI:
         learner.wake()
         return entry._asdict()
 
-    @app.post("/api/undo", dependencies=[Depends(own_page)])
-    def undo(saved: SavedJudgement) -> Any:
-        others = desk.undo(saved.left, saved.right, Entry(saved.number, saved.verdict))
+    @app.post("/api/rejections", dependencies=[Depends(own_page)])
+    def reject(none: Rejection) -> Any:
+        entries = desk.reject(none.left, none.rights)
         learner.wake()
-        return None if others is None else [entry._asdict() for entry in others]
+        return [{"left": none.left, "right": right, **entry._asdict()} for right, entry in entries.items()]
+
+    @app.post("/api/undo", dependencies=[Depends(own_page)])
+    def undo(saved: list[SavedJudgement]) -> Any:
+        """For each verdict that could be taken back, the others of its pair."""
+        found = [desk.undo(one.left, one.right, Entry(one.number, one.verdict)) for one in saved]
+        learner.wake()
+        return [[entry._asdict() for entry in others] for others in found if others is not None]
 
     @app.get("/api/links.{ending}")
     def export(ending: Format) -> Response:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
-from samewise.apps.web.review.subject import Standing
+from samewise.apps.web.review.subject import SIDES, Side, Standing
 from samewise.io.verdicts import Verdicts
 
 SURE = 0.9  # a match below it is still a doubt
@@ -16,7 +17,7 @@ BINS = 20
 RIVALS, CLAIMANTS, FAINTEST_CLAIM = 4, 3, 0.01
 COLUMNS = "left", "right", "left_label", "right_label", "confidence", "decision", "verdict"
 
-Show = Literal["queue", "match", "review", "no", "decided", "unsure"]
+Show = Literal["queue", "match", "review", "no", "decided", "unsure", "all"]
 _CONFIDENCE, _DECISION, _VERDICT = pl.col("confidence"), pl.col("decision"), pl.col("verdict")
 _DOUBTFUL = (_DECISION == "review") | ((_DECISION == "match") & (_CONFIDENCE < SURE))
 
@@ -28,12 +29,16 @@ class Filter:
     least: float = 0
     most: float = 1
 
-    def narrowed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        rows = rows.filter(_CONFIDENCE.is_between(self.least, self.most).fill_null(True))
-        text = pl.concat_str(*COLUMNS[:4], separator=" ", ignore_nulls=True).str.to_lowercase()
-        for word in self.search.lower().split():
-            rows = rows.filter(text.str.contains(word, literal=True))
-        return rows
+    def narrowed(self, rows: pl.DataFrame, found: Mapping[Side, pl.Series]) -> pl.DataFrame:
+        """`found` has the ids that the search found on each side. The rows then come in the order of those."""
+        rows = rows.filter(_CONFIDENCE.is_between(self.least, self.most).fill_null(self.least == 0))
+        if not found:
+            return rows
+        for side, ids in found.items():
+            places = ids.to_frame(side).with_row_index(f"{side}_place")
+            rows = rows.join(places, on=side, how="left", maintain_order="left")
+        place = pl.min_horizontal("left_place", "right_place")
+        return rows.filter(place.is_not_null()).sort(place, maintain_order=True).select(COLUMNS)
 
 
 class Board:
@@ -61,16 +66,26 @@ class Board:
         rows = with_verdicts(self._listed.filter(decision=decision), verdicts).filter(_VERDICT.ne_missing("different"))
         return rows.sort("confidence", descending=decision != "match", maintain_order=True)
 
+    def everything(self, verdicts: Verdicts) -> pl.DataFrame:
+        rows = with_verdicts(self._listed, verdicts).filter(_VERDICT.ne_missing("different"))
+        return rows.sort("confidence", descending=True, maintain_order=True)
+
+    def alone(self, side: Side, ids: pl.Series) -> pl.DataFrame:
+        """A row for each of these records that stands in no list. A right one may be a left one's hopeless best."""
+        listed = self._listed if side == "left" else self._listed.filter(_DECISION != "no")
+        return ids.to_frame(side).join(listed, on=side, how="anti", maintain_order="left")
+
     def appraised(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """With confidence, decision and question, which are null for what is no candidate."""
         candidates = self.standing.pairs.filter(pl.col("left").is_in(pairs["left"].implode()))
         candidates = candidates.select("left", "right", "confidence", "decision", "question")
         return pairs.join(candidates, on=["left", "right"], how="left", maintain_order="left")
 
-    def rivals(self, left: str, right: str, verdicts: Verdicts) -> pl.DataFrame:
+    def rivals(self, left: str | None, right: str | None, verdicts: Verdicts) -> pl.DataFrame:
         """The left entity's other candidates, and the others that claim the right one."""
-        own = self.standing.pairs.filter(pl.col("right") != right, left=left)
-        claims = self.standing.pairs.filter(pl.col("left") != left, _CONFIDENCE >= FAINTEST_CLAIM, right=right)
+        has_left, has_right = (pl.col(side).eq_missing(id) for side, id in zip(SIDES, (left, right), strict=True))
+        own = self.standing.pairs.filter(has_left, ~has_right)
+        claims = self.standing.pairs.filter(has_right, ~has_left, (_CONFIDENCE >= FAINTEST_CLAIM) | (left is None))
         claims = claims.sort("confidence", descending=True, maintain_order=True)
         rivals = with_verdicts(pl.concat([own.head(RIVALS), claims.head(CLAIMANTS)]), verdicts)
         return rivals.filter(_VERDICT.ne_missing("different"))

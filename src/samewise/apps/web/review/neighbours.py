@@ -1,41 +1,53 @@
-"""The neighbours that two entities share, and a few that they do not."""
+"""The neighbours that two entities share or may share, and those that they do not."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import polars as pl
 
 from samewise.apps.web.review.subject import Neighbour
-from samewise.core.pairs import Pairs
-from samewise.explain.evidence import Evidence
 from samewise.explain.facts import shortened
+from samewise.score.problem import Problem
 
-MOST_SHARED, MOST_UNSHARED = 6, 2
+MOST = 200  # of each kind
 
 
 def neighbours_of(
-    evidence: Evidence, matches: Pairs, left: int, right: int
-) -> tuple[list[Neighbour], tuple[int, int, int]]:
-    """Those to draw, and how many are shared, only the left's, and only the right's."""
-    edges, titles = evidence.problem.edges, evidence.titles
+    problem: Problem, titles: Sequence[pl.Series], candidates: pl.DataFrame, left: int | None, right: int | None
+) -> tuple[list[Neighbour], tuple[int, ...]]:
+    """Those to draw, and how many are matches, mere candidates, only the left's, and only the right's.
+
+    A score counts neighbours that are not matched yet by how likely they are, so those are shown too.
+    """
     own, theirs = (
-        side.frame.filter(entity=entity).unique("neighbour", keep="first", maintain_order=True).drop("entity")
-        for side, entity in zip(edges, (left, right), strict=True)
+        side.frame.filter(pl.col("entity").eq_missing(entity))
+        .unique("neighbour", keep="first", maintain_order=True)
+        .select(**{end: "neighbour", f"{end}_role": "role"})
+        for side, entity, end in zip(problem.edges, (left, right), ("left", "right"), strict=True)
     )
-    partners = pl.DataFrame({"neighbour": matches.left, "partner": matches.right})
-    shared = own.join(partners, on="neighbour").join(theirs, left_on="partner", right_on="neighbour")
-    own = own.filter(~pl.col("neighbour").is_in(shared["neighbour"].implode()))
-    theirs = theirs.filter(~pl.col("neighbour").is_in(shared["partner"].implode()))
-    shared = shared.sort("role", "neighbour", "partner").unique("neighbour", keep="first", maintain_order=True)
+    shared = (
+        candidates.filter(pl.col("left").is_in(own["left"].implode())).join(own, on="left").join(theirs, on="right")
+    )
+    shared = shared.sort(pl.col("decision") != "match", -pl.col("confidence"), "rank", "left", "right")
+    shared = shared.filter(pl.col("left").is_first_distinct()).filter(pl.col("right").is_first_distinct())
+    is_match = shared["decision"] == "match"
+    kinds = (
+        shared.filter(is_match).sort("left_role", "left"),
+        shared.filter(~is_match),
+        own.join(shared, on="left", how="anti", maintain_order="left"),
+        theirs.join(shared, on="right", how="anti", maintain_order="left"),
+    )
 
-    def label(side: int, entity: int) -> str:
-        return shortened(titles[side][entity])
+    def drawn(row: dict[str, int], side: int, end: str) -> tuple[str | None, str | None, str | None]:
+        if end not in row:
+            return None, None, None
+        id = (problem.left, problem.right)[side].ids[row[end]]
+        return id, shortened(titles[side][row[end]] or id), problem.edges[side].role_name(row[f"{end}_role"])
 
-    drawn = [
-        Neighbour(label(0, entity), edges[0].role_name(role), edges[1].role_name(their_role))
-        for entity, role, their_role in shared.select("neighbour", "role", "role_right").head(MOST_SHARED).rows()
+    neighbours = [
+        Neighbour(*drawn(row, 0, "left"), *drawn(row, 1, "right"), row.get("confidence"), row.get("decision"))
+        for kind in kinds
+        for row in kind.head(MOST).iter_rows(named=True)
     ]
-    for side, alone in enumerate((own, theirs)):
-        for entity, role in alone.select("neighbour", "role").head(MOST_UNSHARED).rows():
-            relation = edges[side].role_name(role)
-            drawn.append(Neighbour(label(side, entity), *((None, relation) if side else (relation, None))))
-    return drawn, (shared.height, own.height, theirs.height)
+    return neighbours, tuple(kind.height for kind in kinds)

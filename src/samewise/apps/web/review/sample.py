@@ -40,20 +40,34 @@ class Sample:
         judged = self.pairs.join(verdicts.pairs, on=["left", "right"], how="left", maintain_order="left")
         return judged["verdict"].to_list()
 
+    def awaited(self, verdicts: Verdicts) -> dict[str, str] | None:
+        """The skipped pair that later verdicts wait for."""
+        answers = self.answers(verdicts)
+        counted = len(_counted(answers))
+        return self.pairs["left", "right"].row(counted, named=True) if any(answers[counted:]) else None
+
     def finding(self, verdicts: Verdicts) -> str:
         answers = self.answers(verdicts)
-        # Pairs beyond an open one may have had their verdicts for other reasons than chance, and must wait.
-        counted = answers[: answers.index(None)] if None in answers else answers
+        counted = _counted(answers)
         right, wrong, unsure = (counted.count(verdict) for verdict in ("same", "different", "unsure"))
         text = f"Sampled {len(counted):,} of {len(answers):,}, from {self.matches:,} matches."
         if right + wrong:
             low, high = self._interval(right, wrong, unsure)
             text += f" Measured precision {right / (right + wrong):.1%} ({right:,} of {right + wrong:,}),"
             text += f" 95% interval {low:.1%} to {high:.1%}; expected {self.expected:.1%}."
-        return text + f" The interval lets the {unsure:,} unsure fall either way." * bool(unsure and right + wrong)
+        text += f" The interval lets the {unsure:,} unsure fall either way." * bool(unsure and right + wrong)
+        if waiting := sum(map(bool, answers[len(counted) :])):
+            text += f" Verdicts that do not count yet: {waiting:,}. They follow a skipped pair, and leaving out the"
+            text += " hard pairs would flatter the result. Judge that pair, or mark it unsure."
+        return text
 
     def _interval(self, right: int, wrong: int, unsure: int) -> tuple[float, float]:
         """Clopper and Pearson's, within what the unseen matches still allow."""
         low = betaincinv(right, wrong + unsure + 1, TAIL) if right else 0
         high = betaincinv(right + unsure + 1, wrong, 1 - TAIL) if wrong else 1
         return max(float(low), right / self.matches), min(float(high), 1 - wrong / self.matches)
+
+
+def _counted(answers: list[str | None]) -> list[str | None]:
+    """Pairs beyond an open one may have had their verdicts for other reasons than chance, and must wait."""
+    return answers[: answers.index(None)] if None in answers else answers

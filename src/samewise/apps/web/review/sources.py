@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from threading import Lock
 
 import numpy as np
 import polars as pl
 
+from samewise.apps.web.review.board import SURE
+from samewise.apps.web.review.finder import Finder
+from samewise.apps.web.review.grounds import Grounds, with_candidates
 from samewise.apps.web.review.neighbours import neighbours_of
 from samewise.apps.web.review.records import side_by_side
-from samewise.apps.web.review.subject import Card, Channel, Standing
+from samewise.apps.web.review.subject import SIDES, Card, Side, Standing
 from samewise.decide.decisions import MATCH_FROM
+from samewise.explain.evidence import Evidence
 from samewise.explain.outcome import Outcome
+from samewise.explain.titles import classes_of, file_names, titles_of
 from samewise.io.verdicts import Verdicts
 from samewise.pipeline.result import Result
 from samewise.pipeline.task import Task
@@ -19,6 +27,8 @@ from samewise.score.teaching.seconds import Seconds
 from samewise.score.teaching.taught import taught
 from samewise.score.teaching.worth import worth
 
+TIED = 0.05  # of a score
+LIVE = 0.02  # a rival with less confidence takes none
 FIRST = 10.0  # more than any pair is worth by itself
 SECOND_PARTNER = "The {} record has a confirmed partner already. Is this one the same too? That bears on many others."
 
@@ -31,15 +41,36 @@ class Sources:
         self._first = self._latest = self._task.run()
         self._evidence = self._task.outcome(self._first.scores).evidence
         self._graphs = task.problem.left, task.problem.right
-        self.names = task.problem.left.name, task.problem.right.name
+        own, theirs = file_names([graph.name for graph in self._graphs])
+        self.names = own, theirs
+        self._titles = list(map(titles_of, self._graphs, self._evidence.labels, task.problem.edges))
+        self._finder, self._indexing = cache(self._finder_of), Lock()
 
     def labelled(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        left, right = self._graphs[0].positions(pairs["left"]), self._graphs[1].positions(pairs["right"])
-        known = (left >= 0) & (right >= 0)
-        return self._with_labels(pairs.filter(known), left[known], right[known])
+        numbers = [pl.Series(graph.positions(pairs[side])) for graph, side in zip(self._graphs, SIDES, strict=True)]
+        known = ((numbers[0] >= 0) | pairs["left"].is_null()) & ((numbers[1] >= 0) | pairs["right"].is_null())
+        return self._with_labels(pairs, *(each.replace(-1, None) for each in numbers)).filter(known)
 
-    def standard_id(self, right: str) -> str:
-        return right
+    def standard(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        return pairs
+
+    def ids(self, side: Side) -> pl.Series:
+        graph = self._graphs[SIDES.index(side)]
+        return graph.ids.filter(graph.alignable)
+
+    def find(self, side: Side, typed: str) -> pl.Series:
+        with self._indexing:
+            finder = self._finder(SIDES.index(side))
+        return self._graphs[SIDES.index(side)].ids.gather(finder.find(typed))
+
+    def texts(self, side: Side, ids: Sequence[str]) -> dict[str, str]:
+        place = SIDES.index(side)
+        numbers = {id: self._number(place, id) for id in ids}
+        held = self._evidence.holdings[place].filter(pl.col("entity").is_in(list(numbers.values())))
+        return {id: " ".join(held.filter(entity=number)["written"]) for id, number in numbers.items()}
+
+    def offered(self, left: str, standing: Standing, verdicts: Verdicts) -> list[str]:
+        return standing.pairs.filter(left=left)["right"].to_list()
 
     def caution(self, left: str, right: str, verdicts: Verdicts) -> str | None:
         return None
@@ -54,15 +85,16 @@ class Sources:
             taught(task.problem, self._first, latest if latest.holds_under(task.problem) else self._first)
         )
         scores, ranked = outcome.scores, outcome.ranked
-        left, right = ranked["left"].to_numpy(), ranked["right"].to_numpy()
+        left, right = ranked["left"], ranked["right"]
         pairs = self._with_labels(self._with_questions(outcome), left, right).with_columns(
             left=self._graphs[0].ids.gather(left), right=self._graphs[1].ids.gather(right)
         )
         matches = outcome.matches.positions_in(scores.pairs)
         matches = matches[matches >= 0]
         usual = {name: float(part[matches].sum()) / max(len(matches), 1) for name, part in scores.channels.items()}
+        card = partial(self._card, outcome, usual, cache(partial(with_candidates, self._evidence, ranked)))
         links = partial(Result, outcome, task.options.top)
-        return Standing(pairs, partial(self._card, outcome, usual), links, (*outcome.warnings, *scores.warnings))
+        return Standing(pairs, card, links, (*outcome.warnings, *scores.warnings))
 
     def relearn(self, verdicts: Verdicts) -> bool:
         task = self._task.under(verdicts)
@@ -92,20 +124,43 @@ class Sources:
             )
         return ranked
 
-    def _with_labels(self, pairs: pl.DataFrame, left: np.ndarray, right: np.ndarray) -> pl.DataFrame:
-        labels = self._evidence.labels
-        return pairs.with_columns(left_label=labels[0].gather(left), right_label=labels[1].gather(right))
+    def _with_labels(self, pairs: pl.DataFrame, left: pl.Series, right: pl.Series) -> pl.DataFrame:
+        return pairs.with_columns(left_label=self._titles[0].gather(left), right_label=self._titles[1].gather(right))
 
-    def _card(self, outcome: Outcome, usual: dict[str, float], left_id: str, right_id: str) -> Card:
-        left, right = (
-            int(graph.ids.search_sorted(name)) for graph, name in zip(self._graphs, (left_id, right_id), strict=True)
+    def _finder_of(self, side: int) -> Finder:
+        values = self._evidence.holdings[side].select("entity", value="written")
+        return Finder.of(self._graphs[side], self._titles[side], values)
+
+    def _number(self, side: int, id: str) -> int:
+        return int(self._graphs[side].ids.search_sorted(id))
+
+    def _card(
+        self, outcome: Outcome, usual: dict[str, float], evidence: Callable[[], Evidence], *ids: str | None
+    ) -> Card:
+        left, right = (None if id is None else self._number(side, id) for side, id in enumerate(ids))
+        own, theirs = (
+            [] if entity is None else classes_of(graph, entity)
+            for graph, entity in zip(self._graphs, (left, right), strict=True)
         )
-        _, _, parts, remarks = outcome.appraisal(left, right)
-        channels = [Channel(name, adds, usual[name]) for name, adds in parts.items() if adds or usual[name]]
-        neighbours = neighbours_of(self._evidence, outcome.matches, left, right)
-        return Card(
-            *side_by_side(self._evidence, left, right),
-            channels,
-            *neighbours,
-            remarks + outcome.scores.details(left, right),
-        )
+        neighbours, counts = neighbours_of(outcome.problem, self._titles, outcome.ranked, left, right)
+        card = Card(*side_by_side(self._evidence, left, right), (own, theirs), [], neighbours, counts)
+        if left is None or right is None:
+            return card
+        _, _, adds, remarks = outcome.appraisal(left, right)
+        parts = Grounds(evidence(), self._titles[0], card, left, right).parts(adds, usual)
+        remarks += _ties(outcome, left, right) + outcome.scores.details(left, right)
+        return replace(card, parts=parts, remarks=remarks)
+
+
+def _ties(outcome: Outcome, left: int, right: int) -> list[str]:
+    """Why a pair with a high score may have a low confidence."""
+    scores = outcome.scores
+    own = int(scores.pairs.find(np.array([left]), np.array([right]))[0])
+    if own < 0 or scores.confidence[own] >= SURE:
+        return []
+    is_rival = np.zeros(len(scores.pairs), bool)
+    for groups, _ in scores.cardinality.exclusive_ends(scores.pairs):
+        is_rival |= groups == groups[own]
+    is_rival[own] = False
+    tied = np.count_nonzero((scores.score[is_rival] >= scores.score[own] - TIED) & (scores.confidence[is_rival] > LIVE))
+    return [f"Rivals that score as high or higher, and so share the confidence: {tied:,}."] * bool(tied)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 import polars as pl
 
 from samewise.core.alignment import Alignment
 from samewise.io.verdicts import Verdicts
 
+Side = Literal["left", "right"]
+SIDES: tuple[Side, Side] = ("left", "right")
 MOST_VALUES, LONGEST_VALUE = 2000, 6000  # the page folds a long list; these only bound what is sent
 
 
@@ -36,31 +38,47 @@ class Row:
     left: Cell
     right: Cell
     kind: str  # same, similar or different; empty where they were not compared
+    field: str = ""  # as the parts of the score call it
+    note: str = ""  # how they differ
+    unit: str = "word"  # what is marked: each `word`, or each `metric` of a vector
 
 
 @dataclass(frozen=True)
-class Channel:
-    name: str
+class Part:
+    """Of a score."""
+
+    title: str
+    meaning: str
     adds: float
-    usual: float | None  # among matches; None where the channels are no terms of a sum
+    usual: float | None  # among matches; None where the parts are no terms of a sum
+    figure: str
+    fact: str
 
 
 @dataclass(frozen=True)
 class Neighbour:
-    label: str
-    left: str | None  # its relation to the left entity, if it has one
+    """Of one record or of both. Where a side has none, its id, title and relation are None."""
+
+    left: str | None
+    left_title: str | None
+    left_role: str | None
     right: str | None
+    right_title: str | None
+    right_role: str | None
+    confidence: float | None  # that the two are the same
+    decision: str | None
 
 
 @dataclass(frozen=True)
 class Card:
-    """Two records side by side."""
+    """Two records side by side, or one alone."""
 
     rows: list[Row]
     unpaired: tuple[list[Cell], list[Cell]] = ([], [])
-    channels: list[Channel] = field(default_factory=list)
+    classes: tuple[list[str], list[str]] = ([], [])
+    parts: list[Part] = field(default_factory=list)
     neighbours: list[Neighbour] = field(default_factory=list)
-    neighbour_counts: tuple[int, int, int] = (0, 0, 0)  # shared, only the left's, and only the right's
+    neighbour_counts: tuple[int, ...] = (0, 0, 0, 0)  # matches, mere candidates, only the left's, only the right's
     remarks: list[str] = field(default_factory=list)
 
 
@@ -69,7 +87,7 @@ class Standing:
     """The candidates under some verdicts."""
 
     pairs: pl.DataFrame  # left, right, left_label, right_label, rank, confidence, decision, worth and question
-    card: Callable[[str, str], Card]  # of any two known ids
+    card: Callable[[str | None, str | None], Card]  # of any two known ids, or of one
     alignment: Callable[[], Alignment]
     warnings: tuple[str, ...]
 
@@ -78,10 +96,22 @@ class Subject(Protocol):
     names: tuple[str, str]
 
     def labelled(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        """Those rows whose `left` and `right` are known ids, with `left_label` and `right_label` added."""
+        """Those rows whose `left` and `right` are known ids or null, with `left_label` and `right_label` added."""
 
-    def standard_id(self, right: str) -> str:
-        """A known id as the candidates spell it."""
+    def standard(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """With each `right` id as the candidates spell it."""
+
+    def ids(self, side: Side) -> pl.Series:
+        """Of the records that are expected to have a partner."""
+
+    def find(self, side: Side, typed: str) -> pl.Series:
+        """The ids of all records that hold these words, the best first."""
+
+    def texts(self, side: Side, ids: Sequence[str]) -> dict[str, str]:
+        """All that each of these records says."""
+
+    def offered(self, left: str, standing: Standing, verdicts: Verdicts) -> list[str]:
+        """The candidates that would be offered one after the other, if each were rejected."""
 
     def caution(self, left: str, right: str, verdicts: Verdicts) -> str | None:
         """What `same` would do besides joining this pair."""

@@ -24,19 +24,14 @@ export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%
 // Rounded down, so that no pair seems to reach a threshold, or certainty, that it does not.
 export const rounded = (chance) => `${Math.floor(100 * chance + 1e-9)}%`;
 export const confidence = (pair) => rounded(pair.confidence ?? 0);
-export const keyOf = (pair) => JSON.stringify([pair.left, pair.right]);
-export const shareARecord = (one, other) => one.left === other.left || one.right === other.right;
+export const keyOf = (pair) => JSON.stringify([pair.left ?? null, pair.right ?? null]);
+export const shareARecord = (one, other) => ["left", "right"].some((side) => one[side] && one[side] === other[side]);
+export const isPair = (pair) => Boolean(pair?.left && pair.right);
 export const title = (pair, side) => pair[`${side}_label`] || pair[side];
-
-// File names without their folders, unless only those tell them apart.
-export function shortNames(names) {
-  const [left, right] = names.map((name) => name.split(/[\\/]/).pop());
-  return left === right ? names : [left, right];
-}
 
 // A verdict where there is one, and else the confidence in the colour of the decision.
 export const badge = (pair) =>
-  html("span", { class: `badge ${pair.verdict ?? pair.decision ?? "no"}` }, pair.verdict ?? confidence(pair));
+  html("span", { class: `badge ${pair.verdict ?? pair.decision ?? "no"}` }, pair.verdict ?? (isPair(pair) ? confidence(pair) : "alone"));
 
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 

@@ -14,10 +14,11 @@ export function load(decisionsFile) {
 }
 
 export const last = () => kept.given.at(-1);
-export const has = (pair, { number }) => kept.given.some((own) => own.number === number && keyOf(own) === keyOf(pair));
+export const has = (pair, { number }) => kept.given.flat().some((own) => own.number === number && keyOf(own) === keyOf(pair));
 
-export function add({ left, right }, entry) {
-  kept.given = [...kept.given, { left, right, ...entry }].slice(-KEPT);
+// The rows that one key has saved.
+export function add(saved) {
+  kept.given = [...kept.given, saved].slice(-KEPT);
   store();
 }
 

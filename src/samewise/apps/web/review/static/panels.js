@@ -1,31 +1,37 @@
 // What stands around the two records: the list, the rivals, the evidence, the progress and the histogram.
 
-import { $, badge, count, fill, html, keyOf, percent, shortNames, svg, title } from "./dom.js";
+import { $, badge, confidence, count, counted, drawEntries, drawNotices, fill, html, isPair, keyOf, percent, svg, title } from "./dom.js";
 
 const CLASHES = 3; // shown at once
+const NEGLIGIBLE = 0.005; // of a score
 const LEGEND = "Bars: pairs, on a root scale. Line: expected precision from there up.";
-const ABOUT_CHANNELS = "A tick marks what the channel adds in an average match.";
-const ABOUT_PARTS = "What the log odds lose if the report is ranked without that part.";
+const ABOUT_SUM = "Green speaks for the pair, and red against it. A tick marks the average match.";
+const ABOUT_PARTS = "Green parts of the report speak for this CVE, and red ones against it. The figure is the confidence without that part.";
+
+const describe = (pair) => [
+  html("bdi", {}, title(pair, pair.left ? "left" : "right")), badge(pair),
+  html("bdi", { class: "faint" }, isPair(pair) ? title(pair, "right") : `${pair.left ? "Left" : "Right"} record ${pair.left ?? pair.right}`),
+];
 
 export function drawList({ rows, found }, current, open, showMore) {
-  const hadFocus = $("#list").contains(document.activeElement);
-  fill($("#found"), `${count(found)} ${found === 1 ? "pair" : "pairs"}`);
-  fill($("#list"),
-    rows.map((pair) => html("button",
-      { class: "entry", tabindex: -1, "aria-current": current && keyOf(pair) === keyOf(current), click: () => open(pair) },
-      html("bdi", {}, title(pair, "left")), badge(pair), html("bdi", { class: "faint" }, title(pair, "right")))),
-    rows.length < found && html("button", { class: "more", click: showMore }, "More"));
-  if (hadFocus) $("#card").focus({ preventScroll: true });
+  fill($("#found"), `${count(found)} found`);
+  drawEntries(rows, { describe, open, isCurrent: (pair) => current && keyOf(pair) === keyOf(current), showMore: rows.length < found && showMore });
 }
+
+// Green are those that the left record has too.
+export const tellingWords = ({ telling }) =>
+  telling.map(([word, isShared], n) => [n && ", ", isShared ? html("mark", { class: "shared" }, word) : word]);
+
+const candidate = (pair, side) => html("span", {}, html("bdi", {}, title(pair, side)),
+  pair.telling && html("span", { class: "faint small" }, pair.telling.length ? ["Sets it apart: ", tellingWords(pair)] : "No word sets it apart"));
 
 export function drawRivals(pair) {
   const rivals = pair?.rivals ?? [];
   const entries = (side, caption) => {
     const own = rivals.filter((rival) => rival[side] !== pair[side]);
-    return own.length && [html("p", { class: "faint small" }, caption), own.map((rival) => {
+    return own.length && [pair[side] && html("p", { class: "faint small" }, caption), own.map((rival) => {
       const key = String(rivals.indexOf(rival) + 1);
-      return html("button", { class: "rival", "data-key": key, title: rival[side] },
-        html("kbd", {}, key), html("bdi", {}, title(rival, side)), badge(rival));
+      return html("button", { class: "rival", "data-key": key, title: rival[side] }, html("kbd", {}, key), candidate(rival, side), badge(rival));
     })];
   };
   fill($("#rivals"),
@@ -34,35 +40,41 @@ export function drawRivals(pair) {
     !rivals.length && html("p", { class: "faint" }, "None."));
 }
 
-export function drawEvidence(pair) {
-  const { channels = [], remarks = [] } = pair ?? {};
-  const values = channels.flatMap(({ adds, usual }) => [adds, usual]);
-  const low = Math.min(0, ...values), span = Math.max(0.01, ...values) - low;
-  const place = (value) => percent((value - low) / span, 1);
-  const bar = ({ name, adds, usual }) => html("div", { class: "channel" },
-    html("span", {}, name),
-    html("span", { class: "track" },
-      html("i", { class: adds < 0 ? "against" : "for", style: `left: ${place(Math.min(adds, 0))}; width: ${place(Math.abs(adds) + low)}` }),
-      usual !== null && html("b", { style: `left: ${place(usual)}`, title: `In matches: ${usual.toFixed(2)}` })),
-    html("span", { class: "number" }, adds.toFixed(2).replace("-", "−")));
-  const score = channels.reduce((sum, { adds }) => sum + adds, 0), isSum = channels.some(({ usual }) => usual !== null);
-  $("#evidence").hidden = !channels.length && !remarks.length;
-  fill($("#evidence"),
-    html("h2", {}, isSum ? `Score ${score.toFixed(2)}` : "Evidence"),
-    channels.map(bar),
-    channels.length && html("p", { class: "faint small" }, isSum ? ABOUT_CHANNELS : ABOUT_PARTS),
-    remarks.map((remark) => html("p", { class: "remark" }, remark)));
+export function drawOffered(pairs, open) {
+  fill($("#none-title"), `None of these ${count(pairs.length)} fits ${title(pairs[0], "left")}?`);
+  fill($("#offered"), pairs.map((pair) => html("button", { class: "entry", click: () => ($("#none").close(), open(pair)) }, candidate(pair, "right"), badge(pair))));
+  fill($("#reject"), `Reject ${counted(pairs.length, "candidate")}`);
 }
 
-export function drawProgress({ names, file, progress: { done, open }, sample, warnings, behind }, show) {
-  fill($("#names"), shortNames(names).join(" and "));
-  fill($("#file"), file);
-  fill($("#progress-text"), `${count(done)} decided, ${count(open)} ${sample ? "to go" : "in doubt"}`);
-  Object.assign($("progress"), { max: done + open || 1, value: open ? done : done || 1 });
-  const finished = !sample && !open && !behind && show === "queue" && "No doubts are left. Export the links, or go on with the sure matches.";
-  fill($("#notices"),
-    [sample, finished].map((text) => text && html("p", { class: "finding" }, text)),
-    warnings.map((text) => html("p", { class: "warning" }, text)));
+export function drawEvidence(pair) {
+  const { parts = [], remarks = [] } = pair ?? {};
+  const values = parts.flatMap(({ adds, usual }) => [adds, usual]);
+  const low = Math.min(0, ...values), span = Math.max(0.01, ...values) - low;
+  const place = (value) => percent((value - low) / span, 1);
+  const bar = ({ title, meaning, adds, usual, figure, fact }) => html("div", { class: "part", title: meaning || null },
+    html("b", {}, title),
+    html("span", { class: "track" },
+      html("i", { class: adds < 0 ? "against" : "for", style: `left: ${place(Math.min(adds, 0))}; width: ${place(Math.abs(adds) + low)}` }),
+      usual !== null && html("b", { style: `left: ${place(usual)}` })),
+    html("span", { class: "number" }, figure),
+    (fact || meaning) && html("p", { class: "faint small" }, fact || meaning));
+  const tells = ({ adds, fact }) => fact || Math.abs(adds) >= NEGLIGIBLE, silent = parts.filter((part) => !tells(part));
+  $("#evidence").hidden = !parts.length && !remarks.length;
+  fill($("#evidence"),
+    html("h2", {}, pair?.decision && !pair.verdict ? `Why ${confidence(pair)}` : "Evidence"),
+    remarks.map((remark) => html("p", { class: "remark" }, remark)),
+    parts.filter(tells).map(bar),
+    silent.length && html("p", { class: "remark faint small" }, `Nothing from: ${silent.map(({ title }) => title).join(", ")}.`),
+    parts.length && html("p", { class: "faint small" }, parts[0].usual === null ? ABOUT_PARTS : ABOUT_SUM));
+}
+
+export function drawProgress({ names, file, progress, sample, awaited, warnings, behind }, show, open) {
+  const finished = !sample && !progress.open && !behind && show === "queue" && "No doubts are left. Export the links, or go on with the sure matches.";
+  const skipped = awaited && html("button", { class: "link", click: () => open(awaited) }, "Show the skipped pair");
+  drawNotices({
+    name: names.join(" and "), file, progress, warnings, findings: [sample && [sample, " ", skipped], finished],
+    tally: `${count(progress.done)} decided, ${count(progress.open)} ${sample ? "to go" : "in doubt"}`,
+  });
 }
 
 export function drawClashes(clashes, open, dismiss) {
