@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +12,7 @@ import typer
 
 from samewise.apps.cli.console import progress_bars, say
 from samewise.apps.cli.listening import Host, Port, Token
+from samewise.apps.cli.many import Store, Unique, are_many, posed_for_review
 from samewise.apps.cli.options import SourceId, align_options, for_one_source, option
 from samewise.core.errors import InputError
 from samewise.core.files import Inputs
@@ -39,9 +41,13 @@ Sample = Annotated[
 @align_options(without=("decisions", "save_model", "ray", "work"))
 def review(
     sources: Annotated[
-        list[Path], typer.Argument(metavar="SOURCE...", help="One, to review its clusters; two, to review their pairs.")
-    ],
+        list[Path] | None,
+        typer.Argument(metavar="SOURCE...", help="Two, to review their pairs; one or more than two, for clusters."),
+    ] = None,
+    *,
     decisions: Decisions,
+    store: Store = None,
+    unique: Unique = None,
     sample: Sample = None,
     source_id: SourceId = None,
     host: Host = "127.0.0.1",
@@ -49,14 +55,17 @@ def review(
     token: Token = None,
     **options: Any,
 ) -> None:
-    """Judge the doubtful clusters of one source, or pairs of two, in a local web page."""
+    """Judge the doubtful pairs of two sources, or clusters of one, of many or of a store, in a local web page."""
     from samewise.apps.web.review.learner import Learner
     from samewise.apps.web.server import Server
     from samewise.pipeline.deduplication import Deduplication
     from samewise.pipeline.options import Options
 
-    if len(sources) > 2:
-        raise InputError(f"{len(sources)} sources were given", "Name one to review its clusters, or two for pairs.")
+    if not sources or are_many(sources, store, unique):
+        options |= {"store": store, "unique": unique, "source_id": source_id, "sample": sample}
+        pose = partial(posed_for_review, sources or (), decisions, options)
+        review_clusters(Server(host, port, token), decisions, pose)
+        return
     if len(sources) == 2 and source_id is not None:
         raise InputError("--source-id is for one source", "With two, use --left-id and --right-id.")
     if len(sources) == 1:
