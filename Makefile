@@ -7,7 +7,7 @@ INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 apt_install = { $(SUDO) apt-get update && $(SUDO) apt-get install --yes --no-install-recommends $(1); }
 
-.PHONY: demo wheel reference test browser postgresql
+.PHONY: demo wheel reference test checks pytest browser postgresql
 
 demo: .venv/core.installed
 	$(BIN)/samewise demo
@@ -19,11 +19,17 @@ wheel: | $(BIN)/pip
 reference: .venv/core.installed
 	$(BIN)/python docs/reference.py > docs/reference.md
 
-test: .venv/dev.installed browser postgresql
+# Two at a time: apt beside pip, and then the checks, which use one core, beside the tests.
+test:
+	$(MAKE) --no-print-directory --jobs=2 checks pytest
+
+checks: .venv/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest: .venv/dev.installed browser postgresql
 	$(BIN)/pytest -n 2 --dist worksteal
 
 # The review page is tested in Debian's Chromium.
@@ -31,7 +37,8 @@ browser:
 	command -v chromium || $(call apt_install,chromium)
 
 # The tests start a PostgreSQL server of their own, from the programs on the PATH or from Debian's.
-postgresql:
+# It waits for the browser, since only one apt can run.
+postgresql: browser
 	command -v initdb || ls /usr/lib/postgresql/*/bin/initdb || $(call apt_install,postgresql)
 
 $(BIN)/pip:

@@ -17,6 +17,7 @@ def quick_and_private(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SAMEWISE_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
         patch.setitem(GRIDS, "halving", Grid((Cell(0.007, 0), Cell(0.001, 0)), ((2, 1), (12, 1))))
+        patch.setitem(GRIDS, "none", Grid((Cell(0.007, 0),), ((12, 1),)))
         patch.setattr("samewise.papers.methods.ceam.method.Options", partial(Options, steps=10))
         yield
     torch.set_num_threads(threads)
