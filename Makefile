@@ -29,8 +29,9 @@ checks: .venv/dev.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# OpenMP's threads must not spin while the other worker needs their core.
 pytest: .venv/dev.installed browser postgresql
-	$(BIN)/pytest -n 2 --dist worksteal
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n 2 --dist worksteal
 
 # The review page is tested in Debian's Chromium.
 browser:

@@ -116,7 +116,7 @@ def _class(kind: type) -> Iterator[str]:
 def _signature(function: Any) -> str:
     signature = inspect.signature(function)
     parameters = [one.replace(annotation=one.empty) for name, one in signature.parameters.items() if name != "self"]
-    text = re.sub(r"<function (\w+) at \w+>", r"\1", str(inspect.Signature(parameters)))
+    text = re.sub(r"<function (\S+) at \w+>", r"\1", str(inspect.Signature(parameters)))
     return text if signature.return_annotation == "None" else f"{text} -> {signature.return_annotation}"
 
 

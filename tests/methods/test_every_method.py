@@ -79,16 +79,16 @@ def test_the_order_of_rows_changes_no_byte(run, options, aligned, tmp_path):
     assert run("align", *write_town(tmp_path, order=1).arguments, *options, "--top", 3).out == aligned.out
 
 
-def test_a_rejected_pair_is_no_match(run, town, options, aligned, tmp_path):
-    left, right = next(iter(town.tested.items()))
+def test_a_rejected_pair_is_no_match_and_values_that_must_agree_do(run, town, options, aligned, tmp_path):
+    """In one run, since each trains a network. The pair agrees, so only the verdict is against it."""
+    agreeing = table(aligned.out).filter(
+        pl.col("left_label") == pl.col("right_label"), pl.col("left").is_in(town.tested)
+    )
+    left, right = agreeing.sort("confidence").select("left", "right").row(-1)
     (decisions := tmp_path / "decisions.tsv").write_text(f"left\tright\tverdict\n{left}\t{right}\tdifferent\n")
-    links = table(run("align", *town.arguments, *options, "--decisions", decisions).out)
-    assert links.filter(left=left, right=right, decision="match").is_empty()
-
-
-def test_values_that_must_agree_do(run, town, options, aligned):
-    links = table(run("align", *town.arguments, *options, "--must-agree", "label").out)
+    links = table(run("align", *town.arguments, *options, "--must-agree", "label", "--decisions", decisions).out)
     matches = links.filter(pl.col("left").is_in(town.tested), decision="match")
+    assert matches.filter(left=left, right=right).is_empty()
     assert matches.height and (matches["left_label"] == matches["right_label"]).all()
 
 

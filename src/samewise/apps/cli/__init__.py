@@ -33,5 +33,6 @@ def _tune_process() -> None:
         for name in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS"):
             os.environ.setdefault(name, threads)
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # else its idle threads spin for a tenth of a second
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # on a busy machine, spinning starves the thread it waits for
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # and none is worth collecting at the end
