@@ -57,7 +57,7 @@ class Nearby:
             compared = self._model.compare(records, self._comparisons, pairs, similarity(records, pairs))
             log_odds = self._model.score(compared, blind.known)[0].log_odds
         chance = np.where(pairs.within(problem.known), 1, expit(log_odds) * ~pairs.within(problem.rejected))
-        return Scores(pairs, log_odds, chance, {}, Cardinality.MANY_TO_MANY)
+        return Scores(pairs, log_odds, chance, {}, Cardinality.MANY_TO_MANY, model=self._model)
 
 
 def indexed(run: int, rows: pl.DataFrame, stack: Graph, model: Model) -> dict[str, Any]:
