@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from samewise.explain.evaluation.metrics import evaluate
     from samewise.io.readers import read_graph
     from samewise.pipeline.align import align
+    from samewise.pipeline.ask import ask
     from samewise.pipeline.dedupe import Clusters, dedupe
     from samewise.pipeline.joining import join
     from samewise.pipeline.resolving import Entities, resolve
@@ -24,6 +25,7 @@ __all__ = [
     "InputError",
     "Result",
     "align",
+    "ask",
     "dedupe",
     "evaluate",
     "join",
@@ -38,6 +40,7 @@ _HOMES = {
     "Graph": "core.graph",
     "Result": "pipeline.result",
     "align": "pipeline.align",
+    "ask": "pipeline.ask",
     "dedupe": "pipeline.dedupe",
     "evaluate": "explain.evaluation.metrics",
     "join": "pipeline.joining",

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from samewise.core.ends import Ends
@@ -40,14 +41,16 @@ class Links:
         )
         return Links(pairs, total, count)
 
-    def linkage(self, sizes: Index) -> Floats:
-        """The mean probability. Pairs that a search should have found if the two were one thing count as 0."""
-        a, b = sizes.take(self.pairs.left).astype(np.float64), sizes.take(self.pairs.right)
-        return np.asarray(
-            (self.total / np.maximum(self.count, np.minimum(a * b, LINKS * a * b / (a + b - 1)))).round(6)
-        )
+    def linkage(self, sizes: Index, coarseness: float = 0) -> Floats:
+        """The mean probability, lowered where a search would have found more pairs if the two were one thing.
 
-    def __getitem__(self, chosen: Mask) -> Links:
+        At `coarseness` 0 the missing pairs count as 0, and at 1 they do not count.
+        """
+        a, b = sizes.take(self.pairs.left).astype(np.float64), sizes.take(self.pairs.right)
+        found = (self.count / np.minimum(a * b, LINKS * a * b / (a + b - 1))).clip(max=1)
+        return np.asarray((self.total / self.count * found ** (1 - coarseness)).round(6))
+
+    def __getitem__(self, chosen: Mask | NDArray[np.int64]) -> Links:
         return Links(self.pairs[chosen], self.total[chosen], self.count[chosen])
 
 
@@ -67,7 +70,12 @@ def connected(pairs: Pairs) -> Index:
 
 
 def agglomerate(
-    clusters: Index, pairs: Pairs, chance: Floats, forbidden: Forbidden | None, least: float = 0.5
+    clusters: Index,
+    pairs: Pairs,
+    chance: Floats,
+    forbidden: Forbidden | None,
+    least: float = 0.5,
+    coarseness: float = 0,
 ) -> Index:
     """Round by round, clusters that are each other's best join, as long as their linkage is above `least`."""
     links, count = Links(pairs, chance.astype(np.float64), np.ones(len(pairs))), len(clusters)
@@ -75,7 +83,7 @@ def agglomerate(
     links = links[reach[pairs.left] == reach[pairs.right]].between(clusters)
     while True:
         sizes = np.bincount(clusters, minlength=count).astype(np.int32)
-        linkage = links.linkage(sizes)
+        linkage = links.linkage(sizes, coarseness)
         wanted = linkage > least
         if forbidden:
             wanted[wanted] = ~forbidden(clusters, links.pairs[wanted])

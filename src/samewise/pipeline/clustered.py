@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,9 @@ from samewise.explain.outcome import Outcome
 from samewise.pipeline.copies import Copies
 from samewise.pipeline.prior import Prior
 from samewise.score.problem import Problem, Scores
+from samewise.score.teaching.coarseness import fitted_coarseness
+
+CORE_FROM = 0.8  # linkage
 
 
 class Clustered:
@@ -48,7 +51,11 @@ class Clustered:
             settled = prior.same  # a verdict outranks a key
         least = MATCH_FROM if precision is None else np.nextafter(lowest_accepted(chance, precision), 0)
         forbidden = self._forbidden if len(self._apart) or problem.must_agree or rule else None
-        clusters = agglomerate(connected(settled), pairs, chance, forbidden, least)
+        self._agglomerate = partial(agglomerate, forbidden=forbidden)
+        self._pairs, self._chance, self._least = pairs, chance, least
+        self.scores = scores = self._with_coarseness(scores)
+        start = connected(settled.union(self._with_their_cores(settled)))
+        clusters = self._agglomerate(start, pairs, chance, least=least, coarseness=self.coarseness)
         open_pairs = ~self._forbidden(
             clusters, Pairs(clusters[pairs.left], clusters[pairs.right], pairs.shape), unsure_too=False
         )
@@ -76,6 +83,17 @@ class Clustered:
         )
 
     @cached_property
+    def cores(self) -> Index:
+        """The clusters that the scores leave in no doubt. A verdict on two records speaks for their cores."""
+        alone = np.arange(len(self.records), dtype=np.int32)
+        return self._agglomerate(alone, self._pairs, self._chance, least=max(CORE_FROM, self._least))
+
+    @property
+    def coarseness(self) -> float:
+        lesson = self.scores.lesson or (self.scores.model and self.scores.model.lesson)
+        return float(lesson.coarseness) if lesson else 0.0
+
+    @cached_property
     def outcome(self) -> Outcome:
         """Of the distinct records, each with its candidates, from which explanations are drawn."""
         scores, problem = self.scores, self.problem
@@ -92,6 +110,25 @@ class Clustered:
         vars(both_ways).update(values=problem.values, records=problem.records)
         return Outcome(both_ways, scores, unsure, prior.warnings, None, self.clusters[self.copies.firsts])
 
+    def _with_coarseness(self, scores: Scores) -> Scores:
+        if not scores.lesson:
+            return scores
+        cores, problem = self.copies.number[self.cores[self.copies.firsts]], self.problem
+        coarseness = fitted_coarseness(scores.pairs, scores.confidence, cores, problem.seeds, problem.rejected)
+        lesson = replace(scores.lesson, coarseness=np.array(coarseness))
+        return replace(scores, lesson=lesson, model=scores.model and replace(scores.model, lesson=lesson))
+
+    def _with_their_cores(self, settled: Pairs) -> Pairs:
+        """Pairs that join the cores which verdicts call the same, unless something forbids any part of that."""
+        if not len(same := self.prior.same):
+            return same
+        cores = self.cores
+        grown = self._agglomerate(cores, same, np.ones(len(same)), coarseness=1)
+        ends = grown[Ends(settled, within=True).record]
+        whole = np.setdiff1d(grown[same.left[cores[same.left] != cores[same.right]]], ends[:, ends[0] != ends[1]])
+        held = np.flatnonzero(np.isin(grown, whole))
+        return unordered(held, grown[held], len(grown))
+
     def _links(self) -> tuple[Pairs, Floats]:
         """The scored pairs among all records that stand for themselves."""
         scored, count, firsts = self.scores.pairs, len(self.records), self.copies.firsts
@@ -107,6 +144,12 @@ class Clustered:
         pairs = pairs.union(unordered(own, other, count))
         ends = np.sort([number[pairs.left], number[pairs.right]], axis=0)
         return pairs, np.append(chance, 1)[scored.find(*ends)]
+
+    def are_parted(self, pairs: Pairs) -> Mask:
+        """Whether a verdict or a constraint keeps the clusters of these records apart."""
+        return self._forbidden(
+            self.clusters, Pairs(self.clusters[pairs.left], self.clusters[pairs.right], pairs.shape), unsure_too=False
+        )
 
     def _clash(self, clusters: Index) -> bool:
         return bool((clusters[self.prior.different.left] == clusters[self.prior.different.right]).any())

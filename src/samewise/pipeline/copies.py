@@ -41,9 +41,12 @@ class Copies:
 
     def renumbered_prior(self, prior: Prior) -> Prior:
         """What verdicts say of the distinct records. Those that disagree about two copies say nothing."""
+        ends = self.number[prior.different.left], self.number[prior.different.right]
+        split = ends[0][ends[0] == ends[1]]  # copies that a verdict parts do not speak for each other
+        is_parted = np.isin(ends[0], split) | np.isin(ends[1], split)
         same, different, unsure = (
             unordered(self.number[pairs.left], self.number[pairs.right], len(self.firsts))
-            for pairs in (prior.same, prior.different, prior.unsure)
+            for pairs in (prior.same, prior.different[~is_parted], prior.unsure)
         )
         return Prior(same[~same.within(different)], different[~different.within(same)], unsure, prior.warnings)
 

@@ -17,6 +17,7 @@ from samewise.explain.facts import shortened
 from samewise.explain.summary import ambiguous_readings, how_it_was_read
 from samewise.io.readers.table import column_names
 from samewise.io.writers import write_table
+from samewise.pipeline.advice import advice
 from samewise.pipeline.clustered import Clustered
 from samewise.pipeline.deduplication import Deduplication
 from samewise.pipeline.options import Options
@@ -28,7 +29,9 @@ from samewise.profile.labels import labels_of
 class Clusters:
     """The clusters of one run. `records` and `duplicates` are Polars frames, and `str()` gives the closing summary."""
 
-    def __init__(self, source: Graph, clustered: Clustered, inputs: Inputs) -> None:
+    def __init__(self, source: Graph, clustered: Clustered, inputs: Inputs, options: Options | None = None) -> None:
+        """With the `options` of `dedupe`, the summary of an unsure run says how to ask for verdicts."""
+        self._options = options
         self._source, self._clustered, found = source, clustered, clustered.frame
         self.inputs, order = inputs, found.select(pl.arg_sort_by("cluster", "id")).to_series()
         self.records = self._as_text = _side_by_side(found, _own_columns(source, typed=False))[order]
@@ -67,9 +70,14 @@ class Clusters:
         from samewise.explain.report import write_cluster_report
 
         self.inputs.protect(path)
-        write_cluster_report(self._clustered.outcome, self._as_text, str(self).splitlines(), path)
+        write_cluster_report(self._clustered.outcome, self._as_text, self._summary(), path)
 
     def __str__(self) -> str:
+        errors, what = float((1 - self._clustered.confidence).sum()), "records may be misplaced"
+        last = advice(errors, self.duplicates.height, what, [self._source], self._options) if self._options else []
+        return "\n".join(self._summary() + last)
+
+    def _summary(self) -> list[str]:
         records, duplicates, source = self.records, self.duplicates, self._source
         things = records["cluster"].n_unique()
         lines = [f"{source.title}. Records: {records.height:,}. Distinct things: {things:,}.", *source.notes]
@@ -86,7 +94,7 @@ class Clusters:
         problem, scores = self._clustered.problem, self._clustered.scores
         lines += how_it_was_read(problem, scores.comparisons or ())
         warnings = *self._clustered.prior.warnings, *ambiguous_readings(problem), *scores.warnings
-        return "\n".join([*lines, *scores.notes, *(f"Warning: {warning}" for warning in warnings)])
+        return [*lines, *scores.notes, *(f"Warning: {warning}" for warning in warnings)]
 
     def __repr__(self) -> str:
         return f"Clusters({self._source.name!r}: {self.duplicates.height:,} of {self.records.height:,} are duplicates)"
@@ -117,7 +125,7 @@ def dedupe(
     options = Options(left_id=source_id, **given)
     with running(None, work):
         task = Deduplication.pose(source, options, progress)
-        return Clusters(task.source, task.solve(), Inputs.of(task.source, options))
+        return Clusters(task.source, task.solve(), Inputs.of(task.source, options), options)
 
 
 def _own_columns(source: Graph, *, typed: bool) -> list[pl.Series]:

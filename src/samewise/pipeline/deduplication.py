@@ -61,13 +61,17 @@ class Deduplication:
     def run(self) -> Run:
         return Run(self.problem, score_within(self.problem))
 
+    def runs(self) -> tuple[Run, Run]:
+        """As for a Task. Within one source verdicts anchor nothing, so both are the run without them."""
+        return (first := self.under(None).run()), first
+
     def clustered(self, first: Run) -> Clustered:
         """`first` is the run without verdicts."""
         scores = taught(self.problem, first, first)
         return Clustered(self.records, self.copies, self.problem, scores, self.prior, self.options.precision)
 
     def solve(self) -> Clustered:
-        first = self.under(None).run()
+        first = self.runs()[0]
         self.problem.progress("Clustering", 0, 1)
         clustered = self.clustered(first)
         if clustered.scores.model and (folder := self.problem.model_options.save_model):

@@ -15,6 +15,7 @@ from samewise.explain.outcome import Outcome
 from samewise.explain.summary import summary_lines
 from samewise.io.readers.cells import spell
 from samewise.io.writers import write_alignment
+from samewise.pipeline.advice import advice
 from samewise.pipeline.options import Options, listed
 
 
@@ -26,6 +27,7 @@ class Result(Alignment):
         typed = links.with_columns(left.typed_ids(links["left"]), right.typed_ids(links["right"]))
         super().__init__(typed, left.name, right.name)
         self._outcome, self._as_text = outcome, Alignment(links, left.name, right.name, (left, right))
+        self._options = options
         self.inputs, self.ignored = Inputs.of(left, right, options), listed(options.ignore if options else ())
 
     @property
@@ -62,7 +64,14 @@ class Result(Alignment):
     def __str__(self) -> str:
         cut = len(self._outcome.matches) - self.matches.height
         warnings = [f"Warning: --top leaves {cut:,} of the matches out of the links."] if cut else []
-        return "\n".join(summary_lines(self._outcome) + warnings)
+        return "\n".join(summary_lines(self._outcome) + warnings + self._advice())
+
+    def _advice(self) -> list[str]:
+        outcome, confidence = self._outcome, pl.col("confidence")
+        is_match, is_open = pl.col("decision") == "match", pl.col("decision") == "review"
+        errors = outcome.ranked.select((is_match * (1 - confidence) + is_open * confidence).sum()).item()
+        what, sources = "matches may be wrong or missed", (outcome.problem.left, outcome.problem.right)
+        return advice(errors, len(outcome.matches), what, sources, self._options) if self._options else []
 
     def __repr__(self) -> str:
         return f"Result({self.left_name!r}, {self.right_name!r}: {len(self._outcome.matches):,} matches)"

@@ -64,13 +64,15 @@ class Task:
     def outcome(self, scores: Scores) -> Outcome:
         return Outcome(self.problem, scores, self.prior.unsure, self.prior.warnings, self.options.precision)
 
-    def solve(self) -> Outcome:
+    def runs(self) -> tuple[Run, Run]:
+        """The run that the verdicts correct, and the one that they anchor. Mostly these are one."""
         if self.options.decisions is None or not self.is_repeatable:
-            scores = self.run().scores
-        else:
-            first = self.under(None).run()
-            is_news = self.gains_from_anchors and not first.knows_all_of(self.problem)
-            scores = taught(self.problem, first, self.run() if is_news else first)
+            return (run := self.run()), run
+        first = self.under(None).run()
+        return first, self.run() if self.gains_from_anchors and not first.knows_all_of(self.problem) else first
+
+    def solve(self) -> Outcome:
+        scores = taught(self.problem, *self.runs())
         if scores.model and (folder := self.problem.model_options.save_model):
             save_model(scores.model, folder)
         self.problem.progress("Deciding", 0, 1)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from samewise.apps.cli import align, cve, dedupe, links, research, resolve, review, serve
+from samewise.apps.cli import align, ask, cve, dedupe, links, research, resolve, review, serve
 
 app = typer.Typer(
     help="Tells which things in two sources are the same, how sure that is, and why.",
@@ -38,6 +38,7 @@ app.add_typer(resolve.commands)
 app.add_typer(align.commands)
 app.add_typer(dedupe.commands)
 app.add_typer(review.commands)
+app.add_typer(ask.commands)
 app.add_typer(serve.commands)
 app.add_typer(links.commands)
 app.add_typer(research.commands)

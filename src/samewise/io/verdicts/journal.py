@@ -17,8 +17,9 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath, replacing
+from samewise.core.files import FilePath, is_standard, replacing
 from samewise.io.readers.streams import COMPRESSIONS, read_bytes
+from samewise.io.readers.tables import is_binary_table
 from samewise.io.verdicts.reading import Layout, Verdicts, is_utf8, lines_of, parse
 from samewise.io.writers.spreadsheet import guard, unguard
 
@@ -36,7 +37,8 @@ class Journal:
 
     def __init__(self, path: FilePath) -> None:
         self.path, real = Path(path), Path(path).resolve()
-        if self.path.suffix.lower() in COMPRESSIONS or (real.exists() and not real.is_file()):
+        is_plain = not (is_binary_table(path) or is_standard(path) or self.path.suffix.lower() in COMPRESSIONS)
+        if not is_plain or (real.exists() and not real.is_file()):
             raise InputError("verdicts cannot be appended here", "Name a plain file, such as decisions.tsv.", file=path)
         if not real.parent.is_dir():
             raise InputError(f"the folder {self.path.parent} does not exist", "Create it first.", file=path)

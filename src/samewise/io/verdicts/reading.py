@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from samewise.core.errors import InputError
-from samewise.core.files import FilePath, split_sheet
+from samewise.core.files import FilePath
 from samewise.io.readers.cells import frame_table, is_frame
-from samewise.io.readers.streams import decode, format_suffix, read_bytes
+from samewise.io.readers.streams import decode, read_bytes
 from samewise.io.readers.table import Table
-from samewise.io.readers.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, read_table
+from samewise.io.readers.tables import is_binary_table, read_table
 from samewise.io.writers.spreadsheet import guard_table, unguard_table
 
 VERDICTS = ("same", "different", "unsure", "undo")
@@ -36,7 +36,7 @@ class Verdicts:
 
     rows: pl.DataFrame  # left, right, verdict, line and by, as they stand in the file
     file: str
-    warnings: tuple[str, ...] = ()  # of a half-written last line
+    warnings: tuple[str, ...] = ()  # of a half-written last line, and of unanswered rows
     unordered: bool = False
 
     @cached_property
@@ -59,16 +59,23 @@ def read_verdicts(source: Any, encoding: str | None = None, *, unordered: bool =
 
     `source` is a path or a frame. With `unordered`, as within one source, (a, b) and (b, a) are one pair.
     """
+    return replace(_read(source, encoding, strict=True), unordered=unordered)
+
+
+def answered_rows(path: FilePath) -> pl.DataFrame:
+    """The pairs for which anything stands under `verdict`, even a word that is none."""
+    return unguard_table(_read(path, None, strict=False).rows.select("left", "right"))
+
+
+def _read(source: Any, encoding: str | None, *, strict: bool) -> Verdicts:
     if is_frame(source):
-        verdicts = _of_table(frame_table(source, "the frame of verdicts"))
-    elif not isinstance(source, str | PathLike):
+        return _of_table(frame_table(source, "the frame of verdicts"), strict=strict)
+    if not isinstance(source, str | PathLike):
         remedy = "Pass a path, or a data frame with the columns left, right and verdict."
         raise InputError(f"the decisions are of the type {type(source).__name__}", remedy)
-    elif format_suffix(split_sheet(source)[0]) in (*WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES):
-        verdicts = _of_table(read_table(source))
-    else:
-        verdicts = parse(lines_of(read_bytes(source), source, encoding), source)[0]
-    return replace(verdicts, unordered=unordered)
+    if is_binary_table(source):
+        return _of_table(read_table(source), strict=strict)
+    return parse(lines_of(read_bytes(source), source, encoding), source, strict=strict)[0]
 
 
 def lines_of(raw: bytes, path: FilePath, encoding: str | None = None) -> list[str]:
@@ -81,44 +88,64 @@ def is_utf8(raw: bytes) -> bool:
     return b"\0" not in raw[:2] and raw.decode(errors="ignore").encode() == raw
 
 
-def parse(lines: list[str], path: FilePath) -> tuple[Verdicts, Layout]:
+def parse(lines: list[str], path: FilePath, *, strict: bool = True) -> tuple[Verdicts, Layout]:
     unfinished_line = len(lines) if lines and not lines[-1].endswith(("\n", "\r")) else None
     first = next((line for line in lines if line.strip()), "")
-    delimiter = next((mark for mark in "\t,;" if mark in first), "\t")
+    delimiter = "\t" if "\t" in first else next((mark for mark in first if mark in ",;"), "\t")
     records = _records(lines, delimiter, unfinished_line, path)
-    columns = _header(*next(records, (1, [])), path)
-    verdicts = _verdicts(records, columns, path, "line", unfinished_line, lines[-1])
-    return verdicts, Layout(columns, delimiter, len(lines) - len(verdicts.warnings))
-
-
-def _of_table(table: Table) -> Verdicts:
-    columns = _header(None, table.cells.columns, table.name)
-    cells = table.cells.with_columns(pl.selectors.list().list.join(", ")).fill_null("")
-    verdicts = _verdicts(zip(table.lines, cells.iter_rows(), strict=True), columns, table.name, table.unit)
-    return replace(verdicts, rows=guard_table(verdicts.rows), warnings=table.notes)
-
-
-def _verdicts(
-    records: Iterable[tuple[int, Sequence[str]]],
-    columns: list[str],
-    path: FilePath,
-    unit: str,
-    unfinished_line: int | None = None,
-    last_line: str = "",
-) -> Verdicts:
-    rows, faults, warnings = [], [], []
+    rows = _Rows(_header(*next(records, (1, [])), path), strict)
+    warnings = []
     for line, cells in records:
-        named = dict(reversed(list(zip(columns, cells, strict=False))))
+        if line == unfinished_line and rows.is_cut(cells):
+            warnings.append(f"{path}, line {line}: the last line is half-written and was left out: {lines[-1][:200]!r}")
+        else:
+            rows.add(line, cells)
+    return rows.verdicts(path, "line", warnings), Layout(rows.columns, delimiter, len(lines) - len(warnings))
+
+
+def _of_table(table: Table, *, strict: bool) -> Verdicts:
+    rows = _Rows(_header(None, table.cells.columns, table.name), strict)
+    cells = table.cells.with_columns(pl.selectors.list().list.join(", ")).fill_null("")
+    for line, row in zip(table.lines, cells.iter_rows(), strict=True):
+        rows.add(line, row)
+    verdicts = rows.verdicts(table.name, table.unit, table.notes)
+    return replace(verdicts, rows=guard_table(verdicts.rows))
+
+
+class _Rows:
+    """Sorts rows into verdicts, questions that nobody has answered, and faults. Unless `strict`, any word will do."""
+
+    def __init__(self, columns: list[str], strict: bool) -> None:
+        self.columns, self._strict, self._open = columns, strict, 0
+        self._rows: list[tuple[str, str, str, int, str]] = []
+        self._faults: list[tuple[int, str]] = []
+
+    def is_cut(self, cells: Sequence[str]) -> bool:
+        """Whether a row stops before the end of its verdict."""
+        verdict = self._named(cells).get("verdict", "").lower()
+        stops = len(cells) <= self.columns.index("verdict") + 1
+        return stops and any(word != verdict and word.startswith(verdict) for word in VERDICTS)
+
+    def add(self, line: int, cells: Sequence[str]) -> None:
+        named = self._named(cells)
         left, right, verdict = named.get("left", ""), named.get("right", ""), named.get("verdict", "").lower()
-        if left and right and verdict in VERDICTS:
-            rows.append((left, right, verdict, line, named.get("by", "")))
-        elif line == unfinished_line and any(word != verdict and word.startswith(verdict) for word in VERDICTS):
-            warnings.append(f"{path}, line {line}: the last line is half-written and was left out: {last_line[:200]!r}")
-        elif (left.lower(), right.lower(), verdict) != _COLUMNS:  # files put end to end repeat their header
-            faults.append((f"{unit} {line}", _fault(left, right, verdict)))
-    if faults:
-        raise _bad_rows(faults, path)
-    return Verdicts(pl.DataFrame(rows, _SCHEMA, orient="row"), str(path), tuple(warnings))
+        if (left.lower(), right.lower(), verdict) == _COLUMNS:  # files put end to end repeat their header
+            self.columns = [cell.lower() for cell in cells]
+        elif left and right and (verdict in VERDICTS or (verdict and not self._strict)):
+            self._rows.append((left, right, verdict, line, named.get("by", "")))
+        elif left and right and named.get("verdict") == "":
+            self._open += 1
+        elif self._strict:
+            self._faults.append((line, _fault(left, right, verdict)))
+
+    def verdicts(self, path: FilePath, unit: str, warnings: Sequence[str]) -> Verdicts:
+        if self._faults:
+            raise _bad_rows([(f"{unit} {line}", fault) for line, fault in self._faults], path)
+        unanswered = [f"{path}: rows without a verdict, which were left out: {self._open:,}."] * bool(self._open)
+        return Verdicts(pl.DataFrame(self._rows, _SCHEMA, orient="row"), str(path), (*warnings, *unanswered))
+
+    def _named(self, cells: Sequence[str]) -> dict[str, str]:
+        return dict(reversed(list(zip(self.columns, cells, strict=False))))
 
 
 def _header(line: int | None, cells: list[str], path: FilePath) -> list[str]:

@@ -1,4 +1,4 @@
-"""Verdicts on rows whose ids come from their content, and were others when the verdicts were given."""
+"""Verdicts that name rows by other ids: those that their content gave them earlier, or what a spreadsheet left."""
 
 from __future__ import annotations
 
@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 
 def with_current_ids(verdicts: Verdicts, left: Graph, right: Graph) -> Verdicts:
+    rows = verdicts.rows
+    verdicts = replace(
+        verdicts, rows=rows.with_columns(_with_zeros(left, rows["left"]), _with_zeros(right, rows["right"]))
+    )
     renamed = _renamed(verdicts, left, right)
     if renamed.is_empty():
         return verdicts
@@ -37,6 +41,15 @@ def carry_over(journal: Journal, left: Graph, right: Graph) -> None:
         if row["line"] in holding:
             journal.append(row["left"], row["right"], row["verdict"], row["by"], lambda _: None)
         journal.append(row["former_left"], row["former_right"], "undo", row["by"], lambda _: None)
+
+
+def _with_zeros(graph: Graph, ids: pl.Series) -> pl.Series:
+    """A spreadsheet saves 025 as 25. That is undone where no other id of the source could be meant."""
+    if not len(padded := graph.ids.filter(graph.ids.str.contains(r"^0[0-9]+$"))):
+        return ids
+    bare = padded.str.replace(r"^0+(.)", "${1}")
+    is_clear = bare.is_unique() & ~bare.is_in(graph.ids.implode())
+    return ids.replace(bare.filter(is_clear), padded.filter(is_clear))
 
 
 def _renamed(verdicts: Verdicts, left: Graph, right: Graph) -> pl.DataFrame:

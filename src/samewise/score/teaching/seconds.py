@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,12 +14,7 @@ from samewise.score.problem import Problem
 from samewise.score.teaching.runs import Run
 
 HOPELESS = 0.2  # which three refusals in a row reach
-USUAL = 0.5
-FEWEST = 5  # entities with several confirmed partners, that overturn the guess
-_LOOSER = {
-    "left": {Cardinality.ONE_TO_ONE: Cardinality.ONE_TO_MANY, Cardinality.MANY_TO_ONE: Cardinality.MANY_TO_MANY},
-    "right": {Cardinality.ONE_TO_ONE: Cardinality.MANY_TO_ONE, Cardinality.ONE_TO_MANY: Cardinality.MANY_TO_MANY},
-}
+FEWEST = 3  # entities with several confirmed partners, that overturn the guess whatever the scores say
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +30,9 @@ class Seconds:
     def at_guessed_ends(cls, problem: Problem, first: Run) -> list[Seconds]:
         if problem.cardinality:
             return []
-        return [cls._at(end, problem, first) for end, looser in _LOOSER.items() if first.scores.cardinality in looser]
+        guessed = first.scores.cardinality
+        several = {"left": guessed.right_repeats, "right": guessed.left_repeats}
+        return [cls._at(end, problem, first) for end in several if not several[end]]
 
     @classmethod
     def _at(cls, end: str, problem: Problem, first: Run) -> Seconds:
@@ -52,26 +49,14 @@ class Seconds:
     def are_in_question(self) -> bool:
         return self.twice < FEWEST and self.chance > HOPELESS
 
-    @property
-    def are_usual(self) -> bool:
-        return self.twice >= FEWEST and self.chance > USUAL
 
-    def of_partnered(self, run: Run) -> Mask:
-        """The pairs that this run has shut out, as it knew of another partner."""
-        return np.isin(_ends(run.scores.pairs, self.end)[0], _ends(run.problem.seeds, self.end)[0])
-
-    def allowed_in(self, run: Run) -> Run:
-        """A pair may now be right where a rival is too, as far as it would have been right without rivals."""
-        scores = run.scores
-        if (looser := _LOOSER[self.end].get(scores.cardinality)) is None:
-            return run
-        rivals = _of_others(_ends(scores.pairs, self.end)[0], scores.confidence).clip(0, 1)
-        alone = scores.confidence / (1 - rivals).clip(REVIEW_FROM)  # beside a sure rival the quotient is mere noise
-        confidence = (scores.confidence + rivals * self.chance * alone.clip(0, 1)).clip(0, 1)
-        for groups, _ in looser.exclusive_ends(scores.pairs):
-            confidence /= np.maximum(1, np.bincount(groups, confidence)[groups])
-        note = f"Verdicts give {self.twice:,} {self.end} entities several partners, so others may have several too."
-        return Run(run.problem, replace(scores, confidence=confidence, cardinality=looser, notes=(*scores.notes, note)))
+def loosened(guessed: Cardinality, ends: list[Seconds], found: Cardinality) -> Cardinality:
+    """One entity with two confirmed partners is enough where the corrected scores show repeats too."""
+    twice = {"left": 0, "right": 0} | {seconds.end: seconds.twice for seconds in ends}
+    return Cardinality.of(
+        guessed.left_repeats or twice["right"] >= (1 if found.left_repeats else FEWEST),
+        guessed.right_repeats or twice["left"] >= (1 if found.right_repeats else FEWEST),
+    )
 
 
 def _ends(pairs: Pairs, end: str) -> tuple[Index, Index]:

@@ -6,50 +6,91 @@ from dataclasses import replace
 
 import numpy as np
 
+from samewise.core.ends import Ends
+from samewise.core.graph import Index
 from samewise.core.logistic import expit
-from samewise.core.pairs import Floats, Pairs
+from samewise.core.pairs import Floats, Mask, Pairs
+from samewise.decide.cardinality import Cardinality
+from samewise.decide.repeats import found_cardinality, under_cardinality
 from samewise.score.problem import Problem, Scores
 from samewise.score.teaching.lesson import Lesson
 from samewise.score.teaching.runs import Run
-from samewise.score.teaching.seconds import Seconds
+from samewise.score.teaching.seconds import Seconds, loosened
 
-SHUT_OUT = -12.0  # log odds; a verdict on such a pair tells of a second partner, and nothing of the scale
+LEAST_LEFT = 0.05  # of an entity's probability; beside a surer pair, the ratios of the rest are mere noise
+CONTRARY, FEWEST_OTHERS = 0.1, 10  # the probability under which so many other verdicts contradict one
+NAMED = 5
 
 
 def taught(problem: Problem, first: Run, latest: Run) -> Scores:
     """The latest run's scores under the problem's verdicts, corrected by how the first run foresaw those."""
+    if first.knows_all_of(problem):
+        return latest.scores
     ends = Seconds.at_guessed_ends(problem, first)
-    usual = [seconds for seconds in ends if seconds.are_usual]
-    for seconds in ends:
-        if seconds.are_usual or seconds.are_in_question:
-            latest = latest.including(seconds.unjudged, first)
-    loose_first, loose_latest = first, latest
-    for seconds in usual:
-        loose_first, loose_latest = seconds.allowed_in(loose_first), seconds.allowed_in(loose_latest)
-    scores, log_odds = loose_latest.scores, loose_latest.log_odds_under(problem)
-    foreseen = log_odds if first is latest else loose_first.log_odds_under(problem)
-    for seconds in usual:
-        before = scores.pairs.positions_in(first.scores.pairs)
-        log_odds = np.where(seconds.of_partnered(latest) & (before >= 0), foreseen[before], log_odds)
+    for seconds in ends:  # a run that knew of one partner has shut the others out
+        latest = latest.including(seconds.unjudged, first)
+    scores, lesson = latest.scores, None
+    known, rejected = scores.pairs.within(problem.known), scores.pairs.within(problem.rejected)
+    judged, same = first.verdicts_of(problem)
+    if len(judged) and not problem.model:  # a saved model stays as it was fitted
+        heed = _heed(Ends(first.scores.pairs[judged], problem.within), same)
+        lesson = Lesson.learned(first.log_odds, first.signs, judged, same, heed)
+        foreseen = lesson.foreseen(first.log_odds, first.signs, judged, same)
+        scores = replace(
+            scores,
+            notes=(
+                *scores.notes,
+                f"The confidence was recalibrated on {len(judged):,} verdict{'s' * (len(judged) > 1)}.",
+            ),
+            warnings=(*scores.warnings, *_contradictions(problem, first.scores.pairs[judged], same, foreseen)),
+            model=scores.model and replace(scores.model, lesson=lesson),
+            lesson=lesson,
+        )
 
-    same = first.confirmed_by(problem)
-    judged = np.flatnonzero((same | first.scores.pairs.within(problem.rejected)) & (foreseen > SHUT_OUT))
-    if len(judged):
-        lesson = Lesson.learned(foreseen, first.signs, judged, same[judged])
-        log_odds = lesson.corrected(log_odds, latest.signs)
-        note = f"The confidence was recalibrated on {len(judged):,} verdict{'s' * (len(judged) > 1)}."
-        model = scores.model and replace(scores.model, lesson=lesson)
-        scores = replace(scores, notes=(*scores.notes, note), model=model, lesson=lesson)
-    elif not usual and latest.knows_all_of(problem):
-        return scores
-    return replace(scores, confidence=_shares(scores, expit(log_odds), problem.known, problem.rejected))
+    def corrected(run: Run) -> Floats:
+        chance = expit(lesson.corrected(run.log_odds, run.signs)) if lesson else run.scores.confidence
+        return np.where(known | rejected, known, chance)
+
+    if any(seconds.twice for seconds in ends):
+        found = found_cardinality(Ends(scores.pairs, within=False), corrected(latest))[0]
+        if (looser := loosened(scores.cardinality, ends, found)) is not scores.cardinality:
+            note = "Verdicts give some entities several partners, so others may have several too."
+            scores = replace(scores, cardinality=looser, notes=(*scores.notes, note))
+    if scores.cardinality is Cardinality.MANY_TO_MANY:
+        return replace(scores, confidence=corrected(latest))
+    exclusive, ended = scores.cardinality.exclusive_ends(scores.pairs), rejected.copy()
+    for groups, count in exclusive:
+        ended |= ~known & (np.bincount(groups, known, count)[groups] > 0)
+    freed = np.where(known | ended, known, _without(ended, scores.confidence, exclusive))
+    chance = corrected(Run(problem, replace(scores, confidence=freed))) * ~(ended | known)
+    chance = under_cardinality(Ends(scores.pairs, within=False), chance, scores.cardinality)
+    return replace(scores, confidence=np.where(known, 1, chance))
 
 
-def _shares(scores: Scores, chance: Floats, same: Pairs, different: Pairs) -> Floats:
-    """Scaled down where the pairs of an entity that has one partner at most add up to more than 1."""
-    known = scores.pairs.within(same)
-    chance = np.where(known | scores.pairs.within(different), 0, chance)
-    totals = np.ones(len(chance))
-    for groups, _ in scores.cardinality.exclusive_ends(scores.pairs):
-        totals = np.maximum(totals, np.bincount(groups, chance)[groups])
-    return np.where(known, 1, chance / totals)
+def _heed(ends: Ends, same: Mask) -> Floats:
+    """Like verdicts on one record, as when it is taken out of a cluster, say one thing between them."""
+    alike = np.where(same, ends.totals(same).take(ends.record), ends.totals(~same).take(ends.record))
+    return np.asarray(1 / alike.max(0), np.float64)
+
+
+def _without(ended: Mask, chance: Floats, exclusive: list[tuple[Index, int]]) -> Floats:
+    """Where an entity has one partner at most, its other pairs share what its ended ones held."""
+    chance = chance.astype(np.float64)
+    against = 1 - chance
+    for groups, count in exclusive:
+        held = np.bincount(groups, chance * ended, count)[groups]
+        against *= (1 - chance - held).clip(LEAST_LEFT) / (1 - chance).clip(LEAST_LEFT)
+    return np.asarray(chance / (chance + against))
+
+
+def _contradictions(problem: Problem, pairs: Pairs, same: Mask, foreseen: Floats) -> list[str]:
+    contrary = np.argsort(foreseen, kind="stable")[: np.count_nonzero(foreseen < CONTRARY)]
+    if len(pairs) < FEWEST_OTHERS or not len(contrary):
+        return []
+    named = [
+        f"{problem.left.ids[int(pairs.left[at])]!r} and {problem.right.ids[int(pairs.right[at])]!r} "
+        f"({'same' if same[at] else 'different'})"
+        for at in contrary[:NAMED]
+    ]
+    more = f"; and {len(contrary) - NAMED:,} more" * (len(contrary) > NAMED)
+    return [f"Verdicts that contradict the rest, and hold until you change them: {'; '.join(named)}{more}."]
