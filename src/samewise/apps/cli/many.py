@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from samewise.explain.explanation import Explanation
+    from samewise.pipeline.ask import Questions
     from samewise.pipeline.resolving.resolution import Resolution
 
 Store = Annotated[Path | None, option("DIR", "The store that keeps the records, verdicts and entities of `resolve`.")]
@@ -25,6 +26,17 @@ Unique = Annotated[list[str] | None, option("SOURCE", "For `resolve`: this sourc
 
 def are_many(sources: Sequence[object], store: Path | None, unique: list[str] | None) -> bool:
     return len(sources) > 2 or store is not None or bool(unique)
+
+
+def asked(sources: Sequence[Path], count: int, options: dict[str, Any], progress: Progress) -> Questions:
+    from samewise.pipeline.ask import check_count, existing, questions_on
+    from samewise.pipeline.resolving.request import Request
+    from samewise.pipeline.scale import running
+
+    check_count(count)
+    request = Request.of(sources, options | {"decisions": existing(options["decisions"])})
+    with running(None, options["work"]):
+        return questions_on(request.task(progress), count)
 
 
 def posed_for_review(
