@@ -77,6 +77,13 @@ def test_what_polars_cannot_hold_is_text(database):
     assert columns_of(database["t"]).rows() == [(key, "infinity", "2 days", '{"a": 1}', Decimal(0), "-infinity")]
 
 
+@pytest.mark.parametrize("unit", ["ms", "ns"])
+def test_timestamps_of_any_unit_and_the_widest_integers_keep_their_values(database, unit):
+    seen, wide = pl.Series([datetime(2024, 1, 31, 12)], dtype=pl.Datetime(unit)), pl.Series([2**100], dtype=pl.Int128)
+    write_table(pl.DataFrame({"seen": seen, "wide": wide}), database["t"])
+    assert samewise.read_graph(database["t"]).table.cells.rows() == [("2024-01-31 12:00:00", str(2**100))]
+
+
 def test_numerics_without_a_scale_are_not_rounded(postgres):
     postgres("CREATE TABLE t (id numeric, a numeric, b numeric, c int[], d text)")
     postgres("INSERT INTO t VALUES (1, 0.00000001, 'NaN', '{{1},{2}}', ''), (2, 5, 1e40, '{3}', NULL)")

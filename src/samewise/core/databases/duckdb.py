@@ -41,7 +41,8 @@ class DuckDB(Database):
         rows = self.connection.sql(f"SELECT * FROM {self.in_sql(source)}")
 
         def readable(column: str, kind: Any) -> str:
-            is_endless = kind.id.startswith(("date", "timestamp")) and rows.filter(f"isinf({column})").shape[0]
+            endless = f"{column}::VARCHAR LIKE '%infinity'"  # isinf does not take every kind of timestamp
+            is_endless = kind.id.startswith(("date", "timestamp")) and rows.filter(endless).shape[0]
             return f"{column}::VARCHAR AS {column}" if is_endless or _UNKNOWN_TO_POLARS.search(str(kind)) else column
 
         frame: pl.DataFrame = rows.project(", ".join(map(readable, map(quoted, rows.columns), rows.types))).pl()
@@ -65,6 +66,8 @@ class DuckDB(Database):
         self.connection.execute(f"INSERT INTO {table} FROM samewise_rows").fetchall()
 
     def _rows(self, frame: pl.DataFrame) -> Any:
-        plain = pl.selectors.categorical() | pl.selectors.enum() | pl.selectors.by_dtype(pl.Null)
+        as_text = (
+            pl.selectors.categorical() | pl.selectors.enum() | pl.selectors.by_dtype(pl.Null, pl.Int128, pl.UInt128)
+        )
         columns = pl.DataFrame({str(number): column for number, column in enumerate(frame)})
-        return self.connection.from_arrow(columns.with_columns(plain.cast(pl.String)).to_arrow())
+        return self.connection.from_arrow(columns.with_columns(as_text.cast(pl.String)).to_arrow())
