@@ -28,10 +28,10 @@ class Board:
         copies = np.flatnonzero(self.cluster == self.cluster[clustered.copies.first])
         parts = connected(prior.same.union(unordered(copies, clustered.copies.first[copies], count)))
 
-        self.fit = _fit(self.cluster, parts, np.stack([scored.left, scored.right]), chance)
+        self.fit, strongest_tie = _ties(self.cluster, parts, np.stack([scored.left, scored.right]), chance)
         self.links = _links(self.cluster, distinct, scored, chance, prior.different)
         weakest, nearest = np.ones(count), np.zeros(count)
-        np.minimum.at(weakest, self.cluster, self.fit)
+        np.minimum.at(weakest, self.cluster, strongest_tie)
         open_links = self.links.filter(~pl.col("parted"))
         np.maximum.at(nearest, open_links["cluster"].to_numpy(), open_links["chance"].to_numpy())
         self.doubt = 1 - weakest * (1 - nearest)
@@ -74,12 +74,13 @@ class Board:
         return changes.sort("followed", maintain_order=True)
 
 
-def _fit(cluster: Index, parts: Index, ends: Index, chance: Floats) -> Floats:
-    """The mean chance between a record's part, which is known to be one thing, and the rest of its cluster."""
+def _ties(cluster: Index, parts: Index, ends: Index, chance: Floats) -> tuple[Floats, Floats]:
+    """The mean and the highest chance between a record's part, known to be one thing, and the rest of its cluster."""
     within = (cluster[ends[0]] == cluster[ends[1]]) & (parts[ends[0]] != parts[ends[1]])
-    own = parts[ends[:, within]].ravel()
-    total, count = (np.bincount(own, weights, len(parts)) for weights in (np.tile(chance[within], 2), None))
-    return np.where(count > 0, total / count.clip(1), 1)[parts]
+    own, chance, highest = parts[ends[:, within]].ravel(), np.tile(chance[within], 2), np.zeros(len(parts))
+    total, count = (np.bincount(own, weights, len(parts)) for weights in (chance, None))
+    np.maximum.at(highest, own, chance.astype(np.float64))
+    return np.where(count > 0, total / count.clip(1), 1)[parts], np.where(count > 0, highest, 1)[parts]
 
 
 def _links(cluster: Index, sizes: Index, scored: Pairs, chance: Floats, different: Pairs) -> pl.DataFrame:

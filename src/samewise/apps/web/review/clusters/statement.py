@@ -96,8 +96,12 @@ class _Things:
 
 
 def _tree(group: Sequence[str], holding: Mapping[Pair, str], chances: Chances) -> Iterator[Pair]:
-    """Pairs that join the whole group: those confirmed already, and then the likest."""
-    place, cost = {record: at for at, record in enumerate(group)}, 3 - chances(group, group)
+    """Pairs that join the whole group: those confirmed already, then the least likely of those that were scored.
+
+    Verdicts also teach. If only sure pairs were confirmed and only hard ones rejected, all doubts would seem false.
+    """
+    place, chance = {record: at for at, record in enumerate(group)}, chances(group, group)
+    cost = np.where(chance > 0, 2 + chance, 4)
     for (left, right), verdict in holding.items():
         if verdict == "same" and left in place and right in place:
             cost[place[left], place[right]] = cost[place[right], place[left]] = 1
