@@ -38,7 +38,7 @@ def titles_of(graph: Graph, labels: pl.Series, edges: Edges) -> pl.Series:
 
 
 def classes_of(graph: Graph, entity: int) -> list[str]:
-    return [short_name(iri) for iri in graph.types.filter(entity=entity)["type"]]
+    return [_class_name(iri) for iri in graph.types.filter(entity=entity)["type"]]
 
 
 def file_names(paths: Sequence[str]) -> list[str]:
@@ -50,7 +50,11 @@ def file_names(paths: Sequence[str]) -> list[str]:
     return [str(PurePath(*own[-depth:])) for own in parts]
 
 
+def _class_name(iri: str) -> str:
+    return short_name(iri).replace("_", " ")
+
+
 def _rarest_classes(graph: Graph) -> pl.Series:
     rarest = graph.types.sort(pl.len().over("type"), "type").unique("entity", keep="first")
-    names = rarest["type"].replace({iri: short_name(iri).replace("_", " ") for iri in rarest["type"].unique()})
+    names = rarest["type"].replace({iri: _class_name(iri) for iri in rarest["type"].unique()})
     return pl.repeat(None, len(graph), dtype=pl.String, eager=True).scatter(rarest["entity"], names)

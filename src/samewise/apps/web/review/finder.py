@@ -27,13 +27,17 @@ class Finder:
         return cls(graph.ids.set(pl.Series(~graph.alignable), None), titles, texts)
 
     def find(self, typed: str) -> Index:
-        """The records that hold every word. First comes one with that id, then those with the words in their title."""
+        """The records that hold every word.
+
+        First comes one with that id, then those in which each begins a word, and of these those with them in the title.
+        """
         found, words = self._records, _folded(pl.Series([typed]))[0].split()[:MOST_WORDS]
         for word in sorted(words, key=len, reverse=True) or [""]:
             found = found.filter(pl.col("text").str.contains(word, literal=True))
         title = pl.col("title")
         in_title = pl.all_horizontal(True, *(title.str.contains(word, literal=True) for word in words))
-        order = pl.col("id") != " ".join(words), pl.when(in_title).then(title.str.len_bytes()), "number"
+        begun = pl.all_horizontal(True, *(pl.col("text").str.contains(rf"(?-u:\b){pl.escape_regex(w)}") for w in words))
+        order = pl.col("id") != " ".join(words), ~begun, pl.when(in_title).then(title.str.len_bytes()), "number"
         return found.sort(order, nulls_last=True)["number"].to_numpy().astype(np.int32)
 
 

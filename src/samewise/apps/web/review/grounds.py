@@ -74,7 +74,8 @@ class Grounds:
                 shortest_first = map(_quoted, sorted(further.drop_nulls(), key=len))
                 return _some("Both are two steps from", shortest_first) or "Only by way of hubs, or by chance."
             case "traits" | "classes":
-                return " ".join(self._kind(side, with_traits=name == "traits") for side in (0, 1))
+                own, theirs = (self._kind(side, with_traits=name == "traits") for side in (0, 1))
+                return f"Both: {own}" if own == theirs else f"Left: {own} Right: {theirs}"
             case "fields":
                 rows = [row for row in self._card.rows if row.field]
                 named_kinds = ((kind, [row.field for row in rows if row.kind == kind]) for kind in KINDS)
@@ -89,8 +90,7 @@ class Grounds:
             *self._evidence.holdings[side].filter(entity=entity)["name"],
             *map(problem.edges[side].role_name, roles),
         )
-        start = f"{('Left', 'Right')[side]}: {classes}"
-        return (with_traits and _some(f"{start}, with", traits)) or f"{start}."
+        return (with_traits and _some(f"{classes}, with", traits)) or f"{classes}."
 
     def _sides(self, columns: Sequence[pl.Series]) -> Iterable[tuple[pl.Series, int]]:
         return zip(columns, self._ends, strict=True)

@@ -31,9 +31,9 @@ def telling_words(texts: Mapping[str, str], record: str) -> dict[str, Telling]:
 
 
 def _words(text: str) -> dict[str, str]:
-    """Each in lower case and as written. Short words in small letters are left out, as they rarely name anything."""
+    """Each in lower case and as written. Short words are left out, unless they are abbreviations or numbers."""
     return {
         word.casefold(): word
         for word in _WORD.findall(text)
-        if len(word) > 3 or not (word.isalpha() and word.islower())
+        if len(word) > 3 or not (word.isalpha() and not word[1:].isupper())
     }

@@ -163,4 +163,5 @@ def _ties(outcome: Outcome, left: int, right: int) -> list[str]:
         is_rival |= groups == groups[own]
     is_rival[own] = False
     tied = np.count_nonzero((scores.score[is_rival] >= scores.score[own] - TIED) & (scores.confidence[is_rival] > LIVE))
-    return [f"Rivals that score as high or higher, and so share the confidence: {tied:,}."] * bool(tied)
+    rivals = "A rival scores" if tied == 1 else f"{tied:,} rivals score"
+    return [f"{rivals} at least as high, and only one can be the partner."] * bool(tied)

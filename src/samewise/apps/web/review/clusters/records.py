@@ -23,9 +23,9 @@ class Records:
         titles = titles_of(problem.left, labels, problem.edges[0]).gather(task.copies.number)
         self.titles = titles.fill_null(self.graph.ids)
         self._values, table = self._all_values(task), task.source.table
-        ignored = set(self._values["attribute"].unique()) - set(self.graph.attribute_names) if table else set()
-        order = list(table.columns) if table else problem.values.left.names
-        self._order = {name: (name in ignored, place) for place, name in enumerate(order)}
+        self._ignored = set(table.columns) - set(self.graph.attribute_names) if table else set()
+        self._names = problem.values.left.names
+        self._places = {name: place for place, name in enumerate(table.columns if table else ())}
 
     @cached_property
     def finder(self) -> Finder:
@@ -39,8 +39,13 @@ class Records:
         cells: dict[str, dict[int, list[str]]] = {}
         for entity, attribute, value in self._values.filter(pl.col("entity").is_in(numbers)).iter_rows():
             cells.setdefault(attribute, {}).setdefault(entity, []).append(value)
-        last = False, len(self._order)
-        names = sorted(cells, key=lambda name: (self._order.get(name, last), -len(cells[name]), name))
+
+        def order(name: str) -> tuple[bool, bool, bool, int, str]:
+            """Names come first, and what few of these records have comes last."""
+            is_rare = 2 * len(cells[name]) < len(numbers)
+            return is_rare, name not in self._names, name in self._ignored, self._places.get(name, 0), name
+
+        names = sorted(cells, key=order)
         records = [
             {
                 "id": self.graph.ids[number],
@@ -50,7 +55,7 @@ class Records:
             }
             for number in numbers.tolist()
         ]
-        return [{"name": short_name(name), "ignored": self._order.get(name, last)[0]} for name in names], records
+        return [{"name": short_name(name), "ignored": name in self._ignored} for name in names], records
 
     def _all_values(self, task: Deduplication) -> pl.DataFrame:
         """Entity, attribute and value. They include a table's ignored columns, and a graph's classes and relations."""

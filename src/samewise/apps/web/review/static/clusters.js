@@ -53,18 +53,18 @@ async function fetchAhead() {
 }
 
 function draw() {
-  const sideways = $("#card .sheet")?.scrollLeft;
   const empty = wanted.show === "queue" && !wanted.search ? "Nothing is left in the queue." : "No cluster fits this search and filter.";
   fill($("#card"), draft
     ? [heading(draft.own), html("div", { class: "sheet" }, members(draft, { point, toggle, unfold }))]
     : html("p", { class: "empty" }, empty));
-  if (sideways && draft) $("#card .sheet").scrollLeft = sideways;
   fill($("#meaning"), draft && meaning(draft));
   drawReadiness();
 }
 
 function redraw() {
+  const { scrollLeft, scrollTop } = $("#card .sheet");
   draw();
+  Object.assign($("#card .sheet"), { scrollLeft, scrollTop });
   sight.follow($("#card .heading"));
 }
 
@@ -77,6 +77,9 @@ async function show(row) {
   sight.restart($("#card .heading"));
   drawList(overview, draft?.own, open, () => act(lengthen));
   scrollToCard();
+  // In a large cluster, the least sure records and the neighbours lie far down.
+  const sheet = $("#card .sheet"), pointedAt = $("#card .record[aria-current=true]");
+  if (pointedAt && pointedAt.offsetTop > sheet.clientHeight * 0.8) sheet.scrollTop = pointedAt.offsetTop - sheet.clientHeight / 2;
   fetchAhead().catch(() => {}); // the next poll reports a lost server
 }
 
@@ -178,13 +181,15 @@ async function applyFilter() {
 
 const EDITS = { x: () => put([pointed()], "in"), p: () => put([pointed()], "split") };
 const CURSOR = { arrowdown: 1, arrowup: -1 };
-const ACTIONS = { z: undo, j: () => step(1), arrowright: () => step(1), k: () => step(-1), arrowleft: () => step(-1) };
+const SIDEWAYS = { arrowright: 300, arrowleft: -300 }; // pixels
+const ACTIONS = { z: undo, j: () => step(1), k: () => step(-1) };
 
 listen((key, time, again) => {
   const neighbour = /^[1-9]$/.test(key) && draft?.neighbours[key - 1], canEdit = draft && !again && !isBusy() && !isTyping();
   if (neighbour) canEdit && merge(neighbour);
   else if (Object.hasOwn(EDITS, key)) canEdit && EDITS[key]();
   else if (Object.hasOwn(CURSOR, key)) draft && moveCursor(CURSOR[key]);
+  else if (Object.hasOwn(SIDEWAYS, key)) $("#card .sheet")?.scrollBy(SIDEWAYS[key], 0);
   else if (key === "s") again || actIfSeen(save, time);
   else if (!Object.hasOwn(ACTIONS, key)) return false;
   else if (!isTyping() && !(again && key === "z")) act(ACTIONS[key]);

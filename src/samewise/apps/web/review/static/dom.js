@@ -43,6 +43,8 @@ export function drawEntries(rows, { describe, open, isCurrent, showMore }) {
   if (hadFocus) $("#card").focus({ preventScroll: true });
 }
 
+const dismissed = new Set();
+
 export function drawNotices({ name, file, tally, progress: { done, open }, findings, warnings }) {
   fill($("#names"), name);
   fill($("#file"), file);
@@ -50,5 +52,6 @@ export function drawNotices({ name, file, tally, progress: { done, open }, findi
   Object.assign($("progress"), { max: done + open || 1, value: open ? done : done || 1 });
   fill($("#notices"),
     findings.map((text) => text && html("p", { class: "finding" }, text)),
-    warnings.map((text) => html("p", { class: "warning" }, text)));
+    warnings.filter((text) => !dismissed.has(text)).map((text) => html("p", { class: "warning" }, text, " ",
+      html("button", { class: "link", click: ({ target }) => (dismissed.add(text), target.parentNode.remove()) }, "Dismiss"))));
 }

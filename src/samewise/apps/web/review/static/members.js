@@ -4,16 +4,18 @@ import { count, counted, html, rounded } from "./dom.js";
 import { WORD, folded, unfolding, wordsIn } from "./words.js";
 
 const VALUES = 4; // of a cell, until it is unfolded
+const COMPARED = 10; // members, for the digits of a number
 const LONG = 160; // characters
 const PLACES = { in: "In", out: "Out", split: "Split" };
+const FOLDERS_OF_IRI = /^\w+:\/\/.*[/#](?=.)/;
 const DECIMAL = /^\d+[.,]\d+$/;
 
 // The words that most of the cluster's records have in a column. Null if none of them has a value there.
 function usualWords(members, column) {
   const filled = members.map((record) => record.cells[column]).filter((values) => values.length), holders = new Map();
   for (const values of filled) for (const word of wordsIn(values)) holders.set(word, (holders.get(word) ?? 0) + 1);
-  const all = new Set(holders.keys());
-  return filled.length ? { all, most: new Set([...all].filter((word) => 2 * holders.get(word) > filled.length)) } : null;
+  const all = new Set(holders.keys()), most = new Set([...all].filter((word) => 2 * holders.get(word) > filled.length));
+  return filled.length ? { all, most } : null;
 }
 
 // Two measurements differ from the first digit that is not the same.
@@ -35,7 +37,7 @@ function row(draft, record, usual, members, actions) {
   const cell = (values, column) => {
     const { name, ignored } = draft.card.columns[column];
     const known = !ignored && usual[column]?.[place === "in" ? "most" : "all"];
-    const others = () => [...wordsIn(members.flatMap((other) => (other === record ? [] : other.cells[column])))];
+    const others = () => [...wordsIn(members.slice(0, COMPARED).flatMap((other) => (other === record ? [] : other.cells[column])))];
     const length = Math.max(0, ...values.map((value) => value.length));
     return html("td", { "data-name": name, class: `${ignored ? "faint" : ""} ${length > LONG ? "long" : length > 30 ? "wide" : "short"}` },
       unfolding(values, VALUES, (value) => html("p", { dir: "auto" }, marked(value, known, others))));
@@ -43,7 +45,7 @@ function row(draft, record, usual, members, actions) {
   return html("tr", { class: `record ${place}`, "data-id": record.id, "aria-current": record.id === draft.cursor, click: () => actions.point(record) },
     html("th", { scope: "row" },
       html("button", { class: `place ${isMoved ? "moved" : ""}`, tabindex: -1, click: () => actions.toggle(record) }, PLACES[place]),
-      html("code", { class: "faint", title: record.id }, record.source ?? record.id),
+      html("code", { class: "faint", title: record.id }, record.source ?? record.id.replace(FOLDERS_OF_IRI, "…")),
       draft.originOf(record) === "in" && record.fit < 1 && html("span", { class: "faint small", title: "How surely it belongs here" }, rounded(record.fit))),
     record.cells.map(cell));
 }

@@ -5,7 +5,7 @@ import { neighbours } from "./neighbours.js";
 import { tellingWords } from "./panels.js";
 import { WORD, folded, unfolding, wordsIn } from "./words.js";
 
-const METRIC = /([A-Za-z]+:[A-Za-z]+|^\d+\.\d)/; // of a CVSS vector, and its score
+const METRIC = /([A-Za-z]+:[A-Za-z]+)/; // of a CVSS vector
 const VALUES = 6; // of a cell, until it is unfolded
 const PROSE = 140; // characters
 const COPIED = 0.7; // the share of words in common from which prose is marked by its differences instead
