@@ -177,6 +177,21 @@ def test_a_shared_reference_joins_unlike_names(files):
     assert pairs(samewise.align(*files(left, right))) == diagonal(1)
 
 
+def test_a_concept_with_labels_in_many_languages(files):
+    others = "".join(f':T0 skos:prefLabel "aa{letter}word"@a{letter} .' for letter in "abcdefghijklmnopqrstuvwxyz")
+    assert pairs(samewise.align(*files(classes("wheat", "rice") + others, classes("Wheat", "Rice")))) == diagonal(2)
+
+
+def test_the_classes_of_individuals_tell_namesakes_apart(files):
+    def side(town, river):
+        return f""":Town a owl:Class . :River a owl:Class .
+            {town} a owl:NamedIndividual, :Town ; rdfs:label "Jordan" .
+            {river} a owl:NamedIndividual, :River ; rdfs:label "Jordan" . :i3 a owl:Thing ; rdfs:label "Everest" ."""
+
+    expected = {("Town", "Town"), ("River", "River"), ("i1", "i2"), ("i2", "i1"), ("i3", "i3")}
+    assert pairs(samewise.align(*files(side(":i1", ":i2"), side(":i2", ":i1")))) == expected
+
+
 def test_a_table_against_a_vocabulary(files):
     (vocabulary,) = files(classes("kneecap", "heart", "liver", kind="skos:Concept") + ':T0 skos:altLabel "patella" .')
     rows = pl.DataFrame({"id": ["x", "y", "z"], "term": ["Patella", "Heart", "Spleen"]})

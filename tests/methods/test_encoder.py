@@ -7,9 +7,9 @@ import torch
 import transformers
 from methods.method_samples import write_bert
 
+from samewise.compare.encoder import TextEncoder
 from samewise.core.dense import unit
 from samewise.core.errors import InputError
-from samewise.papers.methods.neural.encoder import TextEncoder
 
 TEXTS = ["Georgia", "a", "", "154077", "Province of Georgia", "北京", "Georgia", "x " * 5000]
 

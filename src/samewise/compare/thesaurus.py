@@ -46,7 +46,9 @@ class Thesaurus:
         gaps = self._gaps.with_columns(thing=thing[numbers.to_numpy()])
         others, both, things = gaps.rename({"word": "other"}), ["word", "other"], pl.col("thing").n_unique()
         swaps = gaps.join(others, on=["thing", "rest"]).filter(pl.col("word") != pl.col("other"))
-        swaps = swaps.group_by(both).agg(same=things).join(self._alike, on=both, how="full", coalesce=True)
+        # One match would only vouch for itself.
+        is_across = (pl.col("side") != pl.col("side_right")).all()
+        swaps = swaps.group_by(both).agg(same=things - is_across).join(self._alike, on=both, how="full", coalesce=True)
         # From the rarer word's side, lest a common word's names be listed again for each of its stand-ins.
         uses = pl.lit(pl.Series(np.bincount(gaps["word"].to_numpy(), minlength=self._count)))
         asked = swaps.select(both).filter(uses.gather("word") <= uses.gather("other"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,9 @@ import polars as pl
 from samewise.core.graph import Graph, short_name
 from samewise.core.pairs import Floats, Pairs
 from samewise.core.sparse import Matrix, matrix_of, row_sums, scale_rows, sparse_dots, with_weights
+from samewise.core.vocabulary import OWL, RDFS
 
+ANYTHING = f"{OWL}NamedIndividual", f"{OWL}Thing", f"{RDFS}Resource"
 LEAST_MATCHES = 3  # of a class, before anything is known of it
 JOINED = 0.1  # the share of a class's matches that makes another class its counterpart
 
@@ -22,6 +24,9 @@ class TypeChannel:
 
     @classmethod
     def anchored(cls, left: Graph, right: Graph, matches: Pairs) -> TypeChannel:
+        left, right = (
+            replace(graph, types=graph.types.filter(~pl.col("type").is_in(ANYTHING))) for graph in (left, right)
+        )
         own, theirs = _classes(left), _classes(right)
         together = (own[matches.left].T @ theirs[matches.right]).tocsr()
         together = with_weights(together, together.data * (together.data > 1))  # a single match vouches only for itself
@@ -39,14 +44,14 @@ class TypeChannel:
 
 def _classes(graph: Graph) -> Matrix:
     classes = graph.types["type"].rank("dense").to_numpy() - 1
-    return matrix_of(graph.types["entity"].to_numpy(), classes, (len(graph), int(classes.max()) + 1))
+    return matrix_of(graph.types["entity"].to_numpy(), classes, (len(graph), graph.types["type"].n_unique()))
 
 
 def _namesakes(left: Graph, right: Graph) -> Matrix:
     """Left classes by the right classes of the same name."""
     own, theirs = (
         pl.DataFrame(
-            {"name": [short_name(iri).casefold() for iri in graph.types["type"].unique().sort()]}
+            {"name": [short_name(iri).casefold() for iri in graph.types["type"].unique().sort()]}, {"name": pl.String}
         ).with_row_index()
         for graph in (left, right)
     )

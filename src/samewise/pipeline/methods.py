@@ -30,7 +30,7 @@ def _ceam(network: str, *more_options: str) -> Entry:
 
 
 METHODS = {
-    "default": Entry("samewise.score.default", ("model", "save_model")),
+    "default": Entry("samewise.score.default", ("encoder", "device", "model", "save_model")),
     "attrgnn": Entry(
         "samewise.papers.methods.attrgnn.method", ("encoder", "device", "model", "save_model"), neural=True
     ),

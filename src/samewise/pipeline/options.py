@@ -13,7 +13,7 @@ from samewise.core.graph import Graph
 from samewise.decide.cardinality import Cardinality
 from samewise.io.readers import find_attribute
 from samewise.io.readers.names import unknown_name
-from samewise.pipeline.methods import METHODS, load_method
+from samewise.pipeline.methods import METHODS, load_method, require_neural
 from samewise.profile.fields import Field
 from samewise.profile.keys import Key
 from samewise.profile.places import coordinate_attributes
@@ -60,6 +60,10 @@ class Options:
                 takers = ", ".join(other for other, entry in METHODS.items() if name in entry.model_options)
                 cause = f"the method {self.method} takes no --{name.replace('_', '-')}"
                 raise InputError(cause, f"It goes with: {takers}.")
+        if self.method == "default" and self.device and not self.encoder:
+            raise InputError("the method default takes no --device without --encoder", "Leave it out.")
+        if self.encoder:
+            require_neural("--encoder")
 
 
 def listed(names: str | Sequence[str]) -> list[str]:

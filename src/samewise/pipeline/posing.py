@@ -35,7 +35,7 @@ def posed(graphs: tuple[Graph, Graph], options: Options, prior: Prior, progress:
         model=load_model(Path(options.model), graphs) if uses_model and options.model else None,
         model_options=ModelOptions(
             options.encoder,
-            options.device,
+            _device(options),
             Path(options.model) if options.model else None,
             Path(options.save_model) if options.save_model else None,
             column_pairs(graphs, listed(options.profiling), "--profiling", paired) or None,
@@ -44,8 +44,18 @@ def posed(graphs: tuple[Graph, Graph], options: Options, prior: Prior, progress:
     )
 
 
+def _device(options: Options) -> str | None:
+    """The other methods choose theirs themselves."""
+    if not (options.encoder and options.method == "default"):
+        return options.device
+    from samewise.papers.methods.neural.devices import choose_device
+
+    return choose_device(options.device)
+
+
 def under(problem: Problem, prior: Prior) -> Problem:
     """The same problem with what the user knows now, without working anything out again."""
+    _ = problem.records  # or the problem and each copy of it would profile the sources anew
     other = replace(problem, seeds=prior.same, rejected=prior.different)
     vars(other).update({name: kept for name, kept in vars(problem).items() if name in _FROM_SOURCES_ALONE})
     return other

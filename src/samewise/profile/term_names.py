@@ -11,12 +11,12 @@ from samewise.core.columns.numbers import starts_of
 from samewise.core.columns.texts import ranked
 from samewise.core.graph import Graph, Index
 from samewise.core.pairs import Floats, Pairs
-from samewise.core.sparse import Matrix, matrix_of, ones
+from samewise.core.sparse import Matrix, holders, matrix_of, ones, row_sums
 from samewise.profile.labels import LONGEST_NAME, in_words, is_synonym
 from samewise.profile.types.text import TEXT
-from samewise.profile.values import Holdings, Schema, Values
+from samewise.profile.values import Schema, Values
 
-MOST_NAMES = 16  # of one term, its labels first
+MOST_NAMES = 16  # of one term
 LOOSENESS = {"Exact|altLabel": 0.2, "Broad|Narrow": 1.0}  # of a synonym, by its property; a label has 0
 USUAL_LOOSENESS = 0.4
 FILLERS = ["an", "the", "of", "and", "or", "has", "have", "is", "was", "de", "la", "der", "des", "und"]
@@ -34,7 +34,6 @@ class Names:
 
     term: Index
     starts: Index  # of each term's names
-    written: pl.Series
     looseness: Floats
     words: Matrix  # names by words
     heads: Matrix  # names by the one word that says what they name: `member` in `committee member`
@@ -53,7 +52,7 @@ class TermNames:
 
     @classmethod
     def of(cls, values: Values) -> TermNames:
-        frames = [_names(side) for side in values.sides]
+        frames = [_names(values, place) for place in (0, 1)]
         schema = Schema({"name": TEXT.name}, ["name"], ["name"])
         spelled = Values.of(_as_graph(frames[0]["text"]), _as_graph(frames[1]["text"]), schemas=(schema, schema))
         plain = pl.concat(
@@ -74,7 +73,7 @@ class TermNames:
                 ones(matrix_of(rows["name"].to_numpy(), rows["word"].to_numpy(), shape))
                 for rows in (own, own.filter("is_head"))
             )
-            return Names(term, starts, frame["text"], frame["looseness"].to_numpy(), held, heads)
+            return Names(term, starts, frame["looseness"].to_numpy(), held, heads)
 
         return cls((names(0), names(1)), spelled, vocabulary)
 
@@ -84,16 +83,18 @@ class TermNames:
         return Pairs.of(left.term[pairs.left], right.term[pairs.right], (len(left.starts) - 1, len(right.starts) - 1))
 
 
-def _names(side: Holdings) -> pl.DataFrame:
-    held, attribute = side.under(side.names), pl.col("attribute")
+def _names(values: Values, place: int) -> pl.DataFrame:
+    """Of a term with names in many languages, those are kept whose words the other side uses."""
+    side, attribute = values.sides[place], pl.col("attribute")
+    held, used = side.under(side.names), holders(values.held_words[1 - place]) > 0
+    familiar = (values.words @ used.astype(np.float32) / row_sums(values.words).clip(1))[side.value[held]]
     attributes = pl.Series(side.attributes, dtype=pl.String).gather(side.attribute[held])
-    frame = pl.DataFrame({"entity": side.entity[held], "attribute": attributes, "text": side.written.gather(held)})
+    text = in_words(pl.lit(side.written.gather(held)).str.head(2 * LONGEST_NAME).str.replace_all(r"['’]s\b", ""))
+    frame = pl.select(entity=side.entity[held], attribute=attributes, text=text, strange=1 - familiar)
     by_scope = [pl.when(attribute.str.contains(scope)).then(value) for scope, value in LOOSENESS.items()]
     looseness = pl.when(is_synonym(attribute)).then(pl.coalesce(*by_scope, USUAL_LOOSENESS)).otherwise(0.0)
-    groups = frame.group_by(
-        "entity", text=in_words(pl.col("text").str.head(2 * LONGEST_NAME).str.replace_all(r"['’]s\b", ""))
-    )
-    names = groups.agg(looseness=looseness.min().cast(pl.Float32)).sort("entity", "looseness", "text")
+    names = frame.group_by("entity", "text").agg(pl.min("strange"), looseness=looseness.min().cast(pl.Float32))
+    names = names.sort("entity", pl.col("strange") + pl.col("looseness"), "text")
     return names.filter(pl.int_range(pl.len()).over("entity") < MOST_NAMES)
 
 
@@ -107,6 +108,7 @@ def _words(names: pl.DataFrame) -> pl.DataFrame:
     word, text = pl.col("word"), pl.col("text")
     text = text.str.replace_all(r"([a-z])(\d)", "$1 $2").str.replace_all(r"\bnon([a-z]{4})", "non $1")
     text = text.str.replace_all(r"\bother than\b", "except").str.replace_all(r"\bnot otherwise specified\b", "nos")
+    text = text.str.replace_all(r"\bno (\d)", "$1")  # a number, not a denial
     words = names.select(*_NAME, word=text.str.split(" ")).explode("word").filter(word != "")
     words = words.with_columns(word.str.replace(r"(\w{3})ies$", "${1}y").str.replace(r"(\w{2}[^sui])s$", "$1"))
     for spelled_out in (_acronyms(names, words), _compounds(words)):

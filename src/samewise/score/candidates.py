@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.compare.meaning import Meaning
 from samewise.compare.text import TEXT_CHANNELS
 from samewise.compare.vectors import Channel, SparseChannel
 from samewise.core.blocks import each, itemwise
@@ -76,7 +77,7 @@ class Candidates:
         unsettled = self._unsettled()
         k = NEAREST * (4 if self.problem.must_agree else 1)  # most of what is found will then be ruled out
         k *= 2 if self.problem.within else 1  # and half of it may be from the same origin
-        searched = [channel for channel in channels.values() if isinstance(channel, SparseChannel)]
+        searched = [channel for channel in channels.values() if isinstance(channel, SparseChannel | Meaning)]
         pairs = self.pairs.union(*each(lambda channel: channel.nearest(k, unsettled), searched))
         pairs = pairs[self.problem.allowed(pairs)]
         old = pairs.positions_in(self.pairs)

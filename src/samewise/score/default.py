@@ -1,6 +1,8 @@
-"""The default method: no labels, no training, no model to download."""
+"""The default method: no labels, no training, and no model to download unless the user names one."""
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +14,9 @@ from samewise.decide.repeats import found_cardinality, under_cardinality, withou
 from samewise.score.classes import by_classes
 from samewise.score.fitting import compared_problem
 from samewise.score.graphs import align_graphs
+from samewise.score.languages import encoder_advice
 from samewise.score.ontologies import align_by_kind
+from samewise.score.opinions import with_opinions
 from samewise.score.problem import REST, Problem, Scores
 
 LOOKALIKES = (
@@ -22,11 +26,14 @@ LOOKALIKES = (
 
 
 def align(problem: Problem) -> Scores:
-    return align_by_kind(problem, lambda part: align_graphs(part) if part.has_structure else align_records(part))
+    scores = align_by_kind(problem, _align_individuals)
+    return replace(scores, notes=(*scores.notes, *encoder_advice(problem, scores)))
 
 
-def align_records(problem: Problem) -> Scores:
-    return by_classes(problem, score_records)
+def _align_individuals(problem: Problem) -> Scores:
+    if problem.has_structure:
+        return align_graphs(problem)
+    return by_classes(problem, lambda typed: with_opinions(typed, score_records))
 
 
 def score_records(problem: Problem, wanted: Pairs | None = None) -> Scores:

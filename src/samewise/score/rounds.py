@@ -18,6 +18,7 @@ from samewise.core.checkpoints import Checkpoint
 from samewise.core.pairs import Pairs
 from samewise.profile.grids import grid_cells
 from samewise.score.candidates import Candidates
+from samewise.score.languages import meaning_of
 from samewise.score.problem import Problem
 
 Channels = dict[str, Channel]
@@ -28,6 +29,7 @@ WEIGHTS = {
     "values": 0.5,
     "codes": 0.5,
     "learned spellings": 1.2,
+    "meaning": 2.0,  # what an equal name gets from name, words and values
     "place": 0.8,
     "neighbours": 0.4,
     "relations": 0.9,
@@ -94,6 +96,7 @@ class _Rounds:
         if done == 0:
             builders.append(lambda: dict(self._text.weighted(self._text.even_weights())))
             builders.append(self._places)
+            builders.append(lambda: {"meaning": meaning} if (meaning := meaning_of(problem)) else {})
         elif done == REWEIGHING_ROUND and self._text.has_choices and len(matches):
             builders.append(lambda: dict(self._text.weighted(self._text.reliabilities(matches, problem.given_fields))))
         if len(candidates.pairs):

@@ -19,6 +19,7 @@ from samewise.decide.assignment import marginals
 from samewise.decide.cardinality import Cardinality
 from samewise.profile.ontologies import DEPRECATED
 from samewise.profile.term_names import TermNames
+from samewise.score.languages import meaning_of
 from samewise.score.problem import Problem, Scores
 
 WEIGHTS = {  # in log odds, beside those of the names
@@ -47,6 +48,8 @@ def align_terms(problem: Problem) -> Scores:
     referred, defined = same_references(*graphs), definitions(problem.values)
 
     pairs = names.of_terms(nearest_pairs(Records(names.values))).union(referred, defined.nearest(KEPT))
+    if meaning := meaning_of(problem):
+        pairs = pairs.union(meaning.nearest(2 * KEPT))
     pairs = pairs[are_alike(kinds[0][pairs.left], kinds[1][pairs.right])].union(problem.known)
     pairs = pairs[problem.allowed(pairs)]
     anchors = problem.known
@@ -61,7 +64,8 @@ def align_terms(problem: Problem) -> Scores:
             "definition": defined.similarity(pairs),
             "deprecated": _is_deprecated(problem.left, pairs.left) != _is_deprecated(problem.right, pairs.right),
         }
-        parts = {"names": by_names, "reference": pairs.within(referred) * (REFERRED - by_names).clip(REFERRED)}
+        parts = {"names": by_names} | ({"meaning": (meaning.log_odds(pairs) - by_names).clip(0)} if meaning else {})
+        parts["reference"] = pairs.within(referred) * (REFERRED - np.sum(list(parts.values()), axis=0)).clip(REFERRED)
         parts |= {name: WEIGHTS[name] * signs[name] for name in WEIGHTS if name in signs}
         log_odds, known = np.sum(list(parts.values()), axis=0).round(DECIMALS), pairs.within(problem.known)
         confidence = marginals(pairs, np.where(known, CERTAIN, log_odds), cardinality)

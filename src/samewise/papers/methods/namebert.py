@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from samewise.compare.encoder import TextEncoder
 from samewise.core.dense import Embedding, Mixture, unit
 from samewise.core.errors import InputError
 from samewise.core.pairs import Pairs
 from samewise.papers.methods.attrgnn.partition import Partition, partition
 from samewise.papers.methods.neural.devices import choose_device
-from samewise.papers.methods.neural.encoder import TextEncoder
 from samewise.papers.methods.neural.scoring import calibrated_scores
 from samewise.papers.methods.neural.supervision import check_size, supervise
 from samewise.score.problem import Problem, Scores

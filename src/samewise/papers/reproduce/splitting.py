@@ -90,10 +90,10 @@ def _equal_names(left: Graph, right: Graph) -> Callable[[Pairs], Mask]:
 
 
 def _namebert(left: Graph, right: Graph, links: Pairs, options: SplitOptions, progress: Progress) -> Embedding:
+    from samewise.compare.encoder import TextEncoder
     from samewise.papers.methods.attrgnn.partition import partition
     from samewise.papers.methods.namebert import name_similarity
     from samewise.papers.methods.neural.devices import choose_device
-    from samewise.papers.methods.neural.encoder import TextEncoder
 
     encoder = TextEncoder(options.encoder, choose_device(options.device), progress)
     return name_similarity(partition(left, right), encoder, links)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from samewise.compare.encoder import TextEncoder
 from samewise.papers.methods.attrgnn.networks import Channel, NameChannel, StructureChannel, ValueChannel
 from samewise.papers.methods.attrgnn.partition import Partition
-from samewise.papers.methods.neural.encoder import TextEncoder
 
 
 def builder(parts: Partition, channel: str, encoder: TextEncoder, *, relations: bool = True) -> Callable[[], Channel]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from samewise.compare.encoder import TextEncoder
 from samewise.core.dense import Embedding, Mixture
 from samewise.core.errors import InputError
 from samewise.core.pairs import Pairs
@@ -21,7 +22,6 @@ from samewise.papers.methods.attrgnn.partition import CHANNELS, Partition, parti
 from samewise.papers.methods.attrgnn.reuse import restore
 from samewise.papers.methods.attrgnn.training import embed
 from samewise.papers.methods.neural.devices import choose_device
-from samewise.papers.methods.neural.encoder import TextEncoder
 from samewise.papers.methods.neural.scoring import Scorer
 from samewise.papers.methods.neural.supervision import check_size, supervise
 from samewise.score.problem import Problem, Scores

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from samewise.compare.encoder import TextEncoder
 from samewise.core.errors import InputError
 from samewise.core.graph import Graph, short_name
 from samewise.papers.methods.attrgnn.networks import Edges, Triples
-from samewise.papers.methods.neural.encoder import TextEncoder
 from samewise.profile.labels import described_values, labels_of, name_attributes
 
 CHANNELS = ("name", "literal", "digital", "structure")

@@ -8,13 +8,13 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from samewise.compare.encoder import TextEncoder
 from samewise.core.errors import InputError
 from samewise.papers.methods.attrgnn.channels import builder
 from samewise.papers.methods.attrgnn.model import FORMAT, Model
 from samewise.papers.methods.attrgnn.networks import Channel
 from samewise.papers.methods.attrgnn.partition import Partition
 from samewise.papers.methods.neural.devices import seeded
-from samewise.papers.methods.neural.encoder import TextEncoder
 
 LEAST_KNOWN = 0.5  # of each graph's entities
 

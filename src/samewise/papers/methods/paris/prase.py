@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from samewise.compare.encoder import TextEncoder
 from samewise.core.dense import Embedding, best, unit
 from samewise.core.pairs import Pairs
 from samewise.papers.methods.attrgnn.channels import builder
@@ -18,7 +19,6 @@ from samewise.papers.methods.attrgnn.grid import GRIDS
 from samewise.papers.methods.attrgnn.partition import CHANNELS, partition
 from samewise.papers.methods.attrgnn.training import Seeds, Training, embed
 from samewise.papers.methods.neural.devices import choose_device, seeded
-from samewise.papers.methods.neural.encoder import TextEncoder
 from samewise.papers.methods.neural.supervision import FEWEST_SEEDS, check_size
 from samewise.papers.methods.paris.equations import Weighted
 from samewise.papers.methods.paris.method import scores_of

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from samewise.compare.encoder import TextEncoder
 from samewise.core.files import replacing
 from samewise.core.progress import Progress
 from samewise.explain.evaluation.ranking import RankMetrics
@@ -17,7 +18,6 @@ from samewise.papers.methods.attrgnn.grid import GRIDS
 from samewise.papers.methods.attrgnn.partition import Partition, partition
 from samewise.papers.methods.namebert import name_similarity
 from samewise.papers.methods.neural.devices import choose_device
-from samewise.papers.methods.neural.encoder import TextEncoder
 from samewise.papers.reproduce.attrgnn import plots
 from samewise.papers.reproduce.attrgnn.paper import DWY100K, ROWS, SETTINGS
 from samewise.papers.reproduce.attrgnn.report import Outcome, figures, markdown

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from samewise.compare.encoder import TextEncoder
 from samewise.core.dense import Embedding, Similarity
 from samewise.core.pairs import Pairs
 from samewise.core.progress import Progress
@@ -20,7 +21,6 @@ from samewise.papers.methods.attrgnn.grid import GRIDS, Grid, search
 from samewise.papers.methods.attrgnn.partition import CHANNELS, Partition
 from samewise.papers.methods.attrgnn.training import embed
 from samewise.papers.methods.namebert import name_similarity
-from samewise.papers.methods.neural.encoder import TextEncoder
 from samewise.papers.reproduce.datasets import Dataset
 from samewise.papers.reproduce.store import ENGINE, Arrays, code_digest, digest, remembered
 from samewise.pipeline.methods import load_method

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from samewise.compare.encoder import TextEncoder
 from samewise.core.errors import InputError
 from samewise.core.files import replacing
 from samewise.core.progress import Progress
 from samewise.io.writers.tables import write_table
 from samewise.papers.methods.neural.devices import choose_device
-from samewise.papers.methods.neural.encoder import TextEncoder
 from samewise.papers.reproduce.ceam.measuring import Run
 from samewise.papers.reproduce.ceam.networks import SHARES, Networks
 from samewise.papers.reproduce.ceam.outcome import Outcome

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from samewise.compare.encoder import TextEncoder
 from samewise.core.dense import Embedding
 from samewise.core.graph import Graph, Index, TableLayout
 from samewise.core.pairs import Floats, Pairs
 from samewise.core.progress import Progress
 from samewise.core.sparse import sparse_dots
-from samewise.papers.methods.neural.encoder import TextEncoder
 from samewise.papers.methods.paris import prase
 from samewise.papers.methods.paris.method import scores_of
 from samewise.papers.methods.paris.reasoner import Reasoner

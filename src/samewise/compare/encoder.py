@@ -1,4 +1,4 @@
-"""Text features: the first block of a BERT-like model, max-pooled. Each distinct string is encoded once, ever."""
+"""Texts as vectors, by a BERT-like model. Each distinct string is encoded once, ever. This needs PyTorch."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ import transformers
 from platformdirs import user_cache_path
 from safetensors import SafetensorError
 
+from samewise.compare.meaning import MULTILINGUAL_ENCODER
 from samewise.core.dense import Vectors
 from samewise.core.errors import InputError
 from samewise.core.progress import Progress, silent
@@ -27,12 +28,14 @@ DEFAULT_ENCODER = "google-bert/bert-base-cased"
 CACHE_FORMAT = 1
 MOST_PIECES = 384  # with [CLS] and [SEP]
 MOST_CHARACTERS = 20 * MOST_PIECES  # spares the tokeniser what would be cut off anyway
-PIECES_A_BATCH = 512
 TEXTS_A_COMMIT = 8192
 
 
 class TextEncoder:
-    """`name` is a model on the Hugging Face hub, or a folder that holds one."""
+    """The papers' features: the first block, max-pooled. `name` is on the Hugging Face hub, or a folder."""
+
+    settings: ClassVar[dict[str, Any]] = {"num_hidden_layers": 1}
+    example, cache_prefix, pieces_a_batch = DEFAULT_ENCODER, "", 512
 
     def __init__(self, name: str | None = None, device: str = "cpu", progress: Progress = silent) -> None:
         self.name, self.device, self.progress = name or DEFAULT_ENCODER, device, progress
@@ -77,19 +80,19 @@ class TextEncoder:
         try:
             with _quietly():
                 model = transformers.AutoModel.from_pretrained(
-                    self.name, num_hidden_layers=1, use_safetensors=True, dtype=torch.float32
+                    self.name, use_safetensors=True, dtype=torch.float32, **self.settings
                 )
                 tokeniser = transformers.AutoTokenizer.from_pretrained(self.name)
         except (OSError, ValueError, SafetensorError) as error:
             raise InputError(
                 f"the encoder {self.name!r} cannot be loaded: {str(error).strip().splitlines()[0]}",
-                f"Check the name and the connection. Or run `hf download {DEFAULT_ENCODER} --local-dir FOLDER` on a "
+                f"Check the name and the connection. Or run `hf download {self.example} --local-dir FOLDER` on a "
                 "machine that is online, copy the folder here, and pass --encoder FOLDER.",
             ) from error
         if model.config.is_encoder_decoder or len(tokeniser) <= len(tokeniser.all_special_tokens):
             raise InputError(
                 f"{self.name!r} is not a text encoder with its tokeniser",
-                f"Pass --encoder a BERT-like model such as {DEFAULT_ENCODER}, or a folder with all of its files.",
+                f"Pass --encoder a BERT-like model such as {self.example}, or a folder with all of its files.",
             )
         return tokeniser, model.to(self.device).eval()
 
@@ -101,18 +104,21 @@ class TextEncoder:
         for text, pieces in zip(texts, tokeniser(texts, truncation=True, max_length=longest)["input_ids"], strict=True):
             by_length[len(pieces)].append((text, pieces))
         for length, group in by_length.items():
-            size = PIECES_A_BATCH // length
+            size = max(self.pieces_a_batch // length, 1)
             for start in range(0, len(group), size):
                 names, batch = zip(*group[start : start + size], strict=True)
                 full = list(chain(batch, [batch[0]] * (size - len(batch))))
                 with torch.inference_mode():
                     states = model(input_ids=torch.tensor(full, device=self.device)).last_hidden_state
-                yield from zip(names, states.amax(dim=1).numpy(force=True).astype("<f2"), strict=False)
+                yield from zip(names, self._pooled(states).numpy(force=True).astype("<f2"), strict=False)
+
+    def _pooled(self, states: torch.Tensor) -> torch.Tensor:
+        return states.amax(dim=1)
 
     @contextmanager
     def _cache(self) -> Iterator[sqlite3.Connection]:
         folder = Path(os.environ.get("SAMEWISE_CACHE") or user_cache_path("samewise")) / "encodings"
-        path = folder / f"v{CACHE_FORMAT}-{self.fingerprint}.sqlite"
+        path = folder / f"{self.cache_prefix}v{CACHE_FORMAT}-{self.fingerprint}.sqlite"
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(path, timeout=60)) as cache:
@@ -122,6 +128,16 @@ class TextEncoder:
         except (OSError, sqlite3.Error) as error:
             remedy = "Delete the file, or set SAMEWISE_CACHE to a writable folder."
             raise InputError(f"the cache of encodings cannot be used: {error}", remedy, file=path) from error
+
+
+class SentenceEncoder(TextEncoder):
+    """The mean over the last block, which is how sentence-transformers trains most of its models."""
+
+    settings: ClassVar[dict[str, Any]] = {}
+    example, cache_prefix, pieces_a_batch = MULTILINGUAL_ENCODER, "sentences-", 128
+
+    def _pooled(self, states: torch.Tensor) -> torch.Tensor:
+        return states.mean(dim=1)
 
 
 @contextmanager
