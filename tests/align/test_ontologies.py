@@ -206,7 +206,10 @@ def test_an_ontology_with_nothing_to_align(files, body):
     assert "Nothing matched" in str(result)
 
 
-def test_dedupe_keeps_a_class_apart_from_a_property(files):
-    (source,) = files(classes("author", "review", "review") + ':P a owl:ObjectProperty ; rdfs:label "author" .')
+def test_dedupe_joins_no_siblings_and_no_class_with_a_property(files):
+    (source,) = files(
+        classes("author", "review", "review", "left lung lobe", "right lung lobe")
+        + ':P a owl:ObjectProperty ; rdfs:label "author" .'
+    )
     clusters = samewise.dedupe(source).records
-    assert (clusters.height, clusters["cluster"].n_unique()) == (4, 3)
+    assert (clusters.height, clusters["cluster"].n_unique()) == (6, 5)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import numpy as np
+import polars as pl
 
 from samewise.blocking.candidates import nearest_pairs
 from samewise.compare.hierarchy import Hierarchy, compare_places
 from samewise.compare.records import Records
-from samewise.compare.references import definitions, same_references
+from samewise.compare.references import REFERRING, definitions, same_references
 from samewise.compare.structure import StructureChannels
 from samewise.compare.terms import compare_names
 from samewise.compare.thesaurus import Thesaurus
 from samewise.core.graph import Graph, Index
-from samewise.core.pairs import Floats, Mask, Pairs
+from samewise.core.logistic import expit
+from samewise.core.pairs import Floats, Mask, Pairs, unordered
 from samewise.core.rivals import among_best
 from samewise.core.vocabulary import PROPERTIES, are_alike, kinds_of
 from samewise.decide.assignment import marginals
@@ -32,6 +34,7 @@ WEIGHTS = {  # in log odds, beside those of the names
     "deprecated": -2.0,
 }
 REFERRED = 2.0  # the log odds of two terms with the same reference, at least; and what that adds, at least
+RARELY_REPEATED = -3.0  # in log odds, within one ontology
 ROUNDS = 3
 KEPT = 6  # candidates of each term
 WEAKEST_ANCHOR = 0.1
@@ -74,6 +77,21 @@ def align_terms(problem: Problem) -> Scores:
         pairs = pairs[among_best(pairs, log_odds, KEPT) | known]
         problem.progress("Matching", done, ROUNDS)
     return scores
+
+
+def duplicate_terms(problem: Problem, pairs: Pairs) -> Floats:
+    """The chance of each pair within one ontology. One that relates two terms, or files them apart, means two."""
+    names, hierarchy = TermNames.of(problem.values), Hierarchy(problem.left)
+    similarity = Thesaurus(names).similarity(Pairs.none(problem.shape))
+    log_odds = compare_names(names, (hierarchy, hierarchy), similarity, pairs) + RARELY_REPEATED
+    everyone = np.arange(len(problem.left))
+    places = compare_places(
+        hierarchy, hierarchy, Pairs.of(everyone, everyone, problem.shape), np.ones(len(everyone)), pairs
+    )
+    log_odds += sum(WEIGHTS[name] * sign.clip(max=0) for name, sign in places.items())
+    related = problem.left.relations.filter(~pl.col("relation").str.contains(REFERRING))
+    apart = unordered(related["head"].to_numpy(), related["tail"].to_numpy(), len(everyone))
+    return expit(log_odds) * ~pairs.within(apart)
 
 
 def _by_neighbours(problem: Problem, anchors: Pairs, belief: Floats, pairs: Pairs) -> dict[str, Floats]:

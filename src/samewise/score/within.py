@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from samewise.compare.types import TypeChannel
 from samewise.core.ends import Ends
 from samewise.core.vocabulary import are_alike, kinds_of
 from samewise.decide.cardinality import Cardinality
@@ -14,16 +15,26 @@ from samewise.profile.labels import labels_of
 from samewise.score.default import score_records
 from samewise.score.graphs import align_graphs
 from samewise.score.problem import Problem, Scores
+from samewise.score.terms import duplicate_terms
 
 CONSIDERED = 0.15  # the confidence from which a pair that the rounds have found is scored by its values too
+MISFIT = 0.2  # of the confidence, where the two are of classes that other duplicates do not join
 
 
 def score_within(problem: Problem) -> Scores:
-    scores = _with_twins(problem) if problem.has_structure else score_records(problem)
-    kinds = kinds_of(problem.left)
-    return replace(
-        scores, confidence=scores.confidence * are_alike(kinds[scores.pairs.left], kinds[scores.pairs.right])
-    )
+    graph, kinds = problem.left, kinds_of(problem.left)
+    scores = _with_twins(problem) if problem.has_structure and not kinds.all() else score_records(problem)
+    if graph.types.is_empty():
+        return scores
+    pairs, confidence = scores.pairs, scores.confidence.copy()
+    if (of_terms := (kinds[pairs.left] > 0) & (kinds[pairs.right] > 0)).any():
+        confidence[of_terms] = duplicate_terms(problem, pairs[of_terms])
+    confidence *= are_alike(kinds[pairs.left], kinds[pairs.right])
+    both_ways, _, places = Ends(pairs, within=True).directed
+    is_match = np.zeros(len(both_ways), bool)
+    is_match[places] = confidence > 0.5
+    misfit = (TypeChannel.anchored(graph, graph, both_ways[is_match]).similarity(both_ways)[places] < 0).any(0)
+    return replace(scores, confidence=np.where(misfit & ~of_terms, MISFIT * confidence, confidence))
 
 
 def _with_twins(problem: Problem) -> Scores:
