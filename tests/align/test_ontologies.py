@@ -211,5 +211,6 @@ def test_dedupe_joins_no_siblings_and_no_class_with_a_property(files):
         classes("author", "review", "review", "left lung lobe", "right lung lobe")
         + ':P a owl:ObjectProperty ; rdfs:label "author" .'
     )
+    source.write_text(f'{source.read_text()} <urn:o> a owl:Ontology ; rdfs:label "review" .')
     clusters = samewise.dedupe(source).records
     assert (clusters.height, clusters["cluster"].n_unique()) == (6, 5)

@@ -17,7 +17,7 @@ from samewise.profile.rarity import idf
 from samewise.profile.term_names import DENIED, Names, TermNames
 
 IMPLIED = 0.7  # how far a word counts that the other term has only in other names, or in those of its parents
-# In log odds. Two equal labels come to about 3.
+# In log odds. Two equal labels come to about 4.
 NEUTRAL, UNLIKE = -4.0, -12.0
 WEIGHTS = {
     "likeness": 6.0,  # the share of the two names' words that both have, by their rarity
@@ -29,6 +29,7 @@ WEIGHTS = {
     "other numeral": -3.0,
     "denied": -6.0,
 }
+WITHIN_ONE = WEIGHTS | {"information": 0.0, "looseness": -8.0}  # where few terms are repeated, and many share a synonym
 
 
 def name_pairs(names: TermNames, pairs: Pairs) -> tuple[Index, Index, Index]:
@@ -75,7 +76,8 @@ def compare_names(
         "other numeral": numerals.min(0).clip(max=1),
         "denied": denied.max(0).clip(max=1),
     }
-    log_odds = NEUTRAL + np.sum([WEIGHTS[name] * values for name, values in features.items()], axis=0)
+    effects = WITHIN_ONE if hierarchies[0] is hierarchies[1] else WEIGHTS
+    log_odds = NEUTRAL + np.sum([effects[name] * values for name, values in features.items()], axis=0)
     return best_in_groups(pair, log_odds, len(pairs), 1)[1][:, 0].clip(UNLIKE)
 
 

@@ -34,7 +34,6 @@ WEIGHTS = {  # in log odds, beside those of the names
     "deprecated": -2.0,
 }
 REFERRED = 2.0  # the log odds of two terms with the same reference, at least; and what that adds, at least
-RARELY_REPEATED = -3.0  # in log odds, within one ontology
 ROUNDS = 3
 KEPT = 6  # candidates of each term
 WEAKEST_ANCHOR = 0.1
@@ -83,7 +82,7 @@ def duplicate_terms(problem: Problem, pairs: Pairs) -> Floats:
     """The chance of each pair within one ontology. One that relates two terms, or files them apart, means two."""
     names, hierarchy = TermNames.of(problem.values), Hierarchy(problem.left)
     similarity = Thesaurus(names).similarity(Pairs.none(problem.shape))
-    log_odds = compare_names(names, (hierarchy, hierarchy), similarity, pairs) + RARELY_REPEATED
+    log_odds = compare_names(names, (hierarchy, hierarchy), similarity, pairs)
     everyone = np.arange(len(problem.left))
     places = compare_places(
         hierarchy, hierarchy, Pairs.of(everyone, everyone, problem.shape), np.ones(len(everyone)), pairs

@@ -13,6 +13,7 @@ from samewise.core.errors import InputError
 from samewise.core.files import FilePath
 from samewise.core.graph import Graph, Index, sorted_frame
 from samewise.io.readers.names import RDF_TYPE
+from samewise.io.readers.ontologies import with_terms_alone
 from samewise.io.readers.streams import MAX_CELL_CHARACTERS, huge_cell
 
 STATEMENT_SCHEMA = pl.Schema(
@@ -66,7 +67,7 @@ def statement_graph(name: FilePath, batches: Iterable[Statements]) -> Graph:
     types = sorted_frame(entity=entity[subject[typed]], type=(classes, class_of[target[typed]]))
     is_nested = ids.str.starts_with("_:").to_numpy() & _pointed_at(relations, len(ids))
     alignable = ~is_nested | is_nested.all()  # blank nodes that only point at each other are parts of nothing
-    return Graph(str(name), ids.rename("id"), attributes, relations, types, alignable)
+    return with_terms_alone(Graph(str(name), ids.rename("id"), attributes, relations, types, alignable))
 
 
 def statement_frame(batch: Statements) -> pl.DataFrame:

@@ -31,10 +31,9 @@ class GraphService:
     def __init__(self, graph: Graph) -> None:
         self._source = source = Source(graph)
         self._reference = Reference(source)
-        self._size = int(source.graph.alignable.sum())
-        self._notes = source.graph.notes[len(graph.notes) :]  # beyond those of reading it
+        self._size = int(graph.alignable.sum())
         self.name = f"{source.title} (samewise)"
-        self.identifier_space = _identifier_space(source.graph, source.title)
+        self.identifier_space = _identifier_space(graph, source.title)
         self.types, self.properties = source.types, source.properties
 
     @property
@@ -43,8 +42,7 @@ class GraphService:
         names = dict.fromkeys(
             filter(None, ["+".join(map(short_name, source.name_parts)), *map(short_name, source.whole_names)])
         )
-        served = f"Serving {self._size:,} entities of {source.title}. Their names are in: {', '.join(names)}."
-        return "\n".join([served, *self._notes])
+        return f"Serving {self._size:,} entities of {source.title}. Their names are in: {', '.join(names)}."
 
     def find(self, queries: Sequence[Query]) -> list[list[Candidate]]:
         groups: dict[tuple[str, ...], list[int]] = {}
