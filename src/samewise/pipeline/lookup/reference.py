@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from samewise.compare.comparing import Comparison, FieldProfile
 from samewise.compare.features import Compared
 from samewise.compare.records import Records
 from samewise.core.ends import Ends
-from samewise.core.graph import Index
+from samewise.core.errors import InputError
+from samewise.core.graph import Graph, Index
 from samewise.core.pairs import Pairs
 from samewise.pipeline.lookup.batch import NAME, Batch
 from samewise.pipeline.lookup.service import Query
@@ -22,20 +24,39 @@ from samewise.pipeline.lookup.source import Source
 from samewise.profile.bags import KINDS
 from samewise.profile.fields import Field
 from samewise.score.model import Model
+from samewise.score.saving import load_model
 from samewise.score.setting import Setting
+from samewise.score.teaching.lesson import Lesson
+from samewise.score.teaching.signs import is_of_pair
 
 NEAREST_OF_ANY_TYPE = 500
 KEPT = 16
 
 
+def saved_lesson(folder: Path, source: Graph) -> Lesson:
+    """What verdicts taught a model of `dedupe` on this source, or of `align` with it on the right."""
+    model = load_model(folder)
+    if model.lesson is None:
+        remedy = "Save one with `align` or `dedupe`, given --decisions and --save-model."
+        raise InputError("holds a model that no verdict has taught", remedy, file=folder)
+    compared = (name for profile in model.fields for name in profile.field.right)
+    if missing := [name for name in compared if name not in source.attribute_names]:
+        cause = f"lacks {missing[0]!r}, which the model in {folder} compares"
+        raise InputError(
+            cause, "Serve the source that was deduplicated, or the right one of `align`.", file=source.name
+        )
+    # A query stands alone, so what was learned of a pair's surroundings does not carry over.
+    return replace(model.lesson, weights=model.lesson.weights * [1, 1, *map(is_of_pair, model.lesson.names.tolist())])
+
+
 class Reference:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, lesson: Lesson | None = None) -> None:
         self._source, own = source, Records(source.values)
         rarities = {kind: own.frequencies(kind).with_a_query() for kind in KINDS}
         self._records = own.weighted_by(rarities)
         self._index = Postings.of(self._records, 0)
         setting = Setting((1, int(source.graph.alignable.sum())), one_by_one=True)
-        self._model = Model(setting, (source.held.schema,) * 2, rarities, ())
+        self._model = Model(setting, (source.held.schema,) * 2, rarities, (), lesson=lesson)
         self._profile = cache(self._measure)  # a graph may have thousands of properties that nobody asks about
 
     def properties(self, query: Query) -> tuple[str, ...]:

@@ -15,9 +15,11 @@ from samewise.score.teaching.lesson import WIDEST, Signs
 OF_RECORDS = (
     *("letters: cosine", "words: cosine", "codes: cosine", "codes: rarest shared", "words: rarest shared"),
     *("names: other word", "names: other numeral", "names: other given name", "all words: other numeral"),
-    *("names: matched", "name: mentioned", "all words: matched", "similarity: share of the best"),
+    *("names: matched", "name: mentioned", "all words: matched"),
 )
-OF_NEIGHBOURS = "similarity: lead", "similarity: rank", "similarity: of rival 6", "similarity: shared neighbours"
+OF_NEIGHBOURS = tuple(
+    f"similarity: {name}" for name in ("share of the best", "lead", "rank", "of rival 6", "shared neighbours")
+)
 
 
 def signs_of(compared: Compared) -> Signs:
@@ -48,6 +50,11 @@ def contest_signs(ends: Ends, log_odds: Floats) -> Signs:
         for name, rows in of_ends.items()
         for end, row in zip(("left", "right"), rows, strict=True)
     }
+
+
+def is_of_pair(sign: str) -> bool:
+    """Whether a sign follows from the two records alone."""
+    return sign.startswith((*OF_RECORDS, "field "))
 
 
 def _in_order(name: str, of_ends: Floats) -> dict[str, Floats]:
