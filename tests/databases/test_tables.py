@@ -87,10 +87,10 @@ def test_timestamps_of_any_unit_and_the_widest_integers_keep_their_values(databa
 def test_numerics_without_a_scale_are_not_rounded(postgres):
     postgres("CREATE TABLE t (id numeric, a numeric, b numeric, c int[], d text)")
     postgres("INSERT INTO t VALUES (1, 0.00000001, 'NaN', '{{1},{2}}', ''), (2, 5, 1e40, '{3}', NULL)")
-    cells = samewise.read_graph(postgres["t"]).table.cells
+    cells = columns_of(postgres["t"])
     assert cells.rows() == [
-        ("1", "0.00000001", "NaN", "[[1],[2]]", None),
-        ("2", "5.00000000", f"1{0:040}", "[3]", None),
+        (1, Decimal("0.00000001"), "NaN", "[[1],[2]]", None),
+        (2, 5, f"1{0:040}", "[3]", None),
     ]
 
 

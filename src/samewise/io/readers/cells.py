@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime, time
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -68,8 +67,6 @@ def spell(value: object) -> str | None:
         return value.date().isoformat()
     if isinstance(value, bytes):
         return value.hex()
-    if isinstance(value, Decimal):
-        return f"{value:f}"
     return str(value)
 
 
