@@ -45,11 +45,11 @@ class Nearby:
         self._records = vars(problem)["records"] = weighted(problem.values, model)
         self._index, self._comparisons = RecordIndex(vectors_of(self._records)), model.comparisons(self._records)
 
-    def scores(self, keys: pl.Series) -> Scores:
-        """Of the pairs of these records."""
+    def scores(self, keys: pl.Series, count: int = KEPT) -> Scores:
+        """Of these records, each with so many of its nearest."""
         task, records, problem = self._task, self._records, self._task.problem
         own = np.unique(task.distinct(keys))
-        found = best(*self._index.scored(own), KEPT * (CONSTRAINED_BREADTH if problem.must_agree else 1))
+        found = best(*self._index.scored(own), count * (CONSTRAINED_BREADTH if problem.must_agree else 1))
         pairs, blind = unordered(found.left, found.right, problem.shape[0]), task.unjudged.problem
         pairs = pairs[blind.allowed(pairs)]
         log_odds: Floats = np.zeros(0, np.float32)

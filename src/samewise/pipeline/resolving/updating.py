@@ -19,7 +19,7 @@ from samewise.pipeline.resolving.identity import Succession
 from samewise.pipeline.resolving.index import index_arrays, vectors_of
 from samewise.pipeline.resolving.layout import described
 from samewise.pipeline.resolving.merging import IS_GONE
-from samewise.pipeline.resolving.nearby import Nearby, indexed, neighbourhood
+from samewise.pipeline.resolving.nearby import CLOSEST, Nearby, indexed, neighbourhood
 from samewise.pipeline.resolving.pairing import paired_layout
 from samewise.pipeline.resolving.placing import PLACED, placed
 from samewise.pipeline.resolving.resolution import Resolution, stack_of
@@ -121,7 +121,7 @@ class Update:
         self.progress("Scoring", 0, 1)
         task = self._task(settings, stack_of(settings, rows.filter(is_whole | is_near)), model)
         nearby = Nearby(task, model)
-        is_open = is_open | (is_whole & touched.by_scores(task, nearby.scores(fresh["key"])))
+        is_open = is_open | (is_whole & touched.by_scores(task, nearby.scores(fresh["key"], CLOSEST + 1)))
         scores = nearby.scores(rows["key"].filter(is_open))
         self.progress("Scoring", 1, 1)
         return self._next(self._grown, arrays, placed(touched, is_open, task, scores))
