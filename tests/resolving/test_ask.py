@@ -15,3 +15,7 @@ def test_questions_on_a_store_name_the_sources_and_are_not_asked_twice(run, stor
     )
     assert run("resolve", "--store", store, "--decisions", tmp_path / "sheet.csv").code == 0
     assert sheet().join(first, on=["left", "right"]).is_empty()
+
+
+def test_a_result_asks_too(first_run):
+    assert len(first_run[1].ask(3)) == 3

@@ -161,3 +161,22 @@ def test_a_column_that_is_renamed_is_paired_anew(store, rows, before, entities_o
     result = samewise.resolve({"shop": renamed}, store=store)
     assert changed(before, entities_of(result)) == {"shop:99"}
     assert "last" not in result.golden().columns
+
+
+def test_an_appended_row_keeps_the_columns_that_its_file_lacks(store, three, before):
+    result = samewise.resolve({"crm": pl.DataFrame({"id": ["1"], "Town": "Ulm"})}, store=store, append=True)
+    golden = result.golden().filter(entity=before["crm:1"])
+    assert golden.select("town", "surname").row(0) == ("Ulm", three["crm"]["surname"][1])
+
+
+def test_rules_hold_for_later_rows(rows, tmp_path, entities_of):
+    store, rules = tmp_path / "store", {"unique": "crm", "must_agree": "postcode"}
+    before = entities_of(
+        samewise.resolve({name: rows(name, range(50)) for name in ("crm", "shop")}, store=store, **rules)
+    )
+    later = {
+        "crm": rows("crm", [1]).with_columns(id=pl.lit("twin")),
+        "shop": rows("shop", [2]).with_columns(id=pl.lit("moved"), c4=pl.lit("17")),
+    }
+    after = entities_of(samewise.resolve(later, store=store, append=True))
+    assert after["crm:twin"] != after["crm:1"] and after["shop:moved"] not in before.values()

@@ -15,10 +15,12 @@ from samewise.explain.explanation import Explanation
 from samewise.io.readers.cells import spell
 from samewise.io.readers.table import column_names
 from samewise.io.writers import GRAPH_FORMATS, TABLE_FORMATS, check_output, write_table
+from samewise.pipeline.ask import USUAL, Questions, check_count, questions_on
 from samewise.pipeline.dedupe import Clusters
 from samewise.pipeline.options import Options, listed
 from samewise.pipeline.resolving.golden import golden_records
 from samewise.pipeline.resolving.layout import described
+from samewise.pipeline.resolving.resolution import Resolution
 from samewise.pipeline.resolving.settings import Settings
 from samewise.pipeline.resolving.sources import KEY, graphs_of
 from samewise.pipeline.resolving.summary import Summary
@@ -100,6 +102,12 @@ class Entities:
         remarks = [f"{key} is in the entity {ENTITY_PREFIX}{entities[key]}." for key in dict.fromkeys(keys)]
         return replace(explanation, remarks=(*remarks, *explanation.remarks))
 
+    def ask(self, n: int = USUAL) -> Questions:
+        """The `n` pairs whose verdicts would teach most."""
+        check_count(n)
+        task = self._posed()
+        return questions_on(replace(task, source=replace(task.source, inputs=self.inputs)), n)
+
     def __str__(self) -> str:
         return "\n".join(self.summary.lines)
 
@@ -134,10 +142,13 @@ class Entities:
     def _clusters(self) -> Clusters:
         task, scores = self._updated.task, self._updated.scores
         if not (task and scores):
-            records = self._state.records.with_columns(change=pl.lit(None, pl.String))
-            task = Update(self._state, self._settings, records, self._verdicts, Options()).posed()
+            task = self._posed()
             scores = task.run().scores
         return Clusters(task.records, task.clustered_by(scores), self.inputs)
+
+    def _posed(self) -> Resolution:
+        records = self._state.records.with_columns(change=pl.lit(None, pl.String))
+        return Update(self._state, self._settings, records, self._verdicts, Options()).posed()
 
     def _key(self, record: Any) -> str:
         rows, name = self._state.records.drop_nulls("entity").select("id", KEY), str(spell(record))

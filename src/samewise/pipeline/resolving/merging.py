@@ -9,6 +9,7 @@ import polars as pl
 
 from samewise.core.errors import InputError
 from samewise.core.graph import Graph
+from samewise.io.readers.table import find_name
 from samewise.pipeline.resolving.settings import Settings
 from samewise.pipeline.resolving.sources import NO_CONTENT, Source
 
@@ -28,7 +29,7 @@ class Merged:
 def merged(
     settings: Settings, records: pl.DataFrame, batch: Mapping[str, Graph], *, append: bool, allow_removal: bool
 ) -> Merged:
-    """A change in an ignored column is kept, and does not count as one."""
+    """A change in an ignored column is kept, and does not count as one. An appended row keeps the columns it lacks."""
     records = records.with_columns(change=pl.lit(None, pl.String))
     parts = [records.filter(~pl.col("source").is_in(list(batch)))]
     sources, last, run = dict(settings.sources), settings.last_record, settings.runs + 1
@@ -45,6 +46,13 @@ def merged(
         added = rows.join(old, on="id", how="anti").sort("id")
         if append and not graph.table:  # what is only pointed at is not described anew
             rows = rows.filter(pl.col("new") != NO_CONTENT)
+        if (
+            append
+            and graph.table
+            and (lacking := [each for each in source.header or () if not find_name(graph.table.columns, each)])
+        ):
+            rows = rows.join(old.select("id", "content"), on="id")
+            rows = rows.with_columns(new=source.completed(rows["new"], rows["content"], lacking)).drop("content")
         old = old.join(rows, on="id", how="left")
         if not append:
             if not allow_removal:

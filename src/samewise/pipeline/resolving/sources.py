@@ -91,6 +91,11 @@ class Source:
         kept = self._terms.filter(~pl.col("attribute").is_in(list(attributes)))
         return _contents(_decoded(contents).join(kept, on="term"), len(contents))
 
+    def completed(self, new: pl.Series, old: pl.Series, attributes: Collection[str]) -> pl.Series:
+        """The `new` contents, with what the `old` ones hold under these attributes."""
+        kept = self._terms.filter(pl.col("attribute").is_in(list(attributes)))
+        return _contents(pl.concat([_decoded(new), _decoded(old).join(kept, on="term", how="semi")]), len(new))
+
     def meant(self, names: Collection[str]) -> set[str]:
         """The attributes that the user calls so."""
         return {found for name in names for found in _meant(self.attributes, name)}
