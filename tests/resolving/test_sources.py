@@ -4,6 +4,7 @@ import json
 
 import polars as pl
 import pytest
+from synthetic import people, table
 
 import samewise
 from samewise import InputError
@@ -156,3 +157,12 @@ def test_hardly_anything_will_do(sources, tmp_path):
     more = samewise.resolve({"a": frames["a"][:1].with_columns(id=pl.lit("9"))}, store=tmp_path / "store", append=True)
     assert more.records.height == result.records.height + 1
     more.write_report(tmp_path / "report.html")
+
+
+def test_sources_that_both_hold_everything_twice_are_not_taken_for_siblings():
+    persons = people(80)
+    sources = {
+        name: pl.concat([table(persons, range(80), prefix, slips=True) for prefix in name]) for name in ("ab", "cd")
+    }
+    records = samewise.resolve(sources).records.with_columns(pl.col("id").str.slice(1))
+    assert records.n_unique(["id", "entity"]) == records["entity"].n_unique() == 80

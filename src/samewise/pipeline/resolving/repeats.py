@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from samewise.core.ends import Ends
 from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Mask, Pairs, unordered
+from samewise.core.sparse import matrix_of, sparse_dots
 from samewise.decide.clustering import Forbidden
 from samewise.decide.decisions import MATCH_FROM
 from samewise.pipeline.copies import Copies
@@ -18,6 +20,7 @@ from samewise.pipeline.copies import Copies
 LOWEST = -3.0  # the log odds of a source that seems to have no repeats: a sure pair still overcomes them
 RARELY = -1.0  # from here down, no third record may join two records of a source that do not match each other
 NEVER = -100.0  # by the user's word
+ROUNDS = 4
 PRIOR_PARTNERS = 1  # so that a few records show little
 
 
@@ -30,8 +33,27 @@ class Repeats:
     def found_odds(self, pairs: Pairs, chance: Floats) -> dict[str, float]:
         """For each source, the log of how much less often its records have a partner in it than in another source.
 
-        The pairs are those of the distinct records.
+        The pairs are those of the distinct records. Each round counts them under the odds of the last.
         """
+        pairs, chance = pairs[chance > MATCH_FROM], chance[chance > MATCH_FROM]
+        chance, odds = chance * ~self._are_siblings(pairs, chance), dict.fromkeys(self.names, 0.0)
+        for _ in range(ROUNDS):
+            odds = self._counted_odds(pairs, self.discounted(odds, pairs, chance))
+        return odds
+
+    def _are_siblings(self, pairs: Pairs, chance: Floats) -> Mask:
+        """Two records of one source, each of which has a best partner of its own in one and the same other source."""
+        record, source = Ends(pairs, within=True).record, self.source[self.copies.firsts]
+        own, other = record.ravel(), record[::-1].ravel()
+        links = pl.DataFrame({"own": own, "other": other, "source": source[other], "chance": np.tile(chance, 2)})
+        best = links.filter(source[own] != source[other]).sort("chance", "other", descending=True)
+        best = best.unique(["own", "source"], keep="first")
+        mutual = best.join(best, left_on=["own", "other"], right_on=["other", "own"], how="semi")
+        partnered = matrix_of(mutual["own"].to_numpy(), mutual["source"].to_numpy(), (len(source), len(self.names)))
+        in_both = sparse_dots(partnered, partnered, pairs.left, pairs.right) > 0
+        return np.asarray(in_both & (source[pairs.left] == source[pairs.right]))
+
+    def _counted_odds(self, pairs: Pairs, chance: Floats) -> dict[str, float]:
         ends, count = Ends(pairs, within=True), len(self.names)
         own, other, chance = ends.record.ravel(), ends.record[::-1].ravel(), np.tile(chance, 2)
         likely = np.flatnonzero(chance > MATCH_FROM)
