@@ -1,5 +1,6 @@
 """A run is one transaction."""
 
+import lzma
 import random
 import shutil
 import sqlite3
@@ -124,3 +125,21 @@ def test_any_text_comes_back_as_it_went_in(tmp_path):
     result = samewise.resolve({"o'brien": frame}, store=tmp_path / "a #store?")
     assert result.changes.is_empty()
     assert sorted(result.records["id"]) == sorted(result.golden()['na"me']) == sorted(texts)
+
+
+@pytest.mark.parametrize("model_is_readable", [True, False])
+def test_a_store_of_format_1_opens_whole_and_can_be_updated(tmp_path, model_is_readable):
+    (tmp_path / "store.sqlite").write_bytes(lzma.decompress((FORMAT_1 / "store.sqlite.xz").read_bytes()))
+    if not model_is_readable:
+        with closing(sqlite3.connect(tmp_path / "store.sqlite")) as database, database:
+            database.execute("DELETE FROM arrays WHERE name = 'model.description'")
+    kept = samewise.resolve(store=tmp_path)
+    assert kept.records.equals(pl.read_csv(FORMAT_1 / "records.tsv", separator="\t"))
+    assert kept.retired.rows() == [("E28", "E1")] and "--ignore location --unique crm" in str(kept)
+    assert kept.golden().select("entity", "street").row(0) == ("E1", "19 Station Road")
+
+    bakery = {"organisation": "Quarrystone Bakery", "reply_to": "office@quarrystonebakery.example"}
+    tickets = pl.DataFrame({"ticket_id": ["T-98"], **bakery})
+    updated = samewise.resolve({"support": tickets}, store=tmp_path, append=True)
+    assert updated.changes.filter(change="added")["entity"].to_list() == ["E2"]
+    assert model_is_readable or "another release" in str(updated)

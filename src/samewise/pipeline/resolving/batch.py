@@ -15,6 +15,7 @@ from samewise.core.errors import InputError, shown_name
 from samewise.core.files import Inputs, is_standard, split_sheet
 from samewise.core.graph import Graph
 from samewise.io.readers import read_whole
+from samewise.io.readers.cells import is_frame
 from samewise.io.readers.streams import COMPRESSIONS
 from samewise.io.readers.table import find_name
 from samewise.pipeline.resolving.settings import Settings
@@ -55,12 +56,14 @@ def read_batch(
     def read(name: str) -> Graph:
         known, ignored = settings.sources.get(name), settings.rules.ignore
         kept = known.id_column or "" if known and known.header else None
+        title = f"the frame {name!r}" if is_frame(named[name]) else None
         try:
-            return read_whole(named[name], "source", chosen.get(name, kept), ignored, encoding)
+            graph = read_whole(named[name], "source", chosen.get(name, kept), ignored, encoding)
         except InputError as error:
             if error.cause not in _NOTHING_TO_READ:
-                raise
-            return replace(Graph.from_triples(str(error.file)), inputs=Inputs.of(named[name]))
+                raise InputError(error.cause, error.remedy, file=title or error.file, place=error.place) from None
+            graph = replace(Graph.from_triples(str(error.file)), inputs=Inputs.of(named[name]))
+        return replace(graph, name=title or graph.name)
 
     return dict(zip(named, each(read, list(named)), strict=True))
 
