@@ -149,3 +149,10 @@ def test_the_report_shows_each_combination_of_sources(run, files, rows, tmp_path
     shown = [(re.findall(r'label="in (.*?)"', line), re.search(r'number">(\d+)', line)[1]) for line in lines]
     assert shown == [(["&lt;i&gt;", "b"], "20"), (["&lt;i&gt;"], "10"), (["b"], "5")]
     assert dict(pl.read_csv(tmp_path / "changes.csv")["change"].value_counts().rows()) == {"made": 35, "added": 55}
+
+
+def test_sources_without_rows_give_empty_outputs(tmp_path):
+    result = samewise.resolve({"crm": pl.DataFrame(schema={"id": pl.String})}, store=tmp_path / "store")
+    assert result.records.is_empty() and result.golden().is_empty() and result.changes.is_empty()
+    result.write_golden(tmp_path / "merged.nt")
+    result.write_report(tmp_path / "report.html")

@@ -18,36 +18,30 @@ ENTITIES = f"{NAMESPACE}entity:"
 
 def fused_graph(settings: Settings, records: pl.DataFrame) -> Graph:
     """All that any record says, said of its entity. `owl:sameAs` leads to the records."""
-    attributes, relations, types = [], [], []
+    node = pl.coalesce(ENTITIES + entity_id(pl.col("entity")), pl.format("_:b{}", "number"))
+    parts = []
     for name, graph in graphs_of(settings.sources, records).items():
-        own = records.filter(source=name).sort("id")
-        own = graph.ids.to_frame("id").join(own, on="id", how="left", maintain_order="left")
-        part = pl.format("_:b{}", pl.col("number"))
-        nodes = own.select(pl.coalesce(ENTITIES + entity_id(pl.col("entity")), part)).to_series()
-        columns = {
-            part: column.name
-            for column in settings.layout.columns
-            for part in column.parts.get(name, ())
-            if len(column.parts[name]) == 1
-        }
-        values = (
-            graph.attributes.with_columns(pl.col("attribute").replace(columns)) if graph.table else graph.attributes
-        )
-        attributes.append(
-            values.with_columns(
-                _terms(values["attribute"]), _terms(values["datatype"]), entity=nodes.gather(values["entity"])
-            )
-        )
-        links = graph.relations
-        relations.append(
-            links.with_columns(
-                _terms(links["relation"]), *(nodes.gather(links[end]).alias(end) for end in ("head", "tail"))
-            )
-        )
-        same = pl.DataFrame({"head": nodes, "relation": f"{OWL}sameAs", "tail": _record_iris(name, graph.ids)})
-        relations.append(same.filter(graph.alignable))
-        types.append(graph.types.with_columns(_terms(graph.types["type"]), entity=nodes.gather(graph.types["entity"])))
-    return Graph.from_triples("entities", *(pl.concat(own) if own else None for own in (attributes, relations, types)))
+        rows = graph.ids.to_frame("id").join(records.filter(source=name), on="id", how="left", maintain_order="left")
+        columns = {own[0]: each.name for each in settings.layout.columns if len(own := each.parts.get(name, ())) == 1}
+        parts.append(_statements(graph, rows.select(node).to_series(), columns if graph.table else {}))
+    return Graph.from_triples("entities", *(pl.concat(frames) for frames in zip(*parts, strict=True)))
+
+
+def _statements(graph: Graph, nodes: pl.Series, columns: dict[str, str]) -> tuple[pl.DataFrame, ...]:
+    """Attributes, relations and types, about the `nodes` that stand for one source's records."""
+
+    def fused(frame: pl.DataFrame, ends: list[str], terms: list[str]) -> pl.DataFrame:
+        frame = frame.with_columns(nodes.gather(frame[end]).alias(end) for end in ends)
+        return frame.with_columns(_terms(frame[term]) for term in terms)
+
+    same = pl.DataFrame({"head": nodes, "relation": f"{OWL}sameAs", "tail": _record_iris(graph.name, graph.ids)})
+    return (
+        fused(
+            graph.attributes.with_columns(pl.col("attribute").replace(columns)), ["entity"], ["attribute", "datatype"]
+        ),
+        pl.concat([fused(graph.relations, ["head", "tail"], ["relation"]), same.filter(graph.alignable)]),
+        fused(graph.types, ["entity"], ["type"]),
+    )
 
 
 def _terms(names: pl.Series) -> pl.Series:

@@ -29,7 +29,7 @@ class Merged:
 def merged(
     settings: Settings, records: pl.DataFrame, batch: Mapping[str, Graph], *, append: bool, allow_removal: bool
 ) -> Merged:
-    """A change in an ignored column is kept, and does not count as one. An appended row keeps the columns it lacks."""
+    """A change in an ignored column is kept, and does not count as one."""
     records = records.with_columns(change=pl.lit(None, pl.String))
     parts = [records.filter(~pl.col("source").is_in(list(batch)))]
     sources, last, run = dict(settings.sources), settings.last_record, settings.runs + 1
@@ -44,16 +44,7 @@ def merged(
             rows = rows.rename({"content": "new"})
         sources[name] = source
         added = rows.join(old, on="id", how="anti").sort("id")
-        if append and not graph.table:  # what is only pointed at is not described anew
-            rows = rows.filter(pl.col("new") != NO_CONTENT)
-        if (
-            append
-            and graph.table
-            and (lacking := [each for each in source.header or () if not find_name(graph.table.columns, each)])
-        ):
-            rows = rows.join(old.select("id", "content"), on="id")
-            rows = rows.with_columns(new=source.completed(rows["new"], rows["content"], lacking)).drop("content")
-        old = old.join(rows, on="id", how="left")
+        old = old.join(_appended(source, graph, rows, old) if append else rows, on="id", how="left")
         if not append:
             if not allow_removal:
                 _refuse_mass_removal(name, graph, old.drop_nulls("entity"), added.height)
@@ -73,6 +64,15 @@ def merged(
         last += added.height
     every = pl.concat(parts, how="diagonal").sort("number")
     return Merged(replace(settings, sources=sources, last_record=last), every)
+
+
+def _appended(source: Source, graph: Graph, rows: pl.DataFrame, old: pl.DataFrame) -> pl.DataFrame:
+    """A row keeps the columns that the file lacks, and a node that is only pointed at keeps all."""
+    if not (table := graph.table):
+        return rows.filter(pl.col("new") != NO_CONTENT)
+    lacking = [column for column in source.header or () if not find_name(table.columns, column)]
+    rows = rows.join(old.select("id", "content"), on="id")
+    return rows.with_columns(new=source.completed(rows["new"], rows["content"], lacking)).drop("content")
 
 
 def _updated(source: Source, rows: pl.DataFrame, ignored: Sequence[str], run: int) -> pl.DataFrame:

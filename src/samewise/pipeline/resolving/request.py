@@ -82,10 +82,7 @@ class Request:
         batch = read_batch(self.sources, settings, listed(given.get("source_id", ())), options.encoding)
         found = merged(settings, state.records, batch, append="append" in given, allow_removal="allow_removal" in given)
         _check_ignored(found.settings, listed(given.get("ignore", ())))
-        keys, names = (
-            found.records.filter(~IS_GONE).select(KEY).to_series(),
-            list(found.settings.sources),
-        )
+        keys, names = found.records.filter(~IS_GONE).select(KEY).to_series(), list(found.settings.sources)
         verdicts = with_seeds(stored_verdicts(state.verdicts), options.seeds, keys, names)
         verdicts = with_decisions(verdicts, options.decisions, keys, names)
         progress("Reading", 1, 1)
@@ -124,9 +121,5 @@ def _check_ignored(settings: Settings, names: Sequence[str]) -> None:
     sources = settings.sources.values()
     for name in filter(None, names):
         if not any(source.meant([name]) for source in sources):
-            raise unknown_name(
-                name,
-                [each for source in sources for each in source.attributes],
-                "--ignore",
-                ", ".join(settings.sources),
-            )
+            known = [each for source in sources for each in source.attributes]
+            raise unknown_name(name, known, "--ignore", ", ".join(settings.sources))

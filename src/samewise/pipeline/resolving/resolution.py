@@ -10,7 +10,7 @@ import polars as pl
 
 from samewise.core.graph import Graph, Index
 from samewise.core.pairs import Mask, Pairs, unordered
-from samewise.core.progress import Progress, silent
+from samewise.core.progress import Progress
 from samewise.decide.cardinality import Cardinality
 from samewise.io.verdicts import Verdicts
 from samewise.pipeline.clustered import Clustered
@@ -47,14 +47,11 @@ class Resolution(Deduplication):
         stack: Graph,
         verdicts: Verdicts,
         options: Options,
-        model: Model | None = None,
-        gone: pl.Series | None = None,
-        progress: Progress = silent,
+        model: Model | None,
+        gone: pl.Series,
+        progress: Progress,
     ) -> Resolution:
-        names, is_gone = (
-            list(settings.sources),
-            np.isin(np.arange(len(stack)), [] if gone is None else stack.positions(gone)),
-        )
+        names, is_gone = list(settings.sources), stack.ids.is_in(gone.implode()).to_numpy()
         origin = stack.ids.str.splitn(SEPARATOR, 2).struct.rename_fields(["source", "id"]).struct.unnest()
         source = origin["source"].cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int32)
         said = settings.rules.repeats(names)
@@ -85,8 +82,7 @@ class Resolution(Deduplication):
         return Deduplication.run(self.unjudged)
 
     def clustered(self, first: Run) -> Clustered:
-        scores = taught(self.problem, first, first)
-        return self.clustered_by(scores)
+        return self.clustered_by(taught(self.problem, first, first))
 
     @property
     def sources(self) -> pl.Series:

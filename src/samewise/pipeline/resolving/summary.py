@@ -62,18 +62,10 @@ class Summary:
         ]
         if figures["to_review"]:
             lines.append(f"Records that may belong to the entity in the column 'review': {figures['to_review']:,}.")
-        if self.had_records:
-            told = {
-                kind: [f"{count:,} {name}" for name, count in own.items() if count]
-                for kind, own in figures["changes"].items()
-            }
-            lines += [f"Changes to {kind}: {', '.join(own)}." for kind, own in told.items() if own] or [
-                "No record or entity has changed."
-            ]
-        if self.had_records and (rules := str(self.settings.rules)):
-            lines.append(f"Options that the store keeps: {rules}")
+        lines += self._changes() if self.had_records else ()
         lines += [*self.updated.notes, *(self._columns() if scores else ()), *(scores.notes if scores else ())]
-        warnings = *self.verdicts.warnings, *self._waiting(), *(ambiguous_readings(task.problem) if task else ())
+        warnings = [*self.verdicts.warnings, *self._waiting(), *(scores.warnings if scores else ())]
+        warnings += ambiguous_readings(task.problem) if task else ()
         return [*lines, *(f"Warning: {warning}" for warning in warnings)]
 
     def _sources(self) -> Iterator[str]:
@@ -86,6 +78,15 @@ class Summary:
                 repeats = f"only {repeats}"
             yield f"{name}{'' if graph is None else f', from {graph.title}'}: {counts['records']:,} records, {repeats}."
             yield from () if graph is None else graph.notes
+
+    def _changes(self) -> Iterator[str]:
+        for kind, counts in self.figures["changes"].items():
+            if told := ", ".join(f"{count:,} {change}" for change, count in counts.items() if count):
+                yield f"Changes to {kind}: {told}."
+        if self.updated.changes.is_empty():
+            yield "No record or entity has changed."
+        if rules := str(self.settings.rules):
+            yield f"Options that the store keeps: {rules}"
 
     def _columns(self) -> Iterator[str]:
         columns = self.settings.layout.compared.columns
