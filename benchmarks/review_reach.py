@@ -16,7 +16,7 @@ from samewise.io.verdicts.journal import Journal
 from samewise.pipeline.deduplication import Deduplication
 from samewise.pipeline.options import Options
 
-CARDS = 20, 50, 100
+CARDS, ANSWERED = (20, 50, 100), (20, 50)
 UNFOLDED = 3  # records of a neighbour that the page shows by itself
 
 
@@ -62,7 +62,7 @@ def reach(desk: ClusterDesk, gold: dict[str, str]) -> None:
 
 def answer(desk: ClusterDesk, gold: dict[str, str]) -> None:
     """The gold answers the first card of the queue, again and again."""
-    for number in range(1, max(CARDS) + 1):
+    for number in range(1, max(ANSWERED) + 1):
         if not (queue := desk.overview("queue", "", 1)["rows"]):
             break
         groups = [[record["id"] for record in group["records"]] for group in desk.card(queue[0]["record"])["groups"]]
@@ -71,7 +71,7 @@ def answer(desk: ClusterDesk, gold: dict[str, str]) -> None:
         outside = [record for record in shown if record not in together]
         desk.save(Statement(together, [], outside, list(set(together) ^ set(groups[0]))))
         desk.catch_up()
-        if number in CARDS:
+        if number in ANSWERED:
             print(f"After answering {number}: {standing(desk, gold)}")
 
 

@@ -10,7 +10,7 @@ import { read, write } from "./requests.js";
 import { report } from "./status.js";
 import { describe, drawChanges, drawList, drawProgress, heading, meaning } from "./tally.js";
 
-const FETCHED_AHEAD = 2, KEPT = 100, MOST_BESIDE = 4, SUGGESTED = 8;
+const FETCHED_AHEAD = 2, REMEMBERED = 20, KEPT = 100, MOST_BESIDE = 4, SUGGESTED = 8;
 const UNSAVED = "This cluster has changes that are not saved. S saves them, and Z takes them back.";
 
 const skipped = new Set(), cards = new Map();
@@ -20,6 +20,7 @@ const position = () => overview.rows.findIndex((row) => row.cluster === draft?.o
 const isOnCard = (row) => draft?.card.groups.some((group) => group.cluster === row.cluster);
 // The first doubt that no verdict on this card can settle. It is shown without waiting for the learning.
 const nextOpen = () => overview.rows.find((row) => !skipped.has(row.cluster) && !isOnCard(row));
+const isFresh = (row) => cards.get(row.record)?.board === overview.board;
 const given = () => (overview && JSON.parse(sessionStorage.getItem(`clusters in ${overview.file}`))) ?? [];
 const keep = (verdicts) => sessionStorage.setItem(`clusters in ${overview.file}`, JSON.stringify(verdicts.slice(-KEPT)));
 
@@ -35,21 +36,21 @@ async function refresh({ caughtUp = false } = {}) {
   const before = overview;
   overview = { ...fresh, turn, text: JSON.stringify(fresh) };
   if (overview.text === before?.text) return;
-  if (overview.board !== before?.board) cards.clear();
   drawProgress(overview, wanted.show);
   drawChanges(overview, open, () => ((filter.show.value = "changed"), (filter.search.value = ""), act(applyFilter)));
   drawList(overview, draft?.own, open, () => act(lengthen));
 }
 
 async function fetchCard(record) {
-  const before = [writes, overview.board].join(), card = await read("cluster", { record });
-  if (before === [writes, overview.board].join()) cards.set(record, card);
+  const before = writes, { board } = overview, card = await read("cluster", { record });
+  if (writes === before) cards.set(record, { ...card, board });
+  if (cards.size > REMEMBERED) cards.delete(cards.keys().next().value);
   return card;
 }
 
 async function fetchAhead() {
   const coming = [nextOpen(), ...overview.rows.slice(position() + 1).slice(0, FETCHED_AHEAD)];
-  for (const row of coming) if (row && !cards.has(row.record)) await fetchCard(row.record);
+  for (const row of coming) if (row && !isFresh(row)) await fetchCard(row.record);
 }
 
 function draw() {
@@ -69,9 +70,9 @@ function redraw() {
 }
 
 // A card stays as it was drawn, whatever is learned meanwhile, since a verdict is about the records that it shows.
-async function show(row) {
-  [draft, beside] = [row && new Draft(cards.get(row.record) ?? (await fetchCard(row.record))), []];
-  keepInAddress({ ...wanted, record: row?.record });
+function present(shown) {
+  [draft, beside] = [shown, []];
+  keepInAddress({ ...wanted, record: draft?.card.record });
   draw();
   clearPicker();
   sight.restart($("#card .heading"));
@@ -80,6 +81,10 @@ async function show(row) {
   // In a large cluster, the least sure records and the neighbours lie far down.
   const sheet = $("#card .sheet"), pointedAt = $("#card .record[aria-current=true]");
   if (pointedAt && pointedAt.offsetTop > sheet.clientHeight * 0.8) sheet.scrollTop = pointedAt.offsetTop - sheet.clientHeight / 2;
+}
+
+async function show(row) {
+  present(row && new Draft(isFresh(row) ? cards.get(row.record) : await fetchCard(row.record)));
   fetchAhead().catch(() => {}); // the next poll reports a lost server
 }
 
@@ -126,26 +131,34 @@ async function addNeighbour({ record }) {
   moveCursor(0);
 }
 
+// The next card is drawn while the verdict goes to disk. If that fails, this one comes back with its changes.
 async function save() {
   if (!draft) return;
-  const { statement, card, own } = draft, later = overview.rows.slice(position() + 1), said = meaning(draft, "Saved");
-  const saved = await write("verdicts", statement).finally(() => writes++);
+  const judged = draft, { statement, card, own } = draft, later = overview.rows.slice(position() + 1);
+  const isSettled = (row) => card.groups.some((group) => group.cluster === row.cluster);
+  for (const [record, known] of cards) if (known.groups.some(isSettled)) cards.delete(record);
+  const saving = write("verdicts", statement).finally(() => writes++), next = wanted.show === "queue" && nextOpen();
+  if (next && isFresh(next)) present(new Draft(cards.get(next.record)));
+  const saved = await saving.catch((error) => {
+    present(judged);
+    throw error;
+  });
+
   if (saved.length) keep([...given(), { record: card.record, saved }]);
+  else skipped.add(own.cluster);
   const withdrawn = saved.filter(([, , , before]) => before !== "undo").length;
   report(saved.length
-    ? `${said}${withdrawn ? ` That replaces ${counted(withdrawn, "earlier verdict")}.` : ""}`
+    ? `${meaning(judged, "Saved")}${withdrawn ? ` That replaces ${counted(withdrawn, "earlier verdict")}.` : ""}`
     : `Nothing new to save of ${own.title}.`);
-  if (!saved.length) skipped.add(own.cluster);
-  for (const [record, known] of cards) if (known.groups.some(isOnCard)) cards.delete(record);
-
-  const next = wanted.show === "queue" && nextOpen();
   // Out of the list at hand, as the server's next list will have it. A list that was asked for before is out of date.
-  if (next) overview = { ...overview, rows: overview.rows.filter((row) => !isOnCard(row)), turn: ++asked, text: null };
+  if (next) overview = { ...overview, rows: overview.rows.filter((row) => !isSettled(row)), turn: ++asked, text: null };
   else await refresh({ caughtUp: true });
   const waiting = overview.rows.find((row) => !skipped.has(row.cluster));
-  const following = later.find((row) => !isOnCard(row)) ?? { record: statement.together[0] };
-  await show(next || (wanted.show === "queue" ? waiting : following));
+  const following = later.find((row) => !isSettled(row)) ?? { record: statement.together[0] };
   poll(next ? 0 : POLL_WHILE_LEARNING);
+  if (draft !== judged) return;
+  judged.steps = []; // they are saved, even if the next card cannot be had
+  await show(next || (wanted.show === "queue" ? waiting : following));
 }
 
 async function undo() {

@@ -92,15 +92,19 @@ async function tick() {
   return overview.behind;
 }
 
+// The next pair is drawn while the verdict goes to disk. If that fails, this one comes back.
 async function judge(verdict) {
   if (!isPair(current) || (verdict === "undo" && !current.verdict)) return;
-  const pair = current;
-  own.add(await server.save(pair, verdict).catch(async (error) => {
+  const pair = current, stay = verdict === "undo", later = laterRows(), saving = server.save(pair, verdict);
+  const next = nextInQueue(pair, stay), ready = next && server.rememberedCard(next);
+  if (ready) draw(ready);
+  own.add(await saving.catch(async (error) => {
+    draw(pair);
     await redraw().catch(() => {}); // it may have been refused for what the card did not yet show
     throw error;
   }));
-  report(`${verdict === "undo" ? "Withdrawn" : `Saved as ${verdict}`}: ${title(pair, "left")} and ${title(pair, "right")}`);
-  await goOn(pair, verdict === "undo");
+  report(`${stay ? "Withdrawn" : `Saved as ${verdict}`}: ${title(pair, "left")} and ${title(pair, "right")}`);
+  await goOn(pair, { later, next, stay });
 }
 
 async function offerNone() {
@@ -115,12 +119,14 @@ async function rejectOffered() {
   const pair = current, saved = await server.reject(offered);
   if (saved.length) own.add(saved);
   report(`Rejected ${counted(saved.length, "candidate")} of ${title(pair, "left")}`);
-  await goOn(pair);
+  await goOn(pair, { later: laterRows(), next: nextInQueue(pair) });
 }
 
-async function goOn(pair, stay = false) {
-  const later = overview.rows.slice(position() + 1).map(keyOf), back = !stay && trail.at(-1);
-  const inQueue = !stay && !back && wanted.show === "queue", next = inQueue && nextAfter(pair);
+const laterRows = () => overview.rows.slice(position() + 1).map(keyOf);
+const nextInQueue = (pair, stay) => !stay && !trail.length && wanted.show === "queue" && nextAfter(pair);
+
+async function goOn(pair, { later, next, stay }) {
+  const back = !stay && trail.at(-1), inQueue = !stay && wanted.show === "queue";
   if (next) strike(pair);
   else await refresh({ caughtUp: true });
   const stillListed = new Map(overview.rows.map((row) => [keyOf(row), row]));
