@@ -17,6 +17,7 @@ from samewise.profile.rarity import idf
 from samewise.profile.term_names import DENIED, Names, TermNames
 
 IMPLIED = 0.7  # how far a word counts that the other term has only in other names, or in those of its parents
+MOST_WORDS = 1.5  # rare ones, that count for or against: a longer name is no likelier to be the same with one word more
 # In log odds. Two equal labels come to about 4.
 NEUTRAL, UNLIKE = -4.0, -12.0
 WEIGHTS = {
@@ -68,8 +69,8 @@ def compare_names(
     found, missed, head, numerals, denied = np.stack(ends, axis=1)
     features = {
         "likeness": found.mean(0) / (found.mean(0) + missed.sum(0) + 1e-6),
-        "information": np.log1p(found.mean(0)),
-        "missed": missed.sum(0).clip(max=1),
+        "information": np.log1p(found.mean(0).clip(max=MOST_WORDS)),
+        "missed": missed.sum(0).clip(max=MOST_WORDS),
         "looseness": left.looseness[own] + right.looseness[theirs],
         "other head": head.max(0),
         "other word": (2 * missed.min(0)).clip(max=1),

@@ -19,9 +19,11 @@ from samewise.profile.term_names import TermNames
 from samewise.profile.tokens import Cutter
 
 NEAREST, POSTINGS = 8, 2000  # of a word, by its letters
-STEM, ENDINGS = 4, (2, 4)  # letters that two forms of a word share at least, and that each adds at most
-LETTERS_A_SLIP = 7  # but a word of four may have one
-ALIKE = 0.85  # how well such a form stands for a word, until the ontologies say more
+STEM = 4  # letters
+ENDING = "(?:[aeiouy]|ae|[iu]s|um|en|[ei]?x|[ei]?a[lnr]|ary|ous|t?ic(?:al)?|ine|ing|ed|ge?al)?"  # of English and Latin
+LEAST_EDIT_SIMILARITY = 0.75
+# How well these stand for a word until the ontologies say more. Typing errors are rare in them: Iran is not Iraq.
+AS_FORM, AS_SLIP = 0.85, 0.45
 
 
 class Thesaurus:
@@ -66,16 +68,15 @@ def _spelled_alike(words: pl.Series) -> pl.DataFrame:
     """Forms of one stem, and spellings a slip apart. Another number is neither."""
     texts, none = Texts.of(words), np.full(len(words), np.nan)
     grams = unit_rows(Cutter(texts, none, none).grams(np.arange(len(words), dtype=np.int32)))
-    pairs, has_letters_only = (
-        nearest_both_ways(grams, grams, NEAREST, POSTINGS),
-        words.str.contains("^[a-z]+$").to_numpy(),
-    )
-    pairs = pairs[(pairs.left != pairs.right) & has_letters_only[pairs.left] & has_letters_only[pairs.right]]
-    stem = cpdist(words.gather(pairs.left).to_list(), words.gather(pairs.right).to_list(), scorer=Prefix.similarity)
-    lengths = np.sort([texts.lengths[pairs.left], texts.lengths[pairs.right]], axis=0)
-    endings = lengths - stem
-    is_form = (stem >= STEM) & (endings[0] <= ENDINGS[0]) & (endings[1] <= ENDINGS[1])
-    slips = np.rint((1 - edit_similarities(texts, texts, pairs.left, pairs.right)) * lengths[1])
-    is_slip = (stem > 0) & (lengths[0] >= STEM) & (slips <= (lengths[1] // LETTERS_A_SLIP).clip(1))
-    pairs = pairs[is_form | is_slip]
-    return pl.DataFrame({"word": pairs.left, "other": pairs.right, "prior": np.full(len(pairs), ALIKE)})
+    pairs = nearest_both_ways(grams, grams, NEAREST, POSTINGS)
+    is_word = words.str.contains(f"^[a-z]{{{STEM},}}$").to_numpy()
+    pairs = pairs[(pairs.left != pairs.right) & is_word[pairs.left] & is_word[pairs.right]]
+    ends = words.gather(pairs.left), words.gather(pairs.right)
+    shared = cpdist(ends[0].to_list(), ends[1].to_list(), scorer=Prefix.similarity).astype(np.int64)
+    is_form = np.zeros(len(pairs), bool)
+    for stem in (shared, shared - 1):  # both endings may start with one letter
+        endings = (pl.select(pl.lit(end).str.slice(pl.Series(stem)).str.contains(f"^{ENDING}$")) for end in ends)
+        is_form |= (stem >= STEM) & np.all([found.to_series() for found in endings], axis=0)
+    is_slip = (shared > 0) & (edit_similarities(texts, texts, pairs.left, pairs.right) >= LEAST_EDIT_SIMILARITY)
+    alike = pl.DataFrame({"word": pairs.left, "other": pairs.right, "prior": np.where(is_form, AS_FORM, AS_SLIP)})
+    return alike.filter(is_form | is_slip)

@@ -22,6 +22,8 @@ SKIP, WRITE, ADD = 0, 1, 1 + LETTERS  # the steps: to skip or to end, and the fi
 STEPS = 1 + 2 * LETTERS
 PRIOR = 10.0  # the letters' worth that a context takes from the next wider one
 DISCOUNT = 0.7  # of each count, lest a match vouch for itself
+# Strangers share parts of their names, like Los Ríos and Los Lagos, so a long name is less rare than its letters say.
+LOOKALIKES, USUAL_INFORMATION = 0.3, 11.0
 PAIRS_AT_ONCE = 4096
 
 Steps = tuple[Floats, Floats, Floats]  # to skip, to write and to add
@@ -42,6 +44,7 @@ class Transducer:
     def __init__(self, source: Spellings, target: Spellings) -> None:
         self._source, self._target = source, target
         self._usual = _usual_chances(target)
+        self._information = -np.log(self._usual).sum(0, where=np.arange(len(self._usual))[:, None] <= target.lengths)
         start = np.full((LETTERS, STEPS), 0.15 / LETTERS)
         start[:, WRITE:ADD] += 0.55 * np.eye(LETTERS)
         start[:, SKIP], start[0, WRITE:ADD] = 0.15, 0
@@ -69,7 +72,7 @@ class Transducer:
         for block in self._blocks(source, target):
             _, steps, ends = self._steps(source[block], target[block])
             ratios[block] = _forward(*steps)[*ends] * steps[0][ends[0], 0, ends[2]]
-        return np.log(ratios + 1e-30)
+        return np.asarray(np.log(ratios + 1e-30) + LOOKALIKES * (USUAL_INFORMATION - self._information[target]))
 
     def likeliest(self) -> Index:
         """For each place of each source name, the letter that it is likeliest to become; 0 for none."""

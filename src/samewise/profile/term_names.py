@@ -24,6 +24,16 @@ UNSPECIFIED = ["nos", "unspecified"]  # NOS is "not otherwise specified"
 PREPOSITIONS = ["of", "for", "in", "with", "to", "by", "on"]
 DENYING_ONE = ["non", "not", "anti", "nicht"]
 DENYING_ALL = ["no", "without", "excluding", "excl", "except", "ohne", "ausser", "sans", "sauf", "sin", "senza"]
+AMERICAN = {  # spellings, and singulars
+    r"(\w{3})ies$": "${1}y",
+    r"(\w{2}[^sui])s$": "$1",
+    r"[ao]e(\w{2})": "e$1",
+    r"(\w{3})our": "${1}or",
+    r"(\w{2}[iy])s(e|ed|er|ing|ation)": "${1}z$2",
+    r"(\w[tb])re$": "${1}er",
+    "^grey$": "gray",
+    "sulph": "sulf",
+}
 DENIED = "¬"  # before a word, which is then another word
 _NAME = "side", "name"
 
@@ -109,8 +119,10 @@ def _words(names: pl.DataFrame) -> pl.DataFrame:
     text = text.str.replace_all(r"([a-z])(\d)", "$1 $2").str.replace_all(r"\bnon([a-z]{4})", "non $1")
     text = text.str.replace_all(r"\bother than\b", "except").str.replace_all(r"\bnot otherwise specified\b", "nos")
     text = text.str.replace_all(r"\bno (\d)", "$1")  # a number, not a denial
+    text = text.str.replace_all(r"\b([a-z]{3,}) free\b", "non $1")
     words = names.select(*_NAME, word=text.str.split(" ")).explode("word").filter(word != "")
-    words = words.with_columns(word.str.replace(r"(\w{3})ies$", "${1}y").str.replace(r"(\w{2}[^sui])s$", "$1"))
+    for written, respelled in AMERICAN.items():
+        words = words.with_columns(word.str.replace(written, respelled))
     for spelled_out in (_acronyms(names, words), _compounds(words)):
         words = words.join(spelled_out, on="word", how="left", maintain_order="left")
         words = words.select(*_NAME, word=pl.coalesce("parts", pl.concat_list(word))).explode("word")

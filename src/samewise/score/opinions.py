@@ -23,6 +23,7 @@ TEACHING, SURE = 0.2, 0.9  # the confidence from which a pair teaches spellings,
 LEAST_MATCHES = 10
 TEMPERING, SHIFT = 0.6, 1.0  # of summed log ratios, whose parts are not independent
 TRANSLATED = -6.0  # the least log ratio of two names: some are translated, not spelled
+DOUBT = 2.5  # in log odds, of a match that rests on letters alone and whose spellings do not fit
 HOPELESS, CERTAIN = -6.0, 40.0  # log odds
 
 
@@ -31,6 +32,7 @@ class Opinion:
     name: str
     pairs: Pairs  # that it finds
     log_odds: Callable[[Pairs], Floats]  # by the names alone
+    doubts: bool = False  # whether it knows better than the scorer which names differ
 
 
 def with_opinions(problem: Problem, score: Callable[[Problem, Pairs | None], Scores]) -> Scores:
@@ -58,7 +60,10 @@ def with_opinions(problem: Problem, score: Callable[[Problem, Pairs | None], Sco
     free = np.ones(len(pairs))
     for groups, _ in scores.cardinality.exclusive_ends(pairs):
         free *= (1 + chance - np.bincount(groups, chance)[groups]).clip(0, 1)
-    either = np.maximum(chance, scores.confidence * free)
+    first = scores.confidence
+    if not others and any(opinion.doubts for opinion in opinions):
+        first = first / (first + (1 - first) * np.exp(DOUBT * (1 - chance)))
+    either = np.maximum(chance, first * free)
     confidence = under_cardinality(Ends(pairs, within=False), either, scores.cardinality)
     signs = scores.signs and {**scores.signs, "second opinion": np.tanh(second / 4)}
     return replace(scores, score=best, confidence=confidence, channels=channels, signs=signs)
@@ -97,7 +102,7 @@ def _by_spellings(problem: Problem, first: Scores) -> Opinion | None:
             score = log_odds(ratio, matched := confidence.sum())
             confidence = np.maximum(marginals(pairs, score, cardinality), pairs.within(given))
     return Opinion(
-        "learned spellings", _promising(pairs, score), lambda pairs: log_odds(spellings.log_ratio(pairs), matched)
+        "learned spellings", _promising(pairs, score), lambda pairs: log_odds(spellings.log_ratio(pairs), matched), True
     )
 
 
