@@ -20,7 +20,7 @@ from samewise.pipeline.prior import Prior
 from samewise.score.problem import Problem, Scores
 from samewise.score.teaching.coarseness import fitted_coarseness
 
-CORE_FROM = 0.8  # linkage
+CORE_FROM = 0.75  # linkage
 
 
 class Clustered:

@@ -15,13 +15,13 @@ Signs = Mapping[str, Floats]
 """What verdicts can weigh anew: named values from about -1 to 1, with one for each pair."""
 
 PENALTY, LEVEL_PENALTY, SLOPE_PENALTY = 0.7, 0.4, 0.7  # L2
-FEW = 4  # verdicts, at which the penalty is twice that
+FEW = 5  # verdicts, at which the penalty is twice that; one alone moves next to nothing
 # Nobody knows beforehand how far off the scorer is, so fits under several prior variances are averaged by evidence.
-VARIANCES = {0.3: 1.0, 1.0: 1.0, 6.0: 0.2}  # each with its prior odds
+VARIANCES = {0.3: 1.0, 1.0: 1.0, 6.0: 0.5}  # each with its prior odds
 WIDEST = 6.0  # log odds; a verdict can overturn no more
 SLIPS = 0.03  # the share of verdicts that are taken to be wrong
 # Unjudged pairs of each kind whose sureness holds, and how many verdicts they are worth together.
-ANCHORS, ANCHOR_WEIGHT = 100, 3.0
+ANCHORS, ANCHOR_WEIGHT = 100, 2.0
 SURE = 3.0
 
 
@@ -41,7 +41,7 @@ class Lesson:
         heed = np.ones(len(judged)) if heed is None else heed
         doubt = expit(log_odds) * expit(-log_odds) + 1e-12
         centre = np.array([(values * doubt).sum() / (doubt.sum() or 1) for values in signs.values()]).round(4)
-        penalty = np.array([LEVEL_PENALTY, SLOPE_PENALTY, *[PENALTY] * len(centre)]) * (1 + FEW / (heed.sum() or FEW))
+        penalty = np.array([LEVEL_PENALTY, SLOPE_PENALTY, *[PENALTY] * len(centre)]) * (1 + (FEW / (heed.sum() or FEW)) ** 2)
         lesson = cls(np.array(list(signs), np.str_), centre, np.zeros(len(penalty)), np.diag(1 / penalty))
         # Without anchors, a list of nothing but rejections would sink every pair.
         anchors = [_evenly(np.setdiff1d(np.flatnonzero(side * log_odds > SURE), judged, True)) for side in (1, -1)]
