@@ -1,104 +1,123 @@
-"""The F1 that verdicts gain in the queue's order and at random, with gold links answering as the reviewer.
+"""F1 against verdicts, for the questions of `ask` and for random ones, with the labels answering.
 
-python benchmarks/review_gain.py LEFT RIGHT GOLD [PLOT.png]
+python -m benchmarks.review_gain DATA HELD_OUT PLOT.png SET...
 
-The gold must list every true pair. At each step of the curves the method runs again, as it does behind the page.
+HELD_OUT is as for benchmarks.accuracy. With - for the plot, it prints instead the most F1 that one right verdict
+costs, and the CPU time of learning from 100.
 """
 
+import os
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
+import polars as pl
 from matplotlib.figure import Figure
 
-from samewise.apps.web.review.board import Filter
-from samewise.apps.web.review.desk import Desk
-from samewise.apps.web.review.sources import Sources
-from samewise.io.readers import read_links
-from samewise.io.verdicts.journal import Journal
+from benchmarks.accuracy import figures, numbered
+from benchmarks.scorer.sets import THING, Labelled, labelled_tables
+from samewise.core.graph import Index
+from samewise.decide.decisions import REVIEW_FROM
+from samewise.pipeline.ask import chosen_pairs
+from samewise.pipeline.deduplication import Deduplication
 from samewise.pipeline.options import Options
 from samewise.pipeline.task import Task
+from samewise.score.teaching.taught import taught
 
-STEPS = (25, 50, 75, 100)
-SEEDS = 5
-MEASURES = ("all pairs", "unreviewed pairs", "untouched entities")
-Pair = tuple[str, str]
-
-
-def matches(desk: Desk) -> set[Pair]:
-    return set(desk.board.standing.pairs.filter(decision="match")["left", "right"].rows())
+TOTALS = (0, 10, 20, 40, 70, 100)  # verdicts after each sheet
+SHOWN = (20, 100)
+SINGLES = 30
+Asker = Callable[[Task | Deduplication, int, int], tuple[Index, Index]]
 
 
-def in_queue_order(desk: Desk, seed: int) -> Iterator[Pair]:
-    """As on the page, the next pair is chosen before the last verdict has been learned from.
+class Trial:
+    """One set, which is scored once."""
 
-    One verdict can change all later questions, so a random first one shows how much of the gain is luck.
-    """
-    yield next(at_random(desk, seed))
-    while True:
-        first = desk.overview(Filter(), 1)["rows"][0]
-        desk.catch_up()
-        yield first["left"], first["right"]
+    def __init__(self, labelled: Labelled) -> None:
+        tables = [numbered(table) for table in labelled.tables]
+        sources = [table.drop(THING) for table in tables]
+        self.task = task = (Task if len(tables) == 2 else Deduplication).pose(*sources, Options())
+        graphs = (task.problem.left, task.problem.right) if isinstance(task, Task) else (task.records,) * 2
+        self.ids, self.first = [graph.ids for graph in graphs], task.run()
+        self.things = [tables[-side][THING].gather(ids.cast(int)).to_numpy() for side, ids in enumerate(self.ids)]
+        self.true_pairs = tables[0].select(THING).join(tables[-1].select(THING), on=THING).height
+        scores = self.first.scores
+        likely = np.random.default_rng(0).permutation(np.flatnonzero(scores.confidence >= REVIEW_FROM))
+        self._likely = np.stack([scores.pairs.left[likely], scores.pairs.right[likely]])
+        if isinstance(task, Deduplication):
+            self._likely = task.copies.firsts[self._likely]
+
+    def asked(self, task: Task | Deduplication, start: int, stop: int) -> tuple[Index, Index]:
+        return chosen_pairs(task, self.first, self.first, stop - start)[:2]
+
+    def drawn(self, _: Task | Deduplication, start: int, stop: int) -> tuple[Index, Index]:
+        return self._likely[0, start:stop], self._likely[1, start:stop]
+
+    def answers(self, left: Index, right: Index, *, slips: bool = False) -> pl.DataFrame:
+        same = (self.things[0][left] == self.things[1][right]) ^ (slips & (np.arange(len(left)) % 10 == 4))
+        ids = {"left": self.ids[0].gather(left), "right": self.ids[1].gather(right)}
+        return pl.DataFrame({**ids, "verdict": np.where(same, "same", "different")})
+
+    def f1(self, task: Task | Deduplication) -> float:
+        """Of the matches; for clusters, B-cubed."""
+        if isinstance(task, Task):
+            matches = task.outcome(taught(task.problem, self.first, self.first)).matches
+            right = np.count_nonzero(self.things[0][matches.left] == self.things[1][matches.right])
+            return 2 * right / (len(matches) + self.true_pairs)
+        records = pl.DataFrame({"cluster": task.clustered(self.first).clusters, THING: self.things[0]})
+        both, found, true = (pl.len().over(*by) for by in (("cluster", THING), ("cluster",), (THING,)))
+        precision, recall = records.select(precision=(both / found).mean(), recall=(both / true).mean()).row(0)
+        return 2 * precision * recall / (precision + recall)
+
+    def curve(self, asker: Asker, *, slips: bool = False) -> list[float]:
+        task, sheets, points = self.task, [], [self.f1(self.task)]
+        for start, stop in pairwise(TOTALS):
+            sheets.append(self.answers(*asker(task, start, stop), slips=slips))
+            points.append(self.f1(task := self.task.under(pl.concat(sheets))))
+        return points
+
+    def steadiness(self) -> str:
+        before, rows = self.f1(self.task), self.answers(*self.drawn(self.task, 0, TOTALS[-1]))
+        worst = min(self.f1(self.task.under(rows[n])) for n in range(SINGLES)) - before
+        start = time.process_time()
+        self.f1(self.task.under(rows))
+        return f"worst of {SINGLES} single verdicts {worst:+.4f}, relearning {time.process_time() - start:.2f} s"
 
 
-def at_random(desk: Desk, seed: int) -> Iterator[Pair]:
-    rows = desk.board.standing.pairs.filter(decision="review")["left", "right"].rows()
-    return (rows[at] for at in np.random.default_rng(seed).permutation(len(rows)))
+def draw(curves: dict[str, dict[str, list[float]]], path: str) -> None:
+    figure = Figure((9, 2.2 * (rows := -(-len(curves) // 4))), layout="constrained")
+    for place, (name, orders) in enumerate(curves.items(), 1):
+        axes = figure.add_subplot(rows, 4, place, title=name, xticks=(0, 20, 40, 70, 100))
+        lines = [
+            axes.plot(TOTALS, f1, style)[0] for f1, style in zip(orders.values(), ("o-", "s--", "^:"), strict=True)
+        ]
+    figure.legend(lines, list(orders), loc="outside upper center", ncols=len(lines), frameon=False)
+    figure.supxlabel("Verdicts")
+    figure.supylabel("F1")
+    figure.savefig(path)
 
 
-def gains(before: set[Pair], after: set[Pair], gold: set[Pair], judged: list[Pair]) -> list[float]:
-    lefts, rights = map(set, zip(*judged, strict=True))
-    touched = {pair for pair in before | after | gold if pair[0] in lefts or pair[1] in rights}
-    return [f1(after - gone, gold - gone) - f1(before - gone, gold - gone) for gone in (set(), set(judged), touched)]
-
-
-def f1(found: set[Pair], gold: set[Pair]) -> float:
-    return 2 * len(found & gold) / (len(found) + len(gold))
-
-
-def curve(desk: Desk, order: Iterator[Pair], gold: set[Pair]) -> list[list[float]]:
-    before, judged, points = matches(desk), [], []
-    for pair in order:
-        desk.judge(*pair, "same" if pair in gold else "different")
-        judged.append(pair)
-        if len(judged) in STEPS:
-            desk.relearn()
-            points.append(gains(before, matches(desk), gold, judged))
-        if len(judged) == STEPS[-1]:
-            return points
-    sys.exit(f"There are only {len(judged)} pairs to review.")
-
-
-def draw(curves: dict[str, np.ndarray], path: str) -> None:
-    steps, axes = (0, *STEPS), Figure((4, 2.8), layout="constrained").subplots()
-    for (name, points), marker in zip(curves.items(), "os", strict=True):
-        seeds = np.pad(points[:, :, 0], ((0, 0), (1, 0)))
-        axes.plot(steps, seeds.mean(axis=0), marker=marker, label=name)
-        axes.fill_between(steps, seeds.min(axis=0), seeds.max(axis=0), alpha=0.2, linewidth=0)
-    axes.set(xlabel="Verdicts", ylabel="F1 gained", xticks=steps)
-    axes.legend(frameon=False, loc="upper left")
-    axes.figure.savefig(path)
-
-
-def main(left: str, right: str, gold_path: str, plot: str | None = None) -> None:
-    gold = set(read_links(gold_path).drop_nulls("right")["left", "right"].rows())
+def main(data: str, held_out: str, plot: str, *names: str) -> None:
     curves = {}
-    with TemporaryDirectory() as folder:
-        sources = Sources(Task.pose(left, right, Options()), (empty := Journal(Path(folder, "none.tsv"))).verdicts())
-        print(f"F1 before any verdict: {f1(matches(Desk(sources, empty)), gold):.4f}")
-        print("| Order | " + " | ".join([*map(str, STEPS), "range", *MEASURES[1:]]) + " |")
-        for name, order in ("Queue", in_queue_order), ("Random", at_random):
-            desks = (Desk(sources, Journal(Path(folder, f"{name}-{seed}.tsv"))) for seed in range(SEEDS))
-            curves[name] = points = np.array([curve(desk, order(desk, seed), gold) for seed, desk in enumerate(desks)])
-            means, lasts = points.mean(axis=0), points[:, -1, 0]
-            cells = [f"{gain:+.4f}" for gain in [*means[:, 0], *means[-1, 1:]]]
-            cells.insert(len(STEPS), f"{lasts.min():.4f} to {lasts.max():.4f}")
-            print(f"| {name} | " + " | ".join(cells) + " |", flush=True)
-    print(f"Ratio {curves['Queue'][:, -1, 0].mean() / curves['Random'][:, -1, 0].mean():.2f}")
-    if plot:
+    for labelled in (each for each in labelled_tables(Path(data)) if each.name in names):
+        os.environ["SAMEWISE_SCORER"] = str(Path(held_out, f"{labelled.name.partition('/')[0]}.json"))
+        trial = Trial(labelled)
+        if plot == "-":
+            print(f"{labelled.name}: {trial.steadiness()}", flush=True)
+            continue
+        curves[labelled.name] = {
+            "ask": trial.curve(trial.asked),
+            "ask, one verdict in ten wrong": trial.curve(trial.asked, slips=True),
+            "random questions": trial.curve(trial.drawn),
+        }
+    if curves:
         draw(curves, plot)
+        found = {name: np.array(list(orders.values())) for name, orders in sorted(curves.items())}
+        for name, f1 in (found | {"**Mean**": np.mean(list(found.values()), axis=0)}).items():
+            print(f"| {name} | {figures([f1[0, 0], *f1[:, np.isin(TOTALS, SHOWN)].ravel()])} |")
 
 
 if __name__ == "__main__":

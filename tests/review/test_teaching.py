@@ -3,11 +3,14 @@
 import numpy as np
 import polars as pl
 import pytest
-from synthetic import matched, people, table, write_graphs
+from synthetic import matched, people, table, true_links, two_tables, write_graphs
 
 import samewise
 from samewise.apps.web.review.board import Filter
 from samewise.core.logistic import expit
+from samewise.core.pairs import Pairs, unordered
+from samewise.decide.clustering import agglomerate
+from samewise.score.teaching.coarseness import fitted_coarseness
 from samewise.score.teaching.lesson import Lesson
 from samewise.score.teaching.worth import worth
 
@@ -117,3 +120,32 @@ def test_second_partners_are_asked_about_no_longer_than_needed(namesakes, desk_f
 
     assert len(review(desk, 9, is_first)) == asked
     assert desk.board.matches == 60 + 9 - asked
+
+
+def test_the_verdict_that_contradicts_the_rest_is_named_and_obeyed(verdicts):
+    rows = [f"L{n} R{n} {'different' if n == 7 else 'same'}" for n in range(15)]
+    result = samewise.align(*two_tables(range(60), range(60)), decisions=verdicts(*rows))
+    assert "contradict the rest, and hold until you change them: 'L7' and 'R7' (different)." in str(result)
+    assert matched(result) == true_links(set(range(60)) - {7})
+
+
+def test_same_on_two_records_joins_their_clusters_as_far_as_other_verdicts_allow(verdicts):
+    records = people(60)
+    frame = pl.concat([table(records, range(60), "A"), *(table(records, range(10), p, slips=True) for p in "BC")])
+
+    def size(*rows):
+        return samewise.dedupe(frame, decisions=verdicts(*rows)).records.filter(id="A2")["cluster_size"].item()
+
+    assert size("A2 A3 same") > size("A2 A3 same", "B2 B3 different") >= 2
+
+
+@pytest.mark.parametrize("said", [True, False])
+def test_verdicts_on_thinly_linked_groups_decide_the_other_such_groups(said):
+    """Forty groups of six. Two likely pairs link each even group to the next, and five such links are judged."""
+    a, b = np.triu_indices(6, 1)
+    starts, cores = np.arange(0, 240, 6)[:, None], np.repeat(np.arange(0, 240, 6, dtype=np.int32), 6)
+    bridges = (starts[::2] + np.array([0, 1])).ravel()
+    pairs = unordered(np.append(starts + a, bridges), np.append(starts + b, bridges + 6), 240)
+    chance, judged = np.full(len(pairs), 0.95), unordered(bridges[:10:2], bridges[:10:2] + 6, 240)
+    coarseness = fitted_coarseness(pairs, chance, cores, *(judged, Pairs.none(pairs.shape))[:: 1 if said else -1])
+    assert len(set(agglomerate(cores, pairs, chance, None, coarseness=coarseness))) == (20 if said else 40)

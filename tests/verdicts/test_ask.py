@@ -130,3 +130,17 @@ def test_an_unsure_run_gives_the_command_and_a_sure_one_does_not(run, tmp_path, 
     sheet = pl.read_excel("questions.xlsx")
     assert sheet.height == 20 and "left: town" not in sheet.columns
     assert "unsure" not in str(samewise.align(*twins(0)))
+
+
+def test_sure_matches_of_an_odd_kind_are_asked_about_and_ten_rejections_sink_the_rest_of_it():
+    """Twenty spouses share all but the given name."""
+    records, others = people(300), people(20, seed=5)
+    spouses = [record | {"given": others[n]["given"]} if n < 20 else record for n, record in enumerate(records)]
+    left, right = table(records, range(300), "L").drop("born"), table(spouses, range(300), "R", slips=True).drop("born")
+    odd = {(f"L{n}", f"R{n}") for n in range(20)}
+    assert odd & set(samewise.ask(left, right).sheet["left", "right"].rows())
+    rejected = pl.DataFrame(
+        [(f"L{n}", f"R{n}", "different") for n in range(10)], ["left", "right", "verdict"], orient="row"
+    )
+    found = matched(samewise.align(left, right, decisions=rejected))
+    assert not found & odd and len(found) >= 270

@@ -23,6 +23,7 @@ SLIPS = 0.03  # the share of verdicts that are taken to be wrong
 # Unjudged pairs of each kind whose sureness holds, and how many verdicts they are worth together.
 ANCHORS, ANCHOR_WEIGHT = 100, 2.0
 SURE = 3.0
+UNCONFIRMED_WEIGHT, CONFIRMED = 5.0, 3  # what sure matches are worth besides, until so many have been confirmed
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +42,24 @@ class Lesson:
         heed = np.ones(len(judged)) if heed is None else heed
         doubt = expit(log_odds) * expit(-log_odds) + 1e-12
         centre = np.array([(values * doubt).sum() / (doubt.sum() or 1) for values in signs.values()]).round(4)
-        penalty = np.array([LEVEL_PENALTY, SLOPE_PENALTY, *[PENALTY] * len(centre)]) * (1 + (FEW / (heed.sum() or FEW)) ** 2)
+        penalty = np.array([LEVEL_PENALTY, SLOPE_PENALTY, *[PENALTY] * len(centre)]) * (
+            1 + (FEW / (heed.sum() or FEW)) ** 2
+        )
         lesson = cls(np.array(list(signs), np.str_), centre, np.zeros(len(penalty)), np.diag(1 / penalty))
         # Without anchors, a list of nothing but rejections would sink every pair.
         anchors = [_evenly(np.setdiff1d(np.flatnonzero(side * log_odds > SURE), judged, True)) for side in (1, -1)]
         rows = np.concatenate([judged, *anchors])
         cases, offset = lesson.cases(log_odds, signs, rows), log_odds[rows].clip(-WIDEST, WIDEST)
-        counts = np.concatenate([np.full(len(each), ANCHOR_WEIGHT / max(len(each), 1)) for each in anchors])
-        fits = [_fit(cases, offset, same, heed, counts / max(scale, 1), penalty / scale) for scale in VARIANCES]
+        sizes, besides = (
+            list(map(len, anchors)),
+            UNCONFIRMED_WEIGHT * max(1 - heed @ same / CONFIRMED, 0) * (len(same) > 0),
+        )
+        fits = []
+        for scale in VARIANCES:
+            totals = ANCHOR_WEIGHT / max(scale, 1) + np.array([besides, 0])
+            fits.append(
+                _fit(cases, offset, same, heed, np.repeat(totals / np.maximum(sizes, 1), sizes), penalty / scale)
+            )
         weights, covariance, evidence = map(np.array, zip(*fits, strict=True))
         odds = np.exp(evidence - evidence.max()) * list(VARIANCES.values())
         weights, covariance = (np.average(each, 0, odds).round(6) for each in (weights, covariance))

@@ -63,7 +63,9 @@ def questions(
         gain = mended + TEACHING * reach * ((moved @ spread) * moved).sum(1)
         best = np.argmax(np.where(heed > 0, heed * gain, -1).astype(np.float32))
         chosen.append(positions[best])
-        moved = moved - np.outer(cases @ moved[best], moved[best]) * reach[best]
+        # One sure match stands for its kind, so that the next is of another.
+        told = reach[best] if chance[best] < SUREST else 1 / (1 + moved[best] @ cases[best])
+        moved = moved - np.outer(cases @ moved[best], moved[best]) * told
         heed[np.isin(things, things[:, best]).any(0)] /= 2
         consistency.suppose_same(positions[best])
         heed[consistency.implied(positions)] = 0
