@@ -18,12 +18,13 @@ from benchmarks.scorer.examples import Example, example_of
 from benchmarks.scorer.generated import generated_sets
 from benchmarks.scorer.passes import Fitting, Unseen, shifts
 from benchmarks.scorer.sets import Labelled, labelled_sets
-from benchmarks.scorer.tasks import MOST_ROWS, drawn
+from benchmarks.scorer.tasks import MOST_ROWS, drawn, nearly_clean
 from samewise.score.scorer import BUNDLED
 
 FOLDS = 5
 TASKS = 70  # for each public set; each generated one gets GENERATED_TASKS
 GENERATED_TASKS = 11
+CLEAN_FOR_EACH = 6  # so many tasks come with one that has few duplicates
 SHORT = 30  # rows; each generated set also gets as many tasks of this size at most
 
 
@@ -31,8 +32,9 @@ def examples_of(job: tuple[Labelled, int]) -> list[Example]:
     labelled, count = job
     chance = np.random.default_rng(zlib.crc32(labelled.name.encode()))
     sizes = [MOST_ROWS] * count + [SHORT] * count * labelled.is_generated
-    tasks = filter(None, (drawn(labelled, chance, most_rows) for most_rows in sizes))
-    return [example for task in tasks if len((example := example_of(task, chance)).compared.pairs)]
+    tasks = [drawn(labelled, chance, most_rows) for most_rows in sizes]
+    tasks += [nearly_clean(labelled, chance) for _ in range(-(-count // CLEAN_FOR_EACH))]
+    return [example for task in tasks if task and len((example := example_of(task, chance)).compared.pairs)]
 
 
 def all_examples(sets: list[Labelled], tasks: int) -> list[Example]:

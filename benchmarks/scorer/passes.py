@@ -18,7 +18,7 @@ from samewise.compare.features import Features, chosen
 from samewise.core.logistic import expit, fit_logistic
 from samewise.score.estimates import Estimates
 from samewise.score.network import Network, input_matrix, input_names, mean_log_odds
-from samewise.score.scorer import contenders, groupedness
+from samewise.score.scorer import LITTLE, MUCH, contenders, matched_share
 from samewise.score.setting import FEW, MANY
 
 FIRST_ORDER = "words: amount", "letters: amount", "similarity: of the best rival"
@@ -31,26 +31,41 @@ FOR_FEW = Recipe(".", 64, 10, 0.1), Recipe(".", 64, 10, 0.2, seed=1)
 FOR_MANY = Recipe(RELATIVE, 32, 4, 0.3), Recipe(RELATIVE, 32, 4, 0.9, seed=1), Recipe(".", 32, 4, 0.3, seed=2)
 GENERATED_AMONG_FEW, GENERATED_AMONG_MANY = 3.0, 0.4  # weights; a short list has only the prior to go by
 PAIRS = 900  # of one task, about; the telling ones are drawn more often, and weighted down to match
-TELLING = 20  # true pairs, from which a task shows how well it is calibrated
+TELLING = 60  # records, from which a task shows how well it is calibrated
 FULL_SIZE = 300  # records from which a task counts in full
 
 
 @dataclass(frozen=True)
 class Unseen:
     family: str
-    groupedness: float
+    within: bool
+    as_published: bool
+    overlap: float
     log_odds: np.ndarray
     same: np.ndarray
 
 
-def shifts(tasks: list[Unseen]) -> list[float]:
-    """How much too low the log odds of unseen data are, for pairs and for groups: the median family's median task."""
-    found: list[dict[str, list[float]]] = [defaultdict(list), defaultdict(list)]
+def shifts(tasks: list[Unseen]) -> dict[str, list[float]]:
+    """How much too low the log odds of unseen data are, with little overlap and with much.
+
+    Across two sources the overlap makes no difference. Few published sets have few duplicates, so drawn ones stand in.
+    """
+    across, within = ([task for task in tasks if task.within == wanted] for wanted in (False, True))
+    sparse = [task for task in within if task.overlap < LITTLE]
+    dense = [task for task in within if task.overlap > MUCH and task.as_published]
+    return {
+        "across": [_usual_shift([task for task in across if task.as_published])] * 2,
+        "within": [_usual_shift(sparse), _usual_shift(dense)],
+    }
+
+
+def _usual_shift(tasks: list[Unseen]) -> float:
+    """That of the median family's median task."""
+    families = defaultdict(list)
     for task in tasks:
-        if task.same.sum() >= TELLING:
-            shift = fit_logistic(np.ones((len(task.same), 1)), task.same, np.ones(1), offset=task.log_odds)[0][0]
-            found[task.groupedness > 0.5][task.family].append(float(shift))
-    return [round(median([*map(median, families.values()), 0]), 2) for families in found]
+        shift = fit_logistic(np.ones((len(task.same), 1)), task.same, np.ones(1), offset=task.log_odds)[0][0]
+        families[task.family].append(float(shift))
+    return round(median(map(median, families.values())), 2) if families else 0.0
 
 
 class Fitting:
@@ -91,14 +106,16 @@ class Fitting:
         return names, rows
 
     def unseen(self, scorer: dict, fold: int) -> list[Unseen]:
-        """What a scorer that was fitted without this fold says of the fold's tasks that are as published."""
+        """What a scorer that was fitted without this fold says of the fold's tasks of public data."""
         first, for_many = Network.from_json(scorer["first"]), [Network.from_json(each) for each in scorer["for many"]]
         found = []
         for example, own in zip(self.examples, self.folds, strict=True):
-            if own == fold and example.as_published:
+            if own == fold and not example.family.startswith("generated") and min(example.setting.sizes) >= TELLING:
                 kept, _, features = second_features(example, first)
                 log_odds = mean_log_odds(for_many, partial(chosen, features), len(kept))
-                found.append(Unseen(example.family, groupedness(features), log_odds, example.same[kept]))
+                setting, same = example.setting, example.same[kept]
+                overlap = matched_share(example.compared.pairs[kept], setting, log_odds)
+                found.append(Unseen(example.family, setting.within, example.as_published, overlap, log_odds, same))
         return found
 
     def _first(self, left_out: frozenset[int]) -> dict:

@@ -66,6 +66,18 @@ def drawn(labelled: Labelled, chance: Generator, most_rows: int = MOST_ROWS) -> 
     return Task(labelled.name, labelled.family, str(setting), tuple(tables))
 
 
+def nearly_clean(labelled: Labelled, chance: Generator) -> Task | None:
+    """One table with few duplicates or none, as most that people keep are."""
+    table = labelled.tables[chance.integers(len(labelled.tables))]
+    tables = [each.sample(fraction=1, shuffle=True, seed=chance.integers(2**31)) for each in labelled.tables]
+    tables = [each for each in tables if each.columns == table.columns]
+    size = int(np.exp(chance.uniform(np.log(MOST_ROWS / 100), np.log(MOST_ROWS))))
+    table = _at_most(pl.concat(_sample(tables, size, labelled.is_generated, chance)), 2)
+    is_repeated = _lots(table, chance.integers(2**31)) < chance.choice([0, 0.02, 0.1])
+    table = table.filter(table[THING].is_first_distinct().to_numpy() | is_repeated)
+    return Task(labelled.name, labelled.family, "within", (table,)) if table.height > 1 else None
+
+
 def _as_published(labelled: Labelled, chance: Generator) -> Task:
     """A good part of the set, with its own columns, overlap and repeats."""
     size = int(np.exp(chance.uniform(np.log(MOST_ROWS / 20), np.log(2 * MOST_ROWS))))

@@ -315,3 +315,21 @@ def test_explain_report_and_work(run, tmp_path):
     assert "copy has the very same values as A2" in told and "B2" in told and "match, confidence" in told
     assert "\n  no, confidence" in run("explain", source, "A2", "A3").out
     assert "--top needs two sources" in run("explain", source, "A2", "--top", "3").err
+
+
+def test_a_graph_without_duplicates_keeps_its_siblings_and_neighbours_apart(tmp_path):
+    chance, lines = random.Random(0), []
+    for n in range(150):
+        lines.append(f'<urn:w{n}> <urn:x:title> "{word(chance)} {word(chance)}"; <urn:x:by> <urn:p{n // 5}> .')
+        lines.append(f"<urn:w{n}> <urn:x:made> <urn:e{n}> . <urn:e{n}> <urn:x:of> <urn:w{n}> .")
+        lines.append(f'<urn:e{n}> <urn:x:year> "{1800 + n}"; <urn:x:follows> <urn:e{n - n % 5}> .')
+    lines += [f'<urn:p{n}> <urn:x:name> "{word(chance)} {word(chance)}" .' for n in range(30)]
+    (path := tmp_path / "works.ttl").write_text("\n".join(lines))
+    assert not groups(samewise.dedupe(path))
+
+
+def test_a_clean_list_of_like_names_has_no_duplicates():
+    chance = random.Random(0)
+    kinds = ["Americans", "people", "in France", "Canadians", "(ethnic group)"]
+    names = sorted({f"{word(chance)} {chance.choice(kinds)}" for _ in range(600)})
+    assert samewise.dedupe(pl.DataFrame({"name": names})).duplicates.height <= 6

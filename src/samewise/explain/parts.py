@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from samewise.score.default import REST
+from samewise.score.problem import REST
 
 _PLAIN = {
     "name": ("Names", "How alike the letters of the two names are."),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from samewise.compare.comparing import Comparison, FieldProfile
+from samewise.compare.comparing import MISSING, Comparison, FieldProfile
 from samewise.compare.features import Compared, Comparer, Features, in_halves
 from samewise.compare.records import Records
 from samewise.core.blocks import each
@@ -20,7 +20,7 @@ from samewise.score.context import WIDEST, similarity_context
 from samewise.score.decoys import Trust, trust_features
 from samewise.score.estimates import TYPICAL, Estimates
 from samewise.score.minimal_pairs import MinimalPairs
-from samewise.score.scorer import contenders, current_scorer
+from samewise.score.scorer import contenders, current_scorer, matched_share
 from samewise.score.setting import Setting
 from samewise.score.teaching.lesson import Lesson, Signs
 from samewise.score.teaching.signs import signs_of
@@ -30,6 +30,8 @@ AS_NAMED = 2.0  # log odds; a query means what it names, and seldom a namesake t
 CONSULTED = (
     *TYPICAL,
     "names: unmatched",
+    "name: length",
+    "fields: information",
     "names: matched",
     "similarity: shared neighbours",
     "trust: confidence under 1:1",
@@ -51,8 +53,9 @@ class Model:
     schemas: tuple[Schema, Schema]
     rarities: Rarities
     fields: tuple[FieldProfile, ...]
-    trust: Trust | None = None  # these three are None until the model has seen pairs
+    trust: Trust | None = None  # these four are None until the model has seen pairs
     estimates: Estimates | None = None
+    overlap: float | None = None
     minimal_pairs: MinimalPairs | None = None
     lesson: Lesson | None = None  # of the verdicts
 
@@ -80,9 +83,11 @@ class Model:
         contest = replace(compared, features=features)[kept]
         estimates, features = self.estimates or Estimates.learned(contest, setting, log_odds[kept]), contest.features
         believed = scorer.second_pass(whole, kept, estimates.features(contest, setting, log_odds[kept]), setting)
+        overlap = matched_share(contest.pairs, setting, believed) if self.overlap is None else self.overlap
+        believed += scorer.shift(setting, overlap)
         if setting.one_by_one:
             believed += AS_NAMED * _as_named(whole)[kept]
-        genuine = estimates.lookalikes.genuine(contest)
+        genuine = estimates.lookalikes.genuine(contest) * _among_holders(contest, setting)
         minimal = self.minimal_pairs or MinimalPairs.among(features, expit(believed) * genuine, setting)
         genuine = np.minimum(genuine, minimal.genuine(features)).clip(LEAST_GENUINE)
         log_odds[kept] = np.where(genuine < 1, logit(expit(believed) * genuine), believed)
@@ -91,7 +96,7 @@ class Model:
         if self.lesson:
             log_odds = self.lesson.corrected(log_odds, signs).astype(np.float32)
         scored = Scored(log_odds, estimates.weights.of(compared.fields), signs, int(lookalikes))
-        return scored, replace(self, trust=trust, estimates=estimates, minimal_pairs=minimal)
+        return scored, replace(self, trust=trust, estimates=estimates, overlap=overlap, minimal_pairs=minimal)
 
 
 def _as_named(features: Features) -> Floats:
@@ -99,3 +104,11 @@ def _as_named(features: Features) -> Floats:
     fits = (features["fields: differing"] == 0) & (features["values: not mentioned"][0] == 0)
     is_other = (features["names: matched"][0] == 0) & (features["name: length"][0] > 0)
     return np.asarray((features["likest names: equal"] > 0) * fits - 1.0 * is_other)
+
+
+def _among_holders(compared: Compared, setting: Setting) -> Floats:
+    """A nameless record with one value of several could be any holder of that value, so each gets its share."""
+    features, levels = compared.features, compared.fields.levels
+    is_stub = (features["name: length"] == 0).any(0) & ((levels != MISSING).sum(0) == 1) & (len(levels) > 2)
+    rarity = np.expm1(features["fields: information"].astype(np.float32))
+    return np.where(is_stub, (2 * max(setting.sizes) ** (rarity - 1)).clip(max=1), 1)

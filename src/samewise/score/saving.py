@@ -70,6 +70,7 @@ def model_arrays(model: Model) -> dict[str, Any]:
             "within": setting.within,
             "cardinality": setting.cardinality and setting.cardinality.value,
         },
+        "overlap": model.overlap,
         "schemas": [asdict(schema) for schema in model.schemas],
         "records": {kind: frequencies.records for kind, frequencies in model.rarities.items()},
         "fields": [
@@ -113,6 +114,7 @@ def model_from(arrays: Mapping[str, Any], place: Path) -> Model:
         (left, right),
         {kind: _frequencies(arrays, f"rarities.{kind}", records) for kind, records in stored["records"].items()},
         tuple(_profile(**each) for each in stored["fields"]),
+        overlap=stored["overlap"],
         **{
             name: _restored(arrays, name, kind)
             for name, kind in _LEARNED.items()

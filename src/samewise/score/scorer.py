@@ -7,7 +7,7 @@ and was fitted on first passes that had not seen the data, so it knows how far t
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,13 +19,15 @@ from numpy.typing import NDArray
 from samewise.compare.features import Compared, Features, chosen
 from samewise.core.ends import Ends
 from samewise.core.errors import InputError
-from samewise.core.pairs import Floats
+from samewise.core.logistic import expit
+from samewise.core.pairs import Floats, Pairs
 from samewise.score.network import Network, mean_log_odds
 from samewise.score.setting import Setting
 
 BUNDLED = Path(__file__).with_name("data") / "scorer.json"
 HOPELESS = -5.0  # log odds under which a pair gets no second pass, unless it is among a record's best
 BEST = 3
+LITTLE, MUCH = 0.1, 0.4  # the overlap up to which the first shift holds, and from which the second
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ class Scorer:
     first: Network
     for_few: tuple[Network, ...]  # second passes that rely on what is usual, since a few records teach little
     for_many: tuple[Network, ...]  # and those that rely on the input
-    shifts: Sequence[float]  # how much too low the latter are on unseen data: of pairs, and of larger groups
+    shifts: Mapping[str, Sequence[float]]  # for each setting: how much too low the latter are on unseen data
 
     def first_pass(self, compared: Compared, setting: Setting) -> Floats:
         return self.first.log_odds(compared.features | setting.features(), len(compared.pairs))
@@ -44,18 +46,25 @@ class Scorer:
         def features_of(pairs: slice) -> Features:
             return chosen(features, kept[pairs]) | chosen(learned, pairs) | setting.features()
 
-        share, shift = setting.plenty, np.interp(groupedness(learned), (0, 1), self.shifts)
+        share = setting.plenty
         log_odds = np.zeros(len(kept), np.float32)
         if share < 1:
             log_odds += (1 - share) * mean_log_odds(self.for_few, features_of, len(kept))
         if share > 0:
-            log_odds += share * (mean_log_odds(self.for_many, features_of, len(kept)) + shift)
+            log_odds += share * mean_log_odds(self.for_many, features_of, len(kept))
         return log_odds
 
+    def shift(self, setting: Setting, overlap: float) -> float:
+        """On unseen data the second pass is too timid, but for a source with few duplicates."""
+        shifts = self.shifts["within" if setting.within else "across"]
+        return setting.plenty * float(np.interp(overlap, (LITTLE, MUCH), shifts))
 
-def groupedness(features: Features) -> float:
-    """The share of the records with a partner that have three."""
-    return float(features["side: with a third"].max()) ** 2
+
+def matched_share(pairs: Pairs, setting: Setting, log_odds: Floats) -> float:
+    """The expected share of the smaller side's records that have a partner."""
+    ends = Ends(pairs, setting.within)
+    best = expit(ends.best(log_odds, 1)[1][ends.sides[int(np.argmin(setting.sizes))], 0]).astype(np.float64)
+    return round(float(best.sum() / max(min(setting.sizes), 1)), 3)
 
 
 def contenders(compared: Compared, setting: Setting, log_odds: Floats) -> NDArray[np.intp]:

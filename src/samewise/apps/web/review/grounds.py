@@ -14,7 +14,7 @@ from samewise.explain.compared import KINDS
 from samewise.explain.evidence import Evidence
 from samewise.explain.parts import plain_part
 from samewise.explain.titles import classes_of
-from samewise.score.default import REST
+from samewise.score.problem import REST
 
 NAMED = 4
 LONGEST = 60
