@@ -23,7 +23,7 @@ from samewise.score.minimal_pairs import MinimalPairs
 from samewise.score.scorer import contenders, current_scorer, matched_share
 from samewise.score.setting import Setting
 from samewise.score.teaching.lesson import Lesson, Signs
-from samewise.score.teaching.signs import signs_of
+from samewise.score.teaching.signs import contest_signs, signs_of
 
 AS_NAMED = 2.0  # log odds; a query means what it names, and seldom a namesake that the source lacks
 # The features that anything but the networks reads. Only these are copied.
@@ -94,7 +94,8 @@ class Model:
         lookalikes = np.count_nonzero((believed > 0) & (log_odds[kept] < 0) & (genuine < 0.5))
         signs = signs_of(compared)
         if self.lesson:
-            log_odds = self.lesson.corrected(log_odds, signs).astype(np.float32)
+            rivalry = contest_signs(Ends(compared.pairs, setting.within), log_odds)
+            log_odds = self.lesson.corrected(log_odds, {**signs, **rivalry}).astype(np.float32)
         scored = Scored(log_odds, estimates.weights.of(compared.fields), signs, int(lookalikes))
         return scored, replace(self, trust=trust, estimates=estimates, overlap=overlap, minimal_pairs=minimal)
 

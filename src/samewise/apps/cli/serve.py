@@ -23,6 +23,7 @@ def serve(
         Path | None, typer.Argument(metavar="[GRAPH]", help="The graph or table to look things up in.")
     ] = None,
     store: Store = None,
+    model: Annotated[Path | None, option("DIR", "Weigh pairs as verdicts have taught this saved model.")] = None,
     host: Host = "127.0.0.1",
     port: Port = 8000,
     token: Token = None,
@@ -39,7 +40,7 @@ def serve(
     from samewise.io.readers.names import check_names, without
     from samewise.pipeline.lookup.graphs import GraphService
 
-    if store and (source or options or source_id is not None):
+    if store and (source or model or options or source_id is not None):
         raise InputError("a store is served as it is", "Give --store alone, or a source and its options.")
     if not (store or source):
         raise InputError("there is nothing to serve", "Name a graph or a table, or a store with --store DIR.")
@@ -54,6 +55,6 @@ def serve(
     ignored = options.get("ignore", ())
     graph = read_whole(source, "source", source_id, ignored, options.get("encoding"))
     check_names([graph], ignored, "--ignore")
-    service = GraphService(without(graph, ignored))
+    service = GraphService(without(graph, ignored), model)
     say(service.summary, *graph.notes, ready)
     server.run(reconciling_app(service))
