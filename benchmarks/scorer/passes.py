@@ -60,12 +60,12 @@ def shifts(tasks: list[Unseen]) -> dict[str, list[float]]:
 
 
 def _usual_shift(tasks: list[Unseen]) -> float:
-    """That of the median family's median task."""
+    """That of the median family's median task, shrunk since the families are few."""
     families = defaultdict(list)
     for task in tasks:
         shift = fit_logistic(np.ones((len(task.same), 1)), task.same, np.ones(1), offset=task.log_odds)[0][0]
         families[task.family].append(float(shift))
-    return round(median(map(median, families.values())), 2) if families else 0.0
+    return round(median(map(median, families.values())) * len(families) / (len(families) + 2), 2) if families else 0.0
 
 
 class Fitting:

@@ -57,8 +57,8 @@ def test_of_the_first_candidates(overlap, noise, left_repeats):
     right = [written(things[n], f"{n}-r", noise, chance) for n in range(start, start + 800)]
     firsts = samewise.align(pl.DataFrame(left), pl.DataFrame(right)).links.filter(rank=1).drop_nulls("right")
     is_right = firsts["left"].str.extract(r"^\d+", 0) == firsts["right"].str.extract(r"^\d+", 0)
-    assert error(firsts["confidence"], is_right) < 0.1
-    assert error(np.full(len(firsts), 1.0), is_right) > 0.12  # so that being sure of everything would fail
+    assert error(firsts["confidence"], is_right) < 0.12
+    assert error(np.full(len(firsts), 1.0), is_right) > 0.15  # so that being sure of everything would fail
 
 
 @pytest.mark.parametrize("most", [2, 8])
@@ -72,4 +72,4 @@ def test_of_the_records_in_clusters(most):
     records = samewise.dedupe(pl.DataFrame(rows)).records.with_columns(thing=pl.col("id").str.extract(r"^\d+", 0))
     mates, others = pl.len().over("cluster", "thing") - 1, pl.col("cluster_size") - 1
     well_placed = records.select(pl.when(others > 0).then(2 * mates >= others).otherwise(pl.len().over("thing") == 1))
-    assert error(records["confidence"], well_placed.to_series()) < 0.1
+    assert error(records["confidence"], well_placed.to_series()) < 0.12

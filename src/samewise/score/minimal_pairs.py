@@ -25,7 +25,7 @@ class MinimalPairs:
     @classmethod
     def among(cls, features: Features, chance: Floats, setting: Setting) -> MinimalPairs:
         seeming = (chance > 0.5) & (not setting.one_by_one)
-        expected = np.array([1 - setting.plenty, setting.plenty]) @ USUAL_SHARES * np.count_nonzero(seeming)
+        expected = np.array([1 - setting.plenty**2, setting.plenty**2]) @ USUAL_SHARES * np.count_nonzero(seeming)
         found = np.count_nonzero(_kinds(features) & seeming, axis=1)
         return cls(np.where(found > expected, expected / found.clip(1), 1))
 
