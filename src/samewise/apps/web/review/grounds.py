@@ -45,6 +45,8 @@ class Grounds:
                 fact = "" if name == REST else _FIELD[kind] if kind else "One of them has no value here."
                 added = max(added, 0) if kind == "same" else added  # or a value that is common would seem to differ
             else:
+                if name == "fields" and {row.kind for row in self._card.rows if row.field} <= {"same", ""}:
+                    added = max(added, 0)
                 fact = self._fact(name) if abs(added) >= NEGLIGIBLE else ""
             if max(abs(added), abs(usual[name])) >= NEGLIGIBLE:
                 figure = f"{round(added, 2) + 0:.2f}".replace("-", "−")
@@ -84,13 +86,13 @@ class Grounds:
 
     def _kind(self, side: int, *, with_traits: bool) -> str:
         problem, entity = self._evidence.problem, self._ends[side]
-        classes = ", ".join(classes_of((problem.left, problem.right)[side], entity)) or "no class"
+        classes = ", ".join(classes_of((problem.left, problem.right)[side], entity))
         roles = problem.edges[side].frame.filter(entity=entity)["role"].unique().sort()
         traits = (
             *self._evidence.holdings[side].filter(entity=entity)["name"],
             *map(problem.edges[side].role_name, roles),
         )
-        return (with_traits and _some(f"{classes}, with", traits)) or f"{classes}."
+        return (with_traits and _some(f"{classes}, with".lstrip(", "), traits)) or f"{classes or 'no class'}."
 
     def _sides(self, columns: Sequence[pl.Series]) -> Iterable[tuple[pl.Series, int]]:
         return zip(columns, self._ends, strict=True)

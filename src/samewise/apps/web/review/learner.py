@@ -9,6 +9,8 @@ from threading import Event, Thread
 from time import monotonic
 from typing import Any, Protocol
 
+from threadpoolctl import threadpool_limits
+
 from samewise.core.errors import InputError
 from samewise.core.progress import Progress
 from samewise.io.verdicts.journal import Journal
@@ -76,7 +78,8 @@ class Learner:
             thread.start()
         self.wake()
         try:
-            yield
+            with threadpool_limits(1, "blas"):  # its threads wait busily, and would take the cores from the browser
+                yield
         finally:
             self._stopped.set()
             self.wake()

@@ -10,7 +10,7 @@ import { read, write } from "./requests.js";
 import { report } from "./status.js";
 import { describe, drawChanges, drawList, drawProgress, heading, meaning } from "./tally.js";
 
-const FETCHED_AHEAD = 2, REMEMBERED = 20, KEPT = 100, MOST_BESIDE = 4, SUGGESTED = 8;
+const FETCHED_AHEAD = 4, REMEMBERED = 20, KEPT = 100, MOST_BESIDE = 4, SUGGESTED = 8;
 const UNSAVED = "This cluster has changes that are not saved. S saves them, and Z takes them back.";
 
 const skipped = new Set(), cards = new Map();
@@ -49,7 +49,7 @@ async function fetchCard(record) {
 }
 
 async function fetchAhead() {
-  const coming = [nextOpen(), ...overview.rows.slice(position() + 1).slice(0, FETCHED_AHEAD)];
+  const coming = [nextOpen(), ...overview.rows.slice(position() + 1).filter((row) => !isOnCard(row)).slice(0, FETCHED_AHEAD)];
   for (const row of coming) if (row && !isFresh(row)) await fetchCard(row.record);
 }
 
@@ -131,14 +131,15 @@ async function addNeighbour({ record }) {
   moveCursor(0);
 }
 
-// The next card is drawn while the verdict goes to disk. If that fails, this one comes back with its changes.
+// The next card is drawn while the verdict goes to disk, even as it was before the latest learning.
+// If saving fails, this one comes back with its changes.
 async function save() {
   if (!draft) return;
   const judged = draft, { statement, card, own } = draft, later = overview.rows.slice(position() + 1);
   const isSettled = (row) => card.groups.some((group) => group.cluster === row.cluster);
   for (const [record, known] of cards) if (known.groups.some(isSettled)) cards.delete(record);
   const saving = write("verdicts", statement).finally(() => writes++), next = wanted.show === "queue" && nextOpen();
-  if (next && isFresh(next)) present(new Draft(cards.get(next.record)));
+  if (next && cards.has(next.record)) present(new Draft(cards.get(next.record)));
   const saved = await saving.catch((error) => {
     present(judged);
     throw error;
