@@ -78,6 +78,13 @@ def test_the_summary_suggests_an_encoder_and_loads_none(tmp_path):
     assert "--encoder" not in str(samewise.align(table(ENGLISH[:5]), table(ENGLISH[5:])))
 
 
+@pytest.mark.parametrize(("language", "expected"), [("de", {(0, 0)}), ("en", set())])
+def test_like_words_are_cognates_only_across_languages(tmp_path, language, expected):
+    left = graph(tmp_path / "a.ttl", ["conference"], "en", "a rdfs:Class")
+    right = graph(tmp_path / "b.ttl", ["Konferenz"], language, "a rdfs:Class")
+    assert numbers(samewise.align(left, right)) == expected
+
+
 def two_scripts(count, seed=0):
     """Made-up names, and their Greek spellings, whose letters read otherwise: μπ is b."""
     greek = {"b": "μπ", "d": "ντ", "g": "γκ", "j": "τζ", "u": "ου", "w": "γου", "e": "αι", "i": "η", "h": "χ", "c": "κ"}

@@ -22,12 +22,13 @@ NEAREST, POSTINGS = 8, 2000  # of a word, by its letters
 STEM = 4  # letters
 ENDING = "(?:[aeiouy]|ae|[iu]s|um|en|[ei]?x|[ei]?a[lnr]|ary|ous|t?ic(?:al)?|ine|ing|ed|ge?al)?"  # of English and Latin
 LEAST_EDIT_SIMILARITY = 0.75
+COGNATE = 0.6  # the edit similarity from which words of two languages count as forms of one
 # How well these stand for a word until the ontologies say more. Typing errors are rare in them: Iran is not Iraq.
 AS_FORM, AS_SLIP = 0.85, 0.45
 
 
 class Thesaurus:
-    def __init__(self, names: TermNames) -> None:
+    def __init__(self, names: TermNames, in_two_languages: bool = False) -> None:
         self._count = len(names.vocabulary)
         hashes = np.random.default_rng(0).integers(2**50, size=self._count)
         frames = []
@@ -38,7 +39,7 @@ class Thesaurus:
                 frame.select("term", "word", side=place, rest=pl.col("hash").sum().over("name") - pl.col("hash"))
             )
         self._gaps = pl.concat(frames).unique()  # each name with each of its words left out in turn
-        self._alike = _spelled_alike(names.vocabulary)
+        self._alike = _spelled_alike(names.vocabulary, in_two_languages)
 
     def similarity(self, matches: Pairs) -> Matrix:
         """Words by words, from 0 to 1. The names of a match count as those of one term."""
@@ -64,7 +65,7 @@ class Thesaurus:
         return matrix_of(word, other, shape, (same + prior) / (same + different + 1)) + matrix_of(every, every, shape)
 
 
-def _spelled_alike(words: pl.Series) -> pl.DataFrame:
+def _spelled_alike(words: pl.Series, in_two_languages: bool) -> pl.DataFrame:
     """Forms of one stem, and spellings a slip apart. Another number is neither."""
     texts, none = Texts.of(words), np.full(len(words), np.nan)
     grams = unit_rows(Cutter(texts, none, none).grams(np.arange(len(words), dtype=np.int32)))
@@ -77,6 +78,8 @@ def _spelled_alike(words: pl.Series) -> pl.DataFrame:
     for stem in (shared, shared - 1):  # both endings may start with one letter
         endings = (pl.select(pl.lit(end).str.slice(pl.Series(stem)).str.contains(f"^{ENDING}$")) for end in ends)
         is_form |= (stem >= STEM) & np.all([found.to_series() for found in endings], axis=0)
-    is_slip = (shared > 0) & (edit_similarities(texts, texts, pairs.left, pairs.right) >= LEAST_EDIT_SIMILARITY)
+    edits = edit_similarities(texts, texts, pairs.left, pairs.right)
+    is_slip = (shared > 0) & (edits >= LEAST_EDIT_SIMILARITY)
+    is_form |= in_two_languages & (edits >= COGNATE)
     alike = pl.DataFrame({"word": pairs.left, "other": pairs.right, "prior": np.where(is_form, AS_FORM, AS_SLIP)})
     return alike.filter(is_form | is_slip)

@@ -40,16 +40,27 @@ def encoder_advice(problem: Problem, scores: Scores) -> tuple[str, ...]:
     smaller = min(problem.left.alignable.sum(), problem.right.alignable.sum())
     if problem.model_options.encoder or np.count_nonzero(scores.confidence > 0.5) >= LITTLE * smaller:
         return ()
-    sides = zip((problem.left, problem.right), problem.values.sides, strict=True)
-    both = zip(*(_language(*side) for side in sides), strict=True)
-    if differing := [f"{left} and {right}" for left, right in both if left and right and left != right]:
-        cause = f"the names are in different languages ({differing[0]})"
+    if languages := two_languages(problem):
+        cause = f"the names are in different languages ({languages})"
     elif _share_few_words(problem):
         cause = "the names share few words, as if they were in different languages"
     else:
         return ()
     remedy = f"--encoder {MULTILINGUAL_ENCODER} downloads a model that compares their meaning"
     return (f"Little matched, and {cause}. {remedy}.",)
+
+
+def two_languages(problem: Problem) -> str | None:
+    """Such as "de and en", where the names share no language tag or, without tags, have other scripts."""
+    sides = problem.values.sides
+    found = [_tags(graph, side) for graph, side in zip((problem.left, problem.right), sides, strict=True)]
+    if not all(found):
+        found = [[script] if (script := script_of_names(side)) else [] for side in sides]
+    return f"{found[0][0]} and {found[1][0]}" if all(found) and set(found[0]).isdisjoint(found[1]) else None
+
+
+def script_of_names(side: Holdings) -> str | None:
+    return main_script(side.written.gather(side.under(side.names)))
 
 
 def labels(graph: Graph, side: Holdings) -> pl.Series:
@@ -78,11 +89,10 @@ def _names(graph: Graph, side: Holdings) -> pl.DataFrame:
     return names.filter(pl.int_range(pl.len()).over("entity") < MOST_NAMES).sort("entity", "text")
 
 
-def _language(graph: Graph, side: Holdings) -> tuple[str | None, str | None]:
-    """The commonest language tag of the names, and their commonest script."""
-    script = main_script(side.written.gather(side.under(side.names)))
-    tags = graph.attributes.filter(pl.col("attribute").is_in(side.names))["language"]
-    return min(tags.str.extract("^([a-z]+)").drop_nulls().mode(), default=None), script
+def _tags(graph: Graph, side: Holdings) -> list[str]:
+    """The languages of the names, the commonest first."""
+    tags = graph.attributes.filter(pl.col("attribute").is_in(side.names))["language"].str.extract("^([a-z]+)")
+    return tags.drop_nulls().value_counts().sort("count", "language", descending=[True, False])["language"].to_list()
 
 
 def _share_few_words(problem: Problem) -> bool:

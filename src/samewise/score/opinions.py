@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from samewise.compare.comparing import Comparison
-from samewise.compare.scripts import LearnedSpellings, main_script
+from samewise.compare.scripts import LearnedSpellings
 from samewise.core.ends import Ends
 from samewise.core.pairs import Floats, Pairs
 from samewise.core.rivals import among_best
 from samewise.decide.assignment import marginals
 from samewise.decide.repeats import under_cardinality
-from samewise.score.languages import labels, meaning_of
+from samewise.score.languages import labels, meaning_of, script_of_names
 from samewise.score.problem import Problem, Scores
 
 NEAREST, KEPT = 8, 2  # candidates of each record
@@ -78,7 +78,7 @@ def _by_meaning(problem: Problem) -> Opinion | None:
 
 def _by_spellings(problem: Problem, first: Scores) -> Opinion | None:
     """Where the sides write their names in different scripts, and some pairs are there to learn from."""
-    scripts = [main_script(side.written.gather(side.under(side.names))) for side in problem.values.sides]
+    scripts = [script_of_names(side) for side in problem.values.sides]
     pairs, score = first.pairs, first.score
     confidence = np.maximum(first.confidence, pairs.within(problem.known))
     if not all(scripts) or scripts[0] == scripts[1] or confidence.sum() < LEAST_MATCHES:

@@ -21,7 +21,7 @@ from samewise.decide.assignment import marginals
 from samewise.decide.cardinality import Cardinality
 from samewise.profile.ontologies import DEPRECATED
 from samewise.profile.term_names import TermNames
-from samewise.score.languages import meaning_of
+from samewise.score.languages import meaning_of, two_languages
 from samewise.score.problem import Problem, Scores
 
 WEIGHTS = {  # in log odds, beside those of the names
@@ -46,7 +46,8 @@ def align_terms(problem: Problem) -> Scores:
     graphs, cardinality = (problem.left, problem.right), problem.cardinality or Cardinality.ONE_TO_ONE
     problem.progress("Matching", 0, ROUNDS)
     names, kinds = TermNames.of(problem.values), [kinds_of(graph) for graph in graphs]
-    thesaurus, hierarchies = Thesaurus(names), (Hierarchy(problem.left), Hierarchy(problem.right))
+    thesaurus = Thesaurus(names, in_two_languages=bool(two_languages(problem)))
+    hierarchies = Hierarchy(problem.left), Hierarchy(problem.right)
     referred, defined = same_references(*graphs), definitions(problem.values)
 
     pairs = names.of_terms(nearest_pairs(Records(names.values))).union(referred, defined.nearest(KEPT))
