@@ -13,6 +13,7 @@ from samewise.core.pairs import Floats, Mask, Pairs, unordered
 
 NEAREST = 12  # of each record in each search
 KEPT = 10
+ALWAYS, BEHIND = 2, 0.6  # of each record: how many are compared in any case, and from what share of its best
 FEWEST = 2  # for a record of a much larger side, most of which have no partner
 
 
@@ -40,6 +41,14 @@ def among_nearest(ends: Ends, score: Floats) -> Mask:
     """Whether each pair is one of the best of either of its records."""
     counts = [_share(KEPT, ends.pairs.shape, side) for side in (0, 1)]
     return ends.among_best(score, counts)
+
+
+def promising(ends: Ends, score: Floats) -> Mask:
+    """Between two sources, a pair that lies far behind at both its ends is not worth comparing."""
+    if ends.within:  # there it may be part of a large cluster
+        return np.ones(len(score), bool)
+    best = ends.best(score, 1)[1][:, 0].take(ends.record).min(0)
+    return ends.among_best(score, (ALWAYS, ALWAYS)) | (score > BEHIND * best)
 
 
 def _share(count: int, shape: tuple[int, int], side: int) -> int:

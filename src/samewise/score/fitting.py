@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from samewise.blocking.candidates import among_nearest, nearest_pairs, similarity
+from samewise.blocking.candidates import among_nearest, nearest_pairs, promising, similarity
 from samewise.compare.comparing import Comparison
 from samewise.compare.features import Compared
 from samewise.core.blocks import each
@@ -38,7 +38,8 @@ def compared_problem(problem: Problem, wanted: Pairs | None = None) -> tuple[Mod
 
     def compare() -> Compared:
         problem.progress("Matching", 1, 2)
-        return model.compare(records, comparisons, pairs, score)
+        is_worth = promising(Ends(pairs, problem.within), score) | pairs.within(wanted)
+        return model.compare(records, comparisons, pairs, score, is_worth)
 
     compared = Checkpoint("compared", problem, problem.within, wanted).kept(compare)
     problem.progress("Matching", 2, 2)

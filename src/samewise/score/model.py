@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from samewise.compare.comparing import MISSING, Comparison, FieldProfile
-from samewise.compare.features import Compared, Comparer, Features, in_halves
+from samewise.compare.features import Compared, Comparer, Features, chosen, in_halves
 from samewise.compare.records import Records
 from samewise.core.blocks import each
 from samewise.core.ends import Ends
 from samewise.core.logistic import expit, logit
-from samewise.core.pairs import Floats, Pairs
+from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.profile.bags import Rarities
 from samewise.profile.values import Schema
 from samewise.score.context import WIDEST, similarity_context
@@ -63,12 +63,19 @@ class Model:
         return each(lambda profile: Comparison(records, profile.field, like=profile), self.fields)
 
     def compare(
-        self, records: Records, comparisons: Sequence[Comparison], pairs: Pairs, similarity: Floats
+        self,
+        records: Records,
+        comparisons: Sequence[Comparison],
+        pairs: Pairs,
+        similarity: Floats,
+        wanted: Mask | None = None,
     ) -> Compared:
-        """The pairs with all the features that the first pass needs."""
+        """The `wanted` pairs with all the features that the first pass needs. The others count as their rivals."""
+        context = in_halves(similarity_context(Ends(pairs, self.setting.within), self.setting, similarity))
+        if wanted is not None:
+            pairs, context = pairs[wanted], chosen(context, np.flatnonzero(wanted))
         compared = Comparer(records, comparisons).compare(pairs)
-        context = similarity_context(Ends(pairs, self.setting.within), self.setting, similarity)
-        return replace(compared, features=compared.features | in_halves(context))
+        return replace(compared, features=compared.features | context)
 
     def score(self, compared: Compared, seeds: Pairs | None = None) -> tuple[Scored, Model]:
         """What this model has not learned yet, it learns from these pairs; the model that comes back has it all."""
