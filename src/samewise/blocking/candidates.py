@@ -13,7 +13,8 @@ from samewise.core.pairs import Floats, Mask, Pairs, unordered
 
 NEAREST = 12  # of each record in each search
 KEPT = 10
-ALWAYS, BEHIND = 2, 0.6  # of each record: how many are compared in any case, and from what share of its best
+BEHIND = 0.6  # of a record's best similarity
+SPARE_PAIRS = 50_000  # which are compared however far behind, since `--top` shows them and they cost little
 FEWEST = 2  # for a record of a much larger side, most of which have no partner
 
 
@@ -48,7 +49,8 @@ def promising(ends: Ends, score: Floats) -> Mask:
     if ends.within:  # there it may be part of a large cluster
         return np.ones(len(score), bool)
     best = ends.best(score, 1)[1][:, 0].take(ends.record).min(0)
-    return ends.among_best(score, (ALWAYS, ALWAYS)) | (score > BEHIND * best)
+    always = max(FEWEST, min(SPARE_PAIRS // ends.count, 2 * KEPT))
+    return ends.among_best(score, (always, always)) | (score > BEHIND * best)
 
 
 def _share(count: int, shape: tuple[int, int], side: int) -> int:

@@ -10,7 +10,7 @@ import polars as pl
 from samewise.core.alignment import LINK_SCHEMA
 from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Pairs
-from samewise.decide.decisions import decide
+from samewise.decide.decisions import MATCH_FROM, decide
 from samewise.explain.evidence import Evidence
 from samewise.explain.explanation import Case, Explanation
 from samewise.explain.facts import facts_of, shortened
@@ -35,12 +35,13 @@ class Outcome:
         pairs = scores.pairs.union(problem.known, unsure)
         self.pairs = pairs = pairs[~ruled_out(pairs, problem.known, problem.rejected)]
         self._scored = pairs.positions_in(scores.pairs)
+        confidence = self._of_pairs(scores.confidence)
         self.ranked = decide(
             pairs,
             self._of_pairs(scores.score),
-            self._of_pairs(scores.confidence),
+            confidence,
             known=pairs.within(problem.known),
-            doubted=pairs.within(unsure.union(scores.doubted) if scores.doubted else unsure),
+            doubted=pairs.within(unsure) | (pairs.within(scores.doubted or unsure) & (confidence < MATCH_FROM)),
             cardinality=scores.cardinality,
             precision=precision,
         )

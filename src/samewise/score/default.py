@@ -20,8 +20,8 @@ from samewise.score.opinions import with_opinions
 from samewise.score.problem import REST, Problem, Scores
 
 LOOKALIKES = (
-    "{:,} pairs differ in their names in one and the same way, far oftener than slips explain. They may be "
-    "look-alikes, such as relatives or two models of a product, and go to review."
+    "Pairs that differ in one and the same way, far oftener than slips explain: {:,}. They may be look-alikes, such as "
+    "relatives or two models of a product, and go to review."
 )
 
 
@@ -49,7 +49,8 @@ def score_records(problem: Problem, wanted: Pairs | None = None) -> Scores:
     confidence, cardinality, doubted = expit(log_odds), Cardinality.MANY_TO_MANY, None
     notes: tuple[str, ...] = ()
     if not problem.within:
-        confidence, doubted = without_crowds(ends, confidence, compared.features["similarity"].astype(np.float32))
+        confidence, crowded = without_crowds(ends, confidence, compared.features["similarity"].astype(np.float32))
+        doubted = crowded.union(scored.lookalikes)
         cardinality, notes = (problem.cardinality, ()) if problem.cardinality else found_cardinality(ends, confidence)
         confidence = under_cardinality(ends, confidence, cardinality)
     problem.progress("Scoring", 1, 1)
@@ -60,7 +61,7 @@ def score_records(problem: Problem, wanted: Pairs | None = None) -> Scores:
         channels,
         cardinality,
         notes,
-        warnings=(LOOKALIKES.format(scored.lookalikes),) * bool(scored.lookalikes),
+        warnings=(LOOKALIKES.format(len(scored.lookalikes)),) * (len(scored.lookalikes) > 0),
         doubted=doubted,
         comparisons=tuple(comparisons),
         model=model,

@@ -36,7 +36,7 @@ CONSULTED = (
     "similarity: shared neighbours",
     "trust: confidence under 1:1",
 )
-LEAST_GENUINE = 0.2  # so that look-alikes go to review
+LEAST_GENUINE = 0.2  # within one source, where only the confidence can send look-alikes to review
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Scored:
     log_odds: Floats
     field_weights: Floats  # fields by pairs: the match weight of each
     signs: Signs
-    lookalikes: int  # how many pairs would be matches, were they not so many
+    lookalikes: Pairs  # which would be matches, were they not so many
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +96,14 @@ class Model:
             believed += AS_NAMED * _as_named(whole)[kept]
         genuine = estimates.lookalikes.genuine(contest) * _among_holders(contest, setting)
         minimal = self.minimal_pairs or MinimalPairs.among(features, expit(believed) * genuine, setting)
-        genuine = np.minimum(genuine, minimal.genuine(features)).clip(LEAST_GENUINE)
+        genuine = np.minimum(genuine, minimal.genuine(features)).clip(LEAST_GENUINE * setting.within)
         log_odds[kept] = np.where(genuine < 1, logit(expit(believed) * genuine), believed)
-        lookalikes = np.count_nonzero((believed > 0) & (log_odds[kept] < 0) & (genuine < 0.5))
+        lookalikes = contest.pairs[(believed > 0) & (log_odds[kept] < 0) & (genuine < 0.5)]
         signs = signs_of(compared)
         if self.lesson:
             rivalry = contest_signs(Ends(compared.pairs, setting.within), log_odds)
             log_odds = self.lesson.corrected(log_odds, {**signs, **rivalry}).astype(np.float32)
-        scored = Scored(log_odds, estimates.weights.of(compared.fields), signs, int(lookalikes))
+        scored = Scored(log_odds, estimates.weights.of(compared.fields), signs, lookalikes)
         return scored, replace(self, trust=trust, estimates=estimates, overlap=overlap, minimal_pairs=minimal)
 
 

@@ -144,7 +144,7 @@ class Scores:
     notes: tuple[str, ...] = ()  # sentences for the closing summary
     details: Callable[[int, int], list[str]] = no_details  # the method's own lines for `explain`, given two entities
     warnings: tuple[str, ...] = ()
-    doubted: Pairs | None = None  # to be reviewed, whatever their confidence
+    doubted: Pairs | None = None  # to be reviewed, however low their confidence
     comparisons: tuple[Comparison, ...] | None = None  # the paired attributes, where the method has paired them
     model: Model | None = None  # the default method's
     signs: Signs | None = None  # what verdicts can weigh anew, if not the channels

@@ -9,6 +9,7 @@ import numpy as np
 from samewise.compare.features import Features
 from samewise.decide.cardinality import Cardinality
 
+LIST_AND_REFERENCE = 2, 4  # log2 of the ratio of the sizes
 FEW, MANY = 25, 120  # records on the smaller side
 
 
@@ -27,13 +28,17 @@ class Setting:
     def features(self) -> Features:
         given, sizes = self.cardinality, np.maximum(self.sizes, 1)[:, None]
         several = np.array([[given.right_repeats], [given.left_repeats]] if given else [[False], [False]])
+        one_at_most = ~several & bool(given)
+        if not (given or self.one_by_one):  # a list against a much longer reference mostly repeats its things
+            is_list = np.interp(np.log2(sizes[::-1] / sizes), LIST_AND_REFERENCE, (0, 1))
+            several, one_at_most = is_list[::-1], is_list
         return {
             "one source": np.array([self.within]),
             "one by one": np.array([self.one_by_one]),
             "side: records": np.log(sizes.clip(max=10_000)) / 5,
             "side: larger": np.floor(np.log2(sizes / sizes.min())).clip(0, 4) / 4,
             "side: may have several partners": several,
-            "side: has one partner at most": ~several & bool(given),
+            "side: has one partner at most": one_at_most,
         }
 
     def known_at(self, features: Features) -> Features:
