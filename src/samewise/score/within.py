@@ -11,7 +11,7 @@ from samewise.compare.text import TEXT_CHANNELS
 from samewise.compare.types import TypeChannel
 from samewise.core.ends import Ends
 from samewise.core.graph import Graph
-from samewise.core.pairs import Floats, Pairs
+from samewise.core.pairs import Pairs
 from samewise.core.sparse import sparse_dots
 from samewise.core.vocabulary import are_alike, kinds_of
 from samewise.decide.cardinality import Cardinality
@@ -24,7 +24,7 @@ from samewise.score.terms import duplicate_terms
 
 SAMENESS = r"(?i)same_?as|match$|equivalent|duplicate|redirect"
 CONSIDERED = 0.15  # the confidence from which a pair that the rounds have found is scored by its values too
-PLAIN_LEAD, HOPS = 0.4, 3
+PLAIN_LEAD = 0.4
 PLAIN_SHARES = 0.14, 0.21  # of the twins with values: up to the first they count for nothing, from the second in full
 MISFIT = 0.2  # of the confidence, where the two are of classes that other duplicates do not join
 
@@ -59,10 +59,10 @@ def _with_twins(problem: Problem) -> Scores:
     return replace(scores, confidence=np.maximum(by_relations, scores.confidence * (1 - taken.min(0))))
 
 
-def _vouched(problem: Problem, aligned: Scores) -> Floats:
-    """From 0 to 1 for each pair. Any graph has siblings that mirror each other, but few of them are plain twins.
+def _vouched(problem: Problem, aligned: Scores) -> float:
+    """From 0 to 1. Any graph has siblings that mirror each other, but few of them are plain twins.
 
-    Those stand out by their values alone, and have no neighbour in common. Many must be plain, and one nearby.
+    Those stand out by their values alone, and have no neighbour in common.
     """
     pairs, neighbours = aligned.pairs, problem.edges[0].neighbours
     by_values = sum((aligned.channels.get(name, 0) for name in TEXT_CHANNELS), np.zeros(len(pairs), np.float32))
@@ -71,10 +71,7 @@ def _vouched(problem: Problem, aligned: Scores) -> Floats:
     is_plain = is_twin & stands_out & (sparse_dots(neighbours, neighbours, pairs.left, pairs.right) == 0)
     has_values = np.bincount(problem.values.left.entity, minlength=pairs.shape[0]) > 0
     share = is_plain.sum() / max(np.count_nonzero(is_twin & has_values[pairs.left] & has_values[pairs.right]), 1)
-    is_near, in_twins = (np.bincount(pairs.left[each], minlength=pairs.shape[0]) > 0 for each in (is_plain, is_twin))
-    for _ in range(HOPS):
-        is_near |= neighbours @ (is_near & in_twins) > 0
-    return np.asarray(np.interp(share, PLAIN_SHARES, (0, 1)) * (is_near[pairs.left] & is_near[pairs.right]))
+    return float(np.interp(share, PLAIN_SHARES, (0, 1)))
 
 
 def _related(graph: Graph) -> Pairs:
