@@ -52,7 +52,7 @@ class Lesson:
         cases, offset = lesson.cases(log_odds, signs, rows), log_odds[rows].clip(-WIDEST, WIDEST)
         sizes, besides = (
             list(map(len, anchors)),
-            UNCONFIRMED_WEIGHT * max(1 - heed @ same / CONFIRMED, 0) * (len(same) > 0),
+            UNCONFIRMED_WEIGHT * max(1 - float(heed @ same) / CONFIRMED, 0) * (len(same) > 0),
         )
         fits = []
         for scale in VARIANCES:
