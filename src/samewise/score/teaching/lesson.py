@@ -50,16 +50,11 @@ class Lesson:
         anchors = [_evenly(np.setdiff1d(np.flatnonzero(side * log_odds > SURE), judged, True)) for side in (1, -1)]
         rows = np.concatenate([judged, *anchors])
         cases, offset = lesson.cases(log_odds, signs, rows), log_odds[rows].clip(-WIDEST, WIDEST)
-        sizes, besides = (
-            list(map(len, anchors)),
-            UNCONFIRMED_WEIGHT * max(1 - float(heed @ same) / CONFIRMED, 0) * (len(same) > 0),
-        )
-        fits = []
+        besides = UNCONFIRMED_WEIGHT * max(1 - float(heed @ same) / CONFIRMED, 0) * (len(same) > 0)
+        sizes, fits = list(map(len, anchors)), []
         for scale in VARIANCES:
-            totals = ANCHOR_WEIGHT / max(scale, 1) + np.array([besides, 0])
-            fits.append(
-                _fit(cases, offset, same, heed, np.repeat(totals / np.maximum(sizes, 1), sizes), penalty / scale)
-            )
+            each = (ANCHOR_WEIGHT / max(scale, 1) + np.array([besides, 0])) / np.maximum(sizes, 1)
+            fits.append(_fit(cases, offset, same, heed, np.repeat(each, sizes), penalty / scale))
         weights, covariance, evidence = map(np.array, zip(*fits, strict=True))
         odds = np.exp(evidence - evidence.max()) * list(VARIANCES.values())
         weights, covariance = (np.average(each, 0, odds).round(6) for each in (weights, covariance))
