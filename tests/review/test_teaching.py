@@ -131,12 +131,13 @@ def test_the_verdict_that_contradicts_the_rest_is_named_and_obeyed(verdicts):
 
 def test_same_on_two_records_joins_their_clusters_as_far_as_other_verdicts_allow(verdicts):
     records = people(60)
-    frame = pl.concat([table(records, range(60), "A"), *(table(records, range(10), p, slips=True) for p in "BC")])
+    parts = table(records, range(20), "B").drop("town"), table(records, range(20), "C").drop("postcode")
+    frame = pl.concat([table(records, range(60), "A"), *parts], how="diagonal")
 
     def size(*rows):
         return samewise.dedupe(frame, decisions=verdicts(*rows)).records.filter(id="A2")["cluster_size"].item()
 
-    assert size("A2 A3 same") > size("A2 A3 same", "B2 B3 different") >= 2
+    assert size("A2 A3 same") == 6 > size("A2 A3 same", "B2 B3 different") >= 2
 
 
 @pytest.mark.parametrize("said", [True, False])
