@@ -24,6 +24,8 @@ PREFIX = "index."
 SPAN = 2**21  # columns for each of SEARCHES
 WIDTH = SPAN * len(SEARCHES)
 
+BREADTH = 4  # times as far as a whole run searches, since that finds a pair from either end and by all of its tokens
+
 _PARTS = "records", "lengths", "columns", "weights"
 
 
@@ -36,7 +38,7 @@ def vectors_of(records: Records, *, rare_only: bool = False) -> Matrix:
     for search, kinds in enumerate(SEARCHES):
         for place, kind in enumerate(kinds):
             bags, holders = records.bags(kind), records.frequencies(kind).holders
-            kept = holders <= (POSTINGS_PER_RECORD if rare_only else np.inf)
+            kept = holders <= (BREADTH * POSTINGS_PER_RECORD if rare_only else np.inf)
             parts.append(unit_rows(ones(bags.left), records.weights(kind), kept) * np.float32(np.sqrt(WEIGHTS[kind])))
             tokens = np.arange(len(holders)) if bags.tokens is None else hashes(bags.tokens.spans)
             columns.append(((tokens[kept] + place) % SPAN + search * SPAN).astype(np.int32))
@@ -68,14 +70,14 @@ class RecordIndex:
         np.maximum.at(latest, held, np.arange(len(held)))
         return cls(stacked([(lengths, columns, weights.astype(np.float32))], WIDTH)[latest[numbers]])
 
-    def scored(self, rows: Index) -> tuple[Pairs, Floats]:
+    def scored(self, rows: Index, breadth: int = 1) -> tuple[Pairs, Floats]:
         """Each of these rows on the left, with the others that are most like it; and how alike they are."""
         asking, shape, found = self.vectors[rows], (self.vectors.shape[0],) * 2, []
         for start in range(0, WIDTH, SPAN):
             queries = asking.copy()
             queries.data *= queries.indices // SPAN == start // SPAN
             queries.eliminate_zeros()
-            top = best_products(queries, self._postings, NEAREST + 1, POSTINGS_PER_RECORD)[0]
+            top = best_products(queries, self._postings, breadth * NEAREST + 1, breadth * POSTINGS_PER_RECORD)[0]
             asker, place = np.nonzero((top >= 0) & (top != rows[:, None]))
             found.append(Pairs.of(rows[asker], top[asker, place], shape))
         pairs = Pairs.union(*found)

@@ -14,7 +14,7 @@ from samewise.core.graph import Graph
 from samewise.core.logistic import expit
 from samewise.core.pairs import Floats, Mask, unordered
 from samewise.decide.cardinality import Cardinality
-from samewise.pipeline.resolving.index import RecordIndex, best, index_arrays, vectors_of
+from samewise.pipeline.resolving.index import BREADTH, RecordIndex, best, index_arrays, vectors_of
 from samewise.pipeline.resolving.resolution import Resolution
 from samewise.profile.bags import KINDS
 from samewise.profile.rarity import Frequencies
@@ -30,7 +30,7 @@ CLOSEST = 3  # neighbours of a changed record whose entities are read whole, so 
 def neighbourhood(arrays: Mapping[str, Any], rows: pl.DataFrame, asking: Mask) -> tuple[Mask, Mask]:
     """Of the store's `rows`: the closest to those that are `asking`, and all that show how crowded it is there."""
     index = RecordIndex.stored(arrays, rows["number"].to_numpy())
-    pairs, score = index.scored(np.flatnonzero(asking).astype(np.int32))
+    pairs, score = index.scored(np.flatnonzero(asking).astype(np.int32), BREADTH)
     closest, near = (
         np.bincount(best(pairs, score, count).right, minlength=rows.height) > 0 for count in (CLOSEST, NEIGHBOURS)
     )
@@ -62,17 +62,20 @@ class Nearby:
 
 def indexed(run: int, rows: pl.DataFrame, stack: Graph, model: Model) -> dict[str, Any]:
     """What the index gains by these rows of the store, which the `stack` holds."""
-    vectors = vectors_of(weighted(Values.of(stack, stack, stack.attribute_names, model.schemas), model), rare_only=True)
+    vectors = vectors_of(
+        weighted(Values.of(stack, stack, stack.attribute_names, model.schemas), model, are_new=True), rare_only=True
+    )
     return index_arrays(run, rows["number"].to_numpy(), vectors[stack.positions(rows["key"])])
 
 
-def weighted(values: Values, model: Model) -> Records:
+def weighted(values: Values, model: Model, *, are_new: bool = False) -> Records:
     """A token that had one holder when the model was fitted may have two now, and is then no longer one-sided."""
     records = Records(values)
 
     def frequencies(kind: str) -> Frequencies:
         fitted, here = model.rarities[kind], records.bags(kind).frequencies()
-        holders = np.maximum(np.append(fitted.holders, 0).take(fitted.numbers(here.tokens)), here.holders)
+        holders = np.append(fitted.holders, 0).take(fitted.numbers(here.tokens))
+        holders = holders + here.holders if are_new else np.maximum(holders, here.holders)
         return Frequencies(here.tokens, holders.astype(np.int32), holders < 2, fitted.records)
 
     return records.weighted_by({kind: frequencies(kind) for kind in KINDS})

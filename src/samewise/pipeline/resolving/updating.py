@@ -116,10 +116,11 @@ class Update:
                 stack, [settings.layout.meant(key, "--type") for key in settings.rules.keys]
             )
         is_close, is_near = neighbourhood(arrays, rows, is_open)
-        is_whole = is_open | touched.entities_of(is_close)
+        is_read = is_open | is_near | touched.entities_of(is_close)
+        is_whole = ~touched.entities_of(~is_read)
         self.progress("Searching", 1, 1)
         self.progress("Scoring", 0, 1)
-        task = self._task(settings, stack_of(settings, rows.filter(is_whole | is_near)), model)
+        task = self._task(settings, stack_of(settings, rows.filter(is_read)), model)
         nearby = Nearby(task, model)
         is_open = is_open | (is_whole & touched.by_scores(task, nearby.scores(fresh["key"], CLOSEST + 1)))
         scores = nearby.scores(rows["key"].filter(is_open))
