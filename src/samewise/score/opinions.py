@@ -20,6 +20,7 @@ from samewise.score.problem import Problem, Scores
 NEAREST, KEPT = 8, 2  # candidates of each record
 SEARCHING = True, False, True, False  # in each round of learning spellings
 TEACHING, SURE = 0.2, 0.9  # the confidence from which a pair teaches spellings, and does so in every round
+BOLDER = 2.0  # log odds, while learning: a wrong pair teaches little, and a missed one nothing
 LEAST_MATCHES = 10
 TEMPERING, SHIFT = 0.6, 1.0  # of summed log ratios, whose parts are not independent
 TRANSLATED = -6.0  # the least log ratio of two names: some are translated, not spelled
@@ -85,7 +86,7 @@ def _by_spellings(problem: Problem, first: Scores) -> Opinion | None:
         return None
     names = labels(problem.left, problem.values.left), labels(problem.right, problem.values.right)
     spellings, counts = LearnedSpellings(*names), np.array([side.count() for side in names])
-    given, cardinality = pairs[confidence > SURE], first.cardinality
+    given, matched, cardinality = pairs[confidence > SURE], confidence.sum(), first.cardinality
 
     def log_odds(ratio: Floats, matched: float) -> Floats:
         """The fewer records are left without a partner, the likelier any two of them belong together."""
@@ -99,8 +100,9 @@ def _by_spellings(problem: Problem, first: Scores) -> Opinion | None:
         pairs = pairs[problem.allowed(pairs)]
         ratio = spellings.log_ratio(pairs)
         for _ in range(3):
-            score = log_odds(ratio, matched := confidence.sum())
-            confidence = np.maximum(marginals(pairs, score, cardinality), pairs.within(given))
+            score = log_odds(ratio, matched)
+            matched = np.maximum(marginals(pairs, score, cardinality), pairs.within(given)).sum()
+        confidence = np.maximum(marginals(pairs, score + BOLDER, cardinality), pairs.within(given))
     return Opinion(
         "learned spellings", _promising(pairs, score), lambda pairs: log_odds(spellings.log_ratio(pairs), matched), True
     )
