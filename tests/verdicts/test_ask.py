@@ -106,7 +106,7 @@ def test_doubtful_pairs_come_first_in_any_order_of_rows_and_unsure_ones_are_not_
 def test_a_graph_shows_labels_and_neighbours(tmp_path):
     sheet = samewise.ask(*write_graphs(tmp_path, count=40), n=3).sheet
     assert sheet.height == 3 and sheet.columns[3:5] == ["left: label", "right: label"]
-    assert any(name.endswith(" of") for name in sheet.columns)
+    assert any(name.endswith(" of") for name in sheet.columns) and "left: label 2" not in sheet.columns
 
 
 def test_nothing_to_ask():

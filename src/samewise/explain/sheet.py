@@ -61,13 +61,13 @@ def _facts(graph: Graph) -> pl.DataFrame:
     if graph.table:
         return graph.attributes.select("entity", "attribute", "value")
     labels, edges = labels_of(graph), graph.relations
-    titles = labels.fill_null(graph.ids)
+    titles, values = labels.fill_null(graph.ids), described_values(graph).select("entity", "attribute", "value")
     facts = [
         pl.select(
             entity=pl.int_range(len(graph), dtype=pl.Int32), attribute=pl.lit("label"), value=labels
         ).drop_nulls(),
         graph.types.select("entity", attribute=pl.lit("type"), value=pl.col("type").str.extract(r"([^/#]*)[/#]*$")),
-        described_values(graph).select("entity", "attribute", "value"),
+        values.filter(values["value"].ne_missing(labels.gather(values["entity"]))),
         edges.select(entity="head", attribute="relation", value=titles.gather(edges["tail"])),
         edges.select(entity="tail", attribute=pl.col("relation") + " of", value=titles.gather(edges["head"])),
     ]
