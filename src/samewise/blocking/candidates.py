@@ -50,7 +50,7 @@ def promising(ends: Ends, score: Floats) -> Mask:
         return np.ones(len(score), bool)
     best = ends.best(score, 1)[1][:, 0].take(ends.record).min(0)
     always = max(FEWEST, min(SPARE_PAIRS // ends.count, 2 * KEPT))
-    return ends.among_best(score, (always, always)) | (score > BEHIND * best)
+    return np.asarray(ends.among_best(score, (always, always)) | (score > BEHIND * best))
 
 
 def _share(count: int, shape: tuple[int, int], side: int) -> int:

@@ -65,7 +65,8 @@ def _vouched(problem: Problem, aligned: Scores) -> float:
     Those stand out by their values alone, and have no neighbour in common.
     """
     pairs, neighbours = aligned.pairs, problem.edges[0].neighbours
-    by_values = sum((aligned.channels.get(name, 0) for name in TEXT_CHANNELS), np.zeros(len(pairs), np.float32))
+    parts = (part for name, part in aligned.channels.items() if name in TEXT_CHANNELS)
+    by_values = sum(parts, np.zeros(len(pairs), np.float32))
     is_twin = aligned.confidence > 0.5
     stands_out = by_values - Ends(pairs, within=False).best_rival(by_values, 0).max(0) > PLAIN_LEAD
     is_plain = is_twin & stands_out & (sparse_dots(neighbours, neighbours, pairs.left, pairs.right) == 0)

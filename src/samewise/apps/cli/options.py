@@ -48,7 +48,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "type": (list[str], "COLUMN=TYPE", "Overrule the type found. With `key`, equal values are a match. Repeatable."),
     "encoding": (str, "NAME", "The sources' encoding, unless it is UTF-8, UTF-16 or Windows-1252."),
     "encoder": (str, "NAME", "Compare by meaning, with this text encoder: a name or a folder."),
-    "device": (str, "DEVICE", "Neural methods: auto (default), cpu or cuda."),
+    "device": (str, "DEVICE", "With an encoder or a neural method: auto (default), cpu or cuda."),
     "model": (Path, "DIR", "Score with this saved model, and fit none."),
     "save_model": (Path, "DIR", "Keep the fitted model here."),
     "profiling": (list[str], "COLUMN", "CEAM: a column that identifies a record. Repeatable."),
