@@ -11,17 +11,17 @@ from samewise.core.logistic import expit
 from samewise.core.pairs import Pairs, unordered
 from samewise.decide.clustering import agglomerate
 from samewise.score.teaching.coarseness import fitted_coarseness
-from samewise.score.teaching.lesson import Lesson
-from samewise.score.teaching.worth import worth
+from samewise.score.teaching.expected_gain import expected_gain
+from samewise.score.teaching.recalibration import Recalibration
 
 
-def test_a_lesson_finds_the_sign_that_the_method_missed_though_a_tenth_of_the_verdicts_is_wrong():
+def test_a_recalibration_finds_the_sign_that_the_method_missed_though_a_tenth_of_the_verdicts_is_wrong():
     chance = np.random.default_rng(0)
     log_odds, signs = chance.normal(size=2000), dict(zip("abc", chance.uniform(-1, 1, (3, 2000)), strict=True))
     truth = expit(log_odds - 0.5 + 3 * signs["a"])
     said = (chance.random(200) < truth[:200]) ^ (np.arange(200) % 10 == 0)
-    lesson = Lesson.learned(log_odds, signs, np.arange(200), said)
-    errors = [np.abs(expit(odds) - truth).mean() for odds in (log_odds, lesson.corrected(log_odds, signs))]
+    recalibration = Recalibration.learned(log_odds, signs, np.arange(200), said)
+    errors = [np.abs(expit(odds) - truth).mean() for odds in (log_odds, recalibration.corrected(log_odds, signs))]
     assert errors[1] < errors[0] / 2
 
 
@@ -29,8 +29,8 @@ def test_verdicts_that_bear_sure_pairs_out_move_next_to_nothing():
     chance = np.random.default_rng(0)
     log_odds, signs = chance.normal(size=500) * 6, {"a": chance.uniform(-1, 1, 500)}
     sure = np.flatnonzero(np.abs(log_odds) > 5)[:50]
-    lesson = Lesson.learned(log_odds, signs, sure, log_odds[sure] > 0)
-    assert np.abs(expit(lesson.corrected(log_odds, signs)) - expit(log_odds)).max() < 0.02
+    recalibration = Recalibration.learned(log_odds, signs, sure, log_odds[sure] > 0)
+    assert np.abs(expit(recalibration.corrected(log_odds, signs)) - expit(log_odds)).max() < 0.02
 
 
 @pytest.mark.parametrize("command", ["align", "dedupe"])
@@ -58,7 +58,7 @@ def test_ten_rejections_sink_the_other_ten_of_their_kind_and_no_more(decisions, 
 
 def test_a_verdict_that_settles_a_rival_too_is_worth_most():
     rows = [(0, 0, 0.45), (0, 1, 0.45), (1, 2, 0.45), (2, 3, 0.2), (3, 4, 0.99)]
-    gains = worth(pl.DataFrame(rows, ["left", "right", "confidence"], orient="row"), ["left", "right"], 0.5)
+    gains = expected_gain(pl.DataFrame(rows, ["left", "right", "confidence"], orient="row"), ["left", "right"], 0.5)
     assert gains[0] == gains[1] > gains[2] > gains[3] > gains[4] > 0
 
 

@@ -136,7 +136,7 @@ def chosen_pairs(task: Task | Deduplication, first: Run, latest: Run, count: int
         scores = taught(problem, first, latest)
         doubts = doubts_of_pairs(task.outcome(scores), first)
     with threadpool_limits(1, "blas"):  # on matrices so small, its threads only wait for each other
-        asked = questions(first, scores.lesson, doubts, problem.known, problem.rejected, count)
+        asked = questions(first, scores.recalibration, doubts, problem.known, problem.rejected, count)
     left, right = pairs.left[asked], pairs.right[asked]
     if isinstance(task, Deduplication):
         left, right = task.copies.firsts[left], task.copies.firsts[right]

@@ -90,8 +90,8 @@ class Clustered:
 
     @property
     def coarseness(self) -> float:
-        lesson = self.scores.lesson or (self.scores.model and self.scores.model.lesson)
-        return float(lesson.coarseness) if lesson else 0.0
+        recalibration = self.scores.recalibration or (self.scores.model and self.scores.model.recalibration)
+        return float(recalibration.coarseness) if recalibration else 0.0
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -111,12 +111,16 @@ class Clustered:
         return Outcome(both_ways, scores, unsure, prior.warnings, None, self.clusters[self.copies.firsts])
 
     def _with_coarseness(self, scores: Scores) -> Scores:
-        if not scores.lesson:
+        if not scores.recalibration:
             return scores
         cores, problem = self.copies.number[self.cores[self.copies.firsts]], self.problem
         coarseness = fitted_coarseness(scores.pairs, scores.confidence, cores, problem.seeds, problem.rejected)
-        lesson = replace(scores.lesson, coarseness=np.array(coarseness))
-        return replace(scores, lesson=lesson, model=scores.model and replace(scores.model, lesson=lesson))
+        recalibration = replace(scores.recalibration, coarseness=np.array(coarseness))
+        return replace(
+            scores,
+            recalibration=recalibration,
+            model=scores.model and replace(scores.model, recalibration=recalibration),
+        )
 
     def _with_their_cores(self, settled: Pairs) -> Pairs:
         """Pairs that join the cores which verdicts call the same, unless something forbids any part of that."""

@@ -14,7 +14,7 @@ from samewise.explain.outcome import Outcome
 from samewise.pipeline.clustered import Clustered
 from samewise.score.teaching.questions import Doubts
 from samewise.score.teaching.runs import Run
-from samewise.score.teaching.seconds import Seconds
+from samewise.score.teaching.second_partners import SecondPartners
 
 REPEATING, FEWEST_REPEATS = 0.02, 2  # the share of the matches and the number, from which repeats are worth questions
 
@@ -32,13 +32,13 @@ def doubts_of_pairs(outcome: Outcome, first: Run) -> Doubts:
 def _claims(outcome: Outcome, first: Run) -> NDArray[np.intp]:
     """While a guessed cardinality is in question: the two best claims on each entity likeliest to have two partners."""
     problem, scores, pairs = outcome.problem, outcome.scores, first.scores.pairs
-    ends, lesson = Ends(pairs, within=False), scores.lesson
-    chance = expit(lesson.corrected(first.log_odds, first.signs)) if lesson else first.scores.confidence
+    ends, recalibration = Ends(pairs, within=False), scores.recalibration
+    chance = expit(recalibration.corrected(first.log_odds, first.signs)) if recalibration else first.scores.confidence
     chance = np.where(pairs.within(problem.known), 1, chance * ~pairs.within(problem.rejected.union(outcome.unsure)))
     places, best = ends.best(chance, 2)
     several = {"left": scores.cardinality.right_repeats, "right": scores.cardinality.left_repeats}
     found, most = places[:0, 0], max(FEWEST_REPEATS, REPEATING * len(outcome.matches))
-    for seconds in Seconds.at_guessed_ends(problem, first):
+    for seconds in SecondPartners.at_guessed_ends(problem, first):
         side = ends.sides[seconds.end == "right"]
         both = best[side].clip(0).prod(1) * (best[side, 1] >= REVIEW_FROM)
         if seconds.are_in_question and not several[seconds.end] and both.sum() > most:

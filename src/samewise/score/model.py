@@ -22,7 +22,7 @@ from samewise.score.estimates import TYPICAL, Estimates
 from samewise.score.minimal_pairs import MinimalPairs
 from samewise.score.scorer import contenders, current_scorer, matched_share
 from samewise.score.setting import Setting
-from samewise.score.teaching.lesson import Lesson, Signs
+from samewise.score.teaching.recalibration import Recalibration, Signs
 from samewise.score.teaching.signs import contest_signs, signs_of
 
 AS_NAMED = 2.0  # log odds; a query means what it names, and seldom a namesake that the source lacks
@@ -57,7 +57,7 @@ class Model:
     estimates: Estimates | None = None
     overlap: float | None = None
     minimal_pairs: MinimalPairs | None = None
-    lesson: Lesson | None = None  # of the verdicts
+    recalibration: Recalibration | None = None  # of the verdicts
 
     def comparisons(self, records: Records) -> list[Comparison]:
         return each(lambda profile: Comparison(records, profile.field, like=profile), self.fields)
@@ -100,9 +100,9 @@ class Model:
         log_odds[kept] = np.where(genuine < 1, logit(expit(believed) * genuine), believed)
         lookalikes = contest.pairs[(believed > 0) & (log_odds[kept] < 0) & (genuine < 0.5)]
         signs = signs_of(compared)
-        if self.lesson:
+        if self.recalibration:
             rivalry = contest_signs(Ends(compared.pairs, setting.within), log_odds)
-            log_odds = self.lesson.corrected(log_odds, {**signs, **rivalry}).astype(np.float32)
+            log_odds = self.recalibration.corrected(log_odds, {**signs, **rivalry}).astype(np.float32)
         scored = Scored(log_odds, estimates.weights.of(compared.fields), signs, lookalikes)
         return scored, replace(self, trust=trust, estimates=estimates, overlap=overlap, minimal_pairs=minimal)
 

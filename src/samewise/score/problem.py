@@ -22,7 +22,7 @@ from samewise.profile.fields import Field
 from samewise.profile.keys import Key, equal_keys
 from samewise.profile.values import Schema, Values
 from samewise.score.model import Model
-from samewise.score.teaching.lesson import Lesson, Signs
+from samewise.score.teaching.recalibration import Recalibration, Signs
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class Scores:
     comparisons: tuple[Comparison, ...] | None = None  # the paired attributes, where the method has paired them
     model: Model | None = None  # the default method's
     signs: Signs | None = None  # what verdicts can weigh anew, if not the channels
-    lesson: Lesson | None = None  # of the verdicts
+    recalibration: Recalibration | None = None  # of the verdicts
     assumes_cardinality: bool = False  # unless it is given one
 
 

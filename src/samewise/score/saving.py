@@ -28,11 +28,16 @@ from samewise.score.estimates import Estimates
 from samewise.score.minimal_pairs import MinimalPairs
 from samewise.score.model import Model
 from samewise.score.setting import Setting
-from samewise.score.teaching.lesson import Lesson
+from samewise.score.teaching.recalibration import Recalibration
 
 FILE, FORMAT, VERSION = "model.npz", "samewise model", 1
 # All made of arrays.
-_LEARNED: dict[str, Any] = {"trust": Trust, "estimates": Estimates, "minimal_pairs": MinimalPairs, "lesson": Lesson}
+_LEARNED: dict[str, Any] = {
+    "trust": Trust,
+    "estimates": Estimates,
+    "minimal_pairs": MinimalPairs,
+    "recalibration": Recalibration,
+}
 
 
 def save_model(model: Model, folder: Path) -> None:

@@ -16,7 +16,7 @@ from samewise.core.pairs import Floats, Pairs
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.repeats import under_cardinality
 from samewise.pipeline.lookup.batch import Batch
-from samewise.pipeline.lookup.reference import Reference, saved_lesson
+from samewise.pipeline.lookup.reference import Reference, saved_recalibration
 from samewise.pipeline.lookup.service import Candidate, Entity, Query, Record
 from samewise.pipeline.lookup.source import Source
 
@@ -32,7 +32,7 @@ class GraphService:
     def __init__(self, graph: Graph, model: Path | None = None) -> None:
         """With the folder of a saved `model`, the answers follow what verdicts taught it."""
         self._source = source = Source(graph)
-        self._reference = Reference(source, saved_lesson(model, graph) if model else None)
+        self._reference = Reference(source, saved_recalibration(model, graph) if model else None)
         self._size = int(graph.alignable.sum())
         self.name = f"{source.title} (samewise)"
         self.identifier_space = _identifier_space(graph, source.title)

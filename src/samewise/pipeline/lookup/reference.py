@@ -26,17 +26,17 @@ from samewise.profile.fields import Field
 from samewise.score.model import Model
 from samewise.score.saving import load_model
 from samewise.score.setting import Setting
-from samewise.score.teaching.lesson import Lesson
+from samewise.score.teaching.recalibration import Recalibration
 from samewise.score.teaching.signs import is_of_pair
 
 NEAREST_OF_ANY_TYPE = 500
 KEPT = 16
 
 
-def saved_lesson(folder: Path, source: Graph) -> Lesson:
+def saved_recalibration(folder: Path, source: Graph) -> Recalibration:
     """What verdicts taught a model of `dedupe` on this source, or of `align` with it on the right."""
     model = load_model(folder)
-    if model.lesson is None:
+    if model.recalibration is None:
         remedy = "Save one with `align` or `dedupe`, given --decisions and --save-model."
         raise InputError("holds a model that no verdict has taught", remedy, file=folder)
     compared = (name for profile in model.fields for name in profile.field.right)
@@ -46,17 +46,20 @@ def saved_lesson(folder: Path, source: Graph) -> Lesson:
             cause, "Serve the source that was deduplicated, or the right one of `align`.", file=source.name
         )
     # A query stands alone, so what was learned of a pair's surroundings does not carry over.
-    return replace(model.lesson, weights=model.lesson.weights * [1, 1, *map(is_of_pair, model.lesson.names.tolist())])
+    return replace(
+        model.recalibration,
+        weights=model.recalibration.weights * [1, 1, *map(is_of_pair, model.recalibration.names.tolist())],
+    )
 
 
 class Reference:
-    def __init__(self, source: Source, lesson: Lesson | None = None) -> None:
+    def __init__(self, source: Source, recalibration: Recalibration | None = None) -> None:
         self._source, own = source, Records(source.values)
         rarities = {kind: own.frequencies(kind).with_a_query() for kind in KINDS}
         self._records = own.weighted_by(rarities)
         self._index = Postings.of(self._records, 0)
         setting = Setting((1, int(source.graph.alignable.sum())), one_by_one=True)
-        self._model = Model(setting, (source.held.schema,) * 2, rarities, (), lesson=lesson)
+        self._model = Model(setting, (source.held.schema,) * 2, rarities, (), recalibration=recalibration)
         self._profile = cache(self._measure)  # a graph may have thousands of properties that nobody asks about
 
     def properties(self, query: Query) -> tuple[str, ...]:

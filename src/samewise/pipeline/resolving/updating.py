@@ -91,8 +91,8 @@ class Update:
             scores = taught(task.problem, first, first)
             odds, count = task.repeat_odds(scores), touched.rows.height
             task = replace(task, settings=replace(task.settings, repeat_odds=odds, fitted_on=count, since_fitted=0))
-            if scores.lesson:  # verdicts also teach how to cluster, which the model keeps
-                scores = replace(scores, model=task.clustered_by(scores).scores.model, lesson=None)
+            if scores.recalibration:  # verdicts also teach how to cluster, which the model keeps
+                scores = replace(scores, model=task.clustered_by(scores).scores.model, recalibration=None)
             settings, arrays = task.settings, self._fitted(task, scores) if self.is_kept else {}
         else:
             settings, scores = self._grown, first.scores

@@ -7,7 +7,7 @@ import numpy as np
 from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Pairs
 from samewise.decide.clustering import Links
-from samewise.score.teaching.lesson import with_slips
+from samewise.score.teaching.recalibration import with_slips
 
 TRIED = np.linspace(0, 1, 6)
 PRIOR = np.array([0.5, 0.1, 0.1, 0.1, 0.1, 0.1])

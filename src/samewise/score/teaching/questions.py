@@ -12,7 +12,7 @@ from samewise.core.graph import Index
 from samewise.core.logistic import logit
 from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.decide.clustering import connected
-from samewise.score.teaching.lesson import Lesson
+from samewise.score.teaching.recalibration import Recalibration
 from samewise.score.teaching.runs import Run
 
 POOL = 1000  # pairs, drawn with a chance that falls with their log odds
@@ -33,9 +33,9 @@ class Doubts:
 
 
 def questions(
-    first: Run, lesson: Lesson | None, doubts: Doubts, same: Pairs, different: Pairs, count: int
+    first: Run, recalibration: Recalibration | None, doubts: Doubts, same: Pairs, different: Pairs, count: int
 ) -> NDArray[np.intp]:
-    """Positions among the first run's pairs, the most useful first, by greedy reduction of the lesson's variance.
+    """Positions among the first run's pairs, the most useful first, by greedy variance reduction.
 
     That spreads them over the kinds of doubt. No answer follows from the verdicts, or from the answers before it.
     """
@@ -54,9 +54,11 @@ def questions(
     drawn = -np.expm1(-np.exp(appeal[pool] - draw[rest[0]])) if len(rest) else 1
     positions, chance, stake, things = doubts.positions[pool], chance[pool], doubts.stake[pool], doubts.things[:, pool]
 
-    lesson = lesson or Lesson.learned(first.log_odds, first.signs, positions[:0], np.zeros(0, bool))
-    cases, doubt = lesson.cases(first.log_odds, first.signs, positions), chance * (1 - chance)
-    moved, spread = cases @ lesson.covariance, (cases.T * doubt * stake / drawn) @ cases
+    recalibration = recalibration or Recalibration.learned(
+        first.log_odds, first.signs, positions[:0], np.zeros(0, bool)
+    )
+    cases, doubt = recalibration.cases(first.log_odds, first.signs, positions), chance * (1 - chance)
+    moved, spread = cases @ recalibration.covariance, (cases.T * doubt * stake / drawn) @ cases
     mended, heed = stake * np.minimum(chance, 1 - chance), np.ones(len(pool))
     while len(chosen) < count and heed.any():
         reach = doubt / (1 + doubt * (moved * cases).sum(1))

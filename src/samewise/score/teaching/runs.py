@@ -12,7 +12,7 @@ from samewise.core.ends import Ends
 from samewise.core.logistic import logit
 from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.score.problem import Problem, Scores
-from samewise.score.teaching.lesson import Signs
+from samewise.score.teaching.recalibration import Signs
 from samewise.score.teaching.signs import contest_signs
 
 MOST = 1 - 1e-4  # a confidence whose log odds are finite

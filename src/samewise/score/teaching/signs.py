@@ -10,7 +10,7 @@ from samewise.compare.fellegi_sunter import SIMILARITY
 from samewise.core.ends import Ends
 from samewise.core.logistic import expit
 from samewise.core.pairs import Floats
-from samewise.score.teaching.lesson import WIDEST, Signs
+from samewise.score.teaching.recalibration import WIDEST, Signs
 
 OF_RECORDS = (
     *("letters: cosine", "words: cosine", "codes: cosine", "codes: rarest shared", "words: rarest shared"),

@@ -13,9 +13,9 @@ from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.repeats import found_cardinality, under_cardinality
 from samewise.score.problem import Problem, Scores
-from samewise.score.teaching.lesson import Lesson
+from samewise.score.teaching.recalibration import Recalibration
 from samewise.score.teaching.runs import Run
-from samewise.score.teaching.seconds import Seconds, loosened
+from samewise.score.teaching.second_partners import SecondPartners, loosened
 
 LEAST_LEFT = 0.05  # of an entity's probability; beside a surer pair, the ratios of the rest are mere noise
 CONTRARY, FEWEST_OTHERS = 0.1, 10  # the probability under which so many other verdicts contradict one
@@ -26,16 +26,16 @@ def taught(problem: Problem, first: Run, latest: Run) -> Scores:
     """The latest run's scores under the problem's verdicts, corrected by how the first run foresaw those."""
     if first.knows_all_of(problem):
         return latest.scores
-    ends = Seconds.at_guessed_ends(problem, first)
+    ends = SecondPartners.at_guessed_ends(problem, first)
     for seconds in ends:  # a run that knew of one partner has shut the others out
         latest = latest.including(seconds.unjudged, first)
-    scores, lesson = latest.scores, None
+    scores, recalibration = latest.scores, None
     known, rejected = scores.pairs.within(problem.known), scores.pairs.within(problem.rejected)
     judged, same = first.verdicts_of(problem)
     if len(judged) and not problem.model:  # a saved model stays as it was fitted
         heed = _heed(Ends(first.scores.pairs[judged], problem.within), same)
-        lesson = Lesson.learned(first.log_odds, first.signs, judged, same, heed)
-        foreseen = lesson.foreseen(first.log_odds, first.signs, judged, same)
+        recalibration = Recalibration.learned(first.log_odds, first.signs, judged, same, heed)
+        foreseen = recalibration.foreseen(first.log_odds, first.signs, judged, same)
         scores = replace(
             scores,
             notes=(
@@ -43,12 +43,12 @@ def taught(problem: Problem, first: Run, latest: Run) -> Scores:
                 f"The confidence was recalibrated on {len(judged):,} verdict{'s' * (len(judged) > 1)}.",
             ),
             warnings=(*scores.warnings, *_contradictions(problem, first.scores.pairs[judged], same, foreseen)),
-            model=scores.model and replace(scores.model, lesson=lesson),
-            lesson=lesson,
+            model=scores.model and replace(scores.model, recalibration=recalibration),
+            recalibration=recalibration,
         )
 
     def corrected(run: Run) -> Floats:
-        chance = expit(lesson.corrected(run.log_odds, run.signs)) if lesson else run.scores.confidence
+        chance = expit(recalibration.corrected(run.log_odds, run.signs)) if recalibration else run.scores.confidence
         return np.where(known | rejected, known, chance)
 
     if any(seconds.twice for seconds in ends):

@@ -12,7 +12,7 @@ import polars as pl
 from samewise.core.files import FilePath
 from samewise.core.logistic import expit
 from samewise.io.verdicts import Verdicts, read_verdicts
-from samewise.score.teaching.lesson import Lesson
+from samewise.score.teaching.recalibration import Recalibration
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.citations import CVE_ID, cve_ids
 from samewise.vulns.matching.claims import Note, displaced
@@ -82,8 +82,10 @@ class Said:
         unaided = unaided.join(verdicts, on=["left", "right"], how="left").sort("left", "right")
         same, different = (unaided["verdict"].eq_missing(word).to_numpy() for word in ("same", "different"))
         judged = np.flatnonzero(same | different)
-        lesson = Lesson.learned(logit(unaided["confidence"].to_numpy()), {}, judged, same[judged])
-        return ranked.with_columns(confidence=expit(lesson.corrected(logit(ranked["confidence"].to_numpy()), {})))
+        recalibration = Recalibration.learned(logit(unaided["confidence"].to_numpy()), {}, judged, same[judged])
+        return ranked.with_columns(
+            confidence=expit(recalibration.corrected(logit(ranked["confidence"].to_numpy()), {}))
+        )
 
 
 def with_standard_ids(pairs: pl.DataFrame) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from samewise.apps.web.review.subject import Card, Side, Standing
 from samewise.core.files import FilePath
 from samewise.core.progress import Progress, silent
 from samewise.io.verdicts import Verdicts
-from samewise.score.teaching.worth import worth
+from samewise.score.teaching.expected_gain import expected_gain
 from samewise.vulns.auditing import miscited
 from samewise.vulns.catalog.store import Folder
 from samewise.vulns.citations import CVE_ID, cve_ids
@@ -148,7 +148,7 @@ class Reports:
         links = self._with_doubted_citations(found.links, verdicts)
         rejected = pl.col("evidence").str.starts_with("your verdict is different").fill_null(False)
         pairs = links.drop_nulls("right").filter(~rejected).with_columns(_ID_FIRST)
-        pairs = pairs.with_columns(worth=worth(pairs, [], MATCH) + pairs["question"].is_not_null().to_numpy())
+        pairs = pairs.with_columns(worth=expected_gain(pairs, [], MATCH) + pairs["question"].is_not_null().to_numpy())
         return Standing(pairs, partial(self._card, links), lambda: found.alignment, found.warnings)
 
     def relearn(self, verdicts: Verdicts) -> bool:

@@ -23,9 +23,9 @@ from samewise.explain.titles import classes_of, file_names, titles_of
 from samewise.io.verdicts import Verdicts
 from samewise.pipeline.result import Result
 from samewise.pipeline.task import Task
-from samewise.score.teaching.seconds import Seconds
+from samewise.score.teaching.expected_gain import expected_gain
+from samewise.score.teaching.second_partners import SecondPartners
 from samewise.score.teaching.taught import taught
-from samewise.score.teaching.worth import worth
 
 TIED = 0.05  # of a score
 LIVE = 0.02  # a rival with less confidence takes none
@@ -109,10 +109,10 @@ class Sources:
         Otherwise rivals add nothing to a pair's worth, as contested pairs teach the least about the rest. In a graph
         they are mostly siblings with the same neighbours, which no person could tell apart either.
         """
-        asked = [each for each in Seconds.at_guessed_ends(outcome.problem, self._first) if each.are_in_question]
+        asked = [each for each in SecondPartners.at_guessed_ends(outcome.problem, self._first) if each.are_in_question]
         contested = [] if outcome.problem.has_structure else [seconds.end for seconds in asked]
         ranked = outcome.ranked.with_columns(
-            worth=worth(outcome.ranked, contested, MATCH_FROM), question=pl.lit(None, pl.String)
+            worth=expected_gain(outcome.ranked, contested, MATCH_FROM), question=pl.lit(None, pl.String)
         )
         for seconds in asked:
             is_asked = pl.lit(pl.Series(outcome.pairs.within(seconds.unjudged)).gather(ranked["pair"]))

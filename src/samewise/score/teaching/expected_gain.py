@@ -12,7 +12,7 @@ LIVE = 0.02  # less likely pairs neither gain nor lose much
 MOST_RIVALS = 8
 
 
-def worth(pairs: pl.DataFrame, contested: list[str], match_from: float) -> Floats:
+def expected_gain(pairs: pl.DataFrame, contested: list[str], match_from: float) -> Floats:
     """`pairs` has left, right and confidence. `contested` names the ends whose rivals count."""
 
     def value(chance: pl.Expr) -> pl.Expr:

@@ -1,4 +1,4 @@
-"""Lesson: a correction to the log odds of all pairs, fitted to the verdicts on some. It is a logistic regression."""
+"""Recalibration: a logistic regression on the verdicts, which corrects the log odds of all pairs."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ UNCONFIRMED_WEIGHT, CONFIRMED = 5.0, 3  # what sure matches are worth besides, u
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class Recalibration:
     names: NDArray[np.str_]  # of the signs
     centre: Floats
     weights: Floats  # of a constant, of the log odds, and of each sign
@@ -37,7 +37,7 @@ class Lesson:
     @classmethod
     def learned(
         cls, log_odds: Floats, signs: Signs, judged: NDArray[np.intp], same: Mask, heed: Floats | None = None
-    ) -> Lesson:
+    ) -> Recalibration:
         """`judged` are positions among the pairs, `same` the verdicts on those, and `heed` how much each counts."""
         heed = np.ones(len(judged)) if heed is None else heed
         doubt = expit(log_odds) * expit(-log_odds) + 1e-12
@@ -45,11 +45,11 @@ class Lesson:
         penalty = np.array([LEVEL_PENALTY, SLOPE_PENALTY, *[PENALTY] * len(centre)]) * (
             1 + (FEW / (heed.sum() or FEW)) ** 2
         )
-        lesson = cls(np.array(list(signs), np.str_), centre, np.zeros(len(penalty)), np.diag(1 / penalty))
+        recalibration = cls(np.array(list(signs), np.str_), centre, np.zeros(len(penalty)), np.diag(1 / penalty))
         # Without anchors, a list of nothing but rejections would sink every pair.
         anchors = [_evenly(np.setdiff1d(np.flatnonzero(side * log_odds > SURE), judged, True)) for side in (1, -1)]
         rows = np.concatenate([judged, *anchors])
-        cases, offset = lesson.cases(log_odds, signs, rows), log_odds[rows].clip(-WIDEST, WIDEST)
+        cases, offset = recalibration.cases(log_odds, signs, rows), log_odds[rows].clip(-WIDEST, WIDEST)
         besides = UNCONFIRMED_WEIGHT * max(1 - float(heed @ same) / CONFIRMED, 0) * (len(same) > 0)
         sizes, fits = list(map(len, anchors)), []
         for scale in VARIANCES:
@@ -58,7 +58,7 @@ class Lesson:
         weights, covariance, evidence = map(np.array, zip(*fits, strict=True))
         odds = np.exp(evidence - evidence.max()) * list(VARIANCES.values())
         weights, covariance = (np.average(each, 0, odds).round(6) for each in (weights, covariance))
-        return cls(lesson.names, centre, weights, covariance)
+        return cls(recalibration.names, centre, weights, covariance)
 
     def cases(self, log_odds: Floats, signs: Signs, rows: NDArray[np.intp]) -> Floats:
         deviations = (signs[name][rows] - centre for name, centre in zip(self.names.tolist(), self.centre, strict=True))

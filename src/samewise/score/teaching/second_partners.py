@@ -18,7 +18,7 @@ FEWEST = 3  # entities with several confirmed partners, that overturn the guess 
 
 
 @dataclass(frozen=True, eq=False)
-class Seconds:
+class SecondPartners:
     """At one end of the pairs: the likely candidates of entities that have a confirmed partner already."""
 
     end: str  # left or right
@@ -27,7 +27,7 @@ class Seconds:
     chance: float  # that such a candidate is right too
 
     @classmethod
-    def at_guessed_ends(cls, problem: Problem, first: Run) -> list[Seconds]:
+    def at_guessed_ends(cls, problem: Problem, first: Run) -> list[SecondPartners]:
         if problem.cardinality:
             return []
         guessed = first.scores.cardinality
@@ -35,7 +35,7 @@ class Seconds:
         return [cls._at(end, problem, first) for end in several if not several[end]]
 
     @classmethod
-    def _at(cls, end: str, problem: Problem, first: Run) -> Seconds:
+    def _at(cls, end: str, problem: Problem, first: Run) -> SecondPartners:
         pairs = first.scores.pairs
         same, different = first.confirmed_by(problem), pairs.within(problem.rejected)
         own, other = _ends(pairs, end)
@@ -50,7 +50,7 @@ class Seconds:
         return self.twice < FEWEST and self.chance > HOPELESS
 
 
-def loosened(guessed: Cardinality, ends: list[Seconds], found: Cardinality) -> Cardinality:
+def loosened(guessed: Cardinality, ends: list[SecondPartners], found: Cardinality) -> Cardinality:
     """One entity with two confirmed partners is enough where the corrected scores show repeats too."""
     twice = {"left": 0, "right": 0} | {seconds.end: seconds.twice for seconds in ends}
     return Cardinality.of(
