@@ -141,17 +141,21 @@ def kills(folder: Path, count: int, trials: int) -> None:
         (time.perf_counter() - start, time.perf_counter() - writes),
         {digest(first): "before", digest(store): "after"},
     )
+    half_written = 0
     while sum(seen.values()) < trials:
         late = sum(seen.values()) % 2
         process = begun(until_it_writes=bool(late))
-        time.sleep(chance.uniform(0, spans[late]))
+        time.sleep(spans[late] * chance.random() ** (4 if late else 1))  # the writing comes first in that part
         process.kill()
         if process.wait() == 0:
             continue  # it had ended
+        has_written = log.exists() and log.stat().st_size
         state = states.get(digest(store), "lost")
+        half_written += bool(has_written and state == "before")
         timed(*update)
         seen[state if states.get(digest(store)) == "after" else "lost"] += 1
     print(f"{trials} kills left the state before the update {seen['before']} times, and that after it {seen['after']}.")
+    print(f"Of the former, {half_written} came after it had begun to write.")
     print(f"Another state, or another result of the next run: {seen['lost']} times.")
     sys.exit(bool(seen["lost"]))
 
