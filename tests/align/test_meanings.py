@@ -1,8 +1,10 @@
 """Values mean something: people, companies, quantities and the like, in the short lists that people type."""
 
+import random
+
 import polars as pl
 import pytest
-from synthetic import matched
+from synthetic import matched, word
 
 import samewise
 
@@ -161,3 +163,19 @@ def test_equal_keys_are_a_match_in_the_id_column_too():
     assert result.matches["evidence"].str.starts_with("same key").all()
     rows = listed(SHOPS, vat=["7", "8", "7", "n/a", "n/a"])
     assert samewise.dedupe(rows, type="vat=key").duplicates["id"].to_list() == ["0", "2"]
+
+
+def test_a_street_that_fits_two_towns_goes_to_review():
+    chance = random.Random(0)
+    streets, towns = [f"{7 * n + 3} {word(chance)} Road" for n in range(30)], [word(chance) for _ in range(6)]
+    places = [f"{street}, {towns[n % 6]}" for n, street in enumerate(streets)]
+    places += [f"{street}, {towns[(n + 1) % 6]}" for n, street in enumerate(streets[:6])]
+    result = samewise.align(listed(streets, "street"), listed(places, "address"))
+    assert matched(result) == {(str(n), str(n)) for n in range(6, 30)}
+    assert result.links.filter(decision="review").height == 12
+
+
+def test_a_verdict_against_one_key_leaves_the_others():
+    verdicts = pl.DataFrame({"left": ["0"], "right": ["1"], "verdict": ["different"]})
+    found = samewise.dedupe(listed(SHOPS, vat=list("77889")), type="vat=key", decisions=verdicts)
+    assert found.duplicates["id"].to_list() == ["2", "3"]

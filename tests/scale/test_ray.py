@@ -23,7 +23,7 @@ from samewise.pipeline.scale import running, workers
 from samewise.pipeline.scale.connecting import PLAIN_NODE, on_loopback
 from samewise.vulns import match
 
-FEATURES, SEARCH, SCORES = {"cut", "grams", "product", "unit_rows"}, {"best_products"}, {"dots", "edit_distances"}
+FEATURES, SEARCH, SCORES = {"cut", "grams", "product", "unit_rows"}, {"best_products"}, {"dots", "align_words"}
 
 
 @pytest.fixture(scope="module")

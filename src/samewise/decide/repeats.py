@@ -24,6 +24,7 @@ LEAST_COUNT, LEAST_COUNT_IN_LITTLE_OVERLAP = 2, 10
 REPEATING = 0.03  # the share of the matched records with a second partner, from which a side repeats
 LEAST_CLAIMS = 0.8  # or, in a short list, one fairly sure second partner
 LEAST_TWINS = 3
+SHORTER = 4  # times
 OPEN = 0.3  # the probability from which a second partner is worth a note
 CROWD = 9  # equally good candidates
 
@@ -59,27 +60,43 @@ def _repeats(own: Index, other: Index, score: Floats, shape: tuple[int, int]) ->
     )
 
 
-def found_cardinality(ends: Ends, confidence: Floats) -> tuple[Cardinality, tuple[str, ...]]:
-    """From the probabilities of single pairs, with a note for each side of which they cannot say."""
-    best = ends.best(confidence, 2)[1].clip(0)
-    repeats, notes = [], []
-    for name, side in zip(("left", "right"), reversed(ends.sides), strict=True):
-        first, second = best[side].T
+def found_cardinality(
+    ends: Ends, confidence: Floats, says_more: Mask | None = None
+) -> tuple[Cardinality, tuple[str, ...]]:
+    """From the probabilities of single pairs, with a note for each side of which they cannot say.
+
+    `says_more` has a row for each end: whether that record holds all the other's words, and further ones.
+    """
+    places, best = ends.best(confidence, 2)
+    repeats, notes, sizes = [], [], ends.pairs.shape
+    for end, (name, option) in enumerate((("left", "n:1"), ("right", "1:n"))):
+        side = ends.sides[1 - end]
+        first, second = best[side].clip(0).T
         matched, twice = np.count_nonzero(first > 0.5), second > 0.5
+        # Two that each add something, as a town to a street, may be two things, unless their side is the short list.
+        if says_more is not None and SHORTER * sizes[end] > sizes[1 - end]:
+            twice &= ~np.append(says_more[end], False)[places[side]].all(1)
         # A few records that the data cannot tell apart are twins as often as repeats.
         twins = twice & (first == second)
         claims = second[twice & ~twins].sum() + second[twins].sum() * (np.count_nonzero(twins) >= LEAST_TWINS)
         repeats.append(claims >= max(LEAST_CLAIMS, REPEATING * matched))
-        if (
-            not repeats[-1]
-            and (open_claims := np.count_nonzero((first > 0.5) & (second > OPEN) & ~twins)) > REPEATING * matched
-        ):
-            option = "n:1" if name == "left" else "1:n"
+        open_claims = np.count_nonzero((first > 0.5) & (second > OPEN) & ~twins)
+        if not repeats[-1] and open_claims > REPEATING * matched:
             notes.append(
                 f"The data cannot say whether the {name} side repeats its things: {open_claims:,} of its records "
                 f"may be repeats. If so, pass --cardinality {option}."
             )
     return Cardinality.of(*repeats), tuple(notes)
+
+
+def levelled(ends: Ends, confidence: Floats, says_more: Mask, cardinality: Cardinality) -> Floats:
+    """A record that two likely partners each hold in full, beside other words, cannot choose between them."""
+    (places, best), confidence = ends.best(confidence, 2), confidence.copy()
+    for end, repeats in enumerate((cardinality.left_repeats, cardinality.right_repeats)):
+        own, second = places[ends.sides[1 - end]], best[ends.sides[1 - end], 1]
+        torn = own[(second > 0.5) & np.append(says_more[end], False)[own].all(1) & (not repeats)]
+        confidence[torn[:, 0]] = confidence[torn[:, 1]]
+    return confidence
 
 
 def under_cardinality(ends: Ends, confidence: Floats, cardinality: Cardinality) -> Floats:

@@ -46,9 +46,10 @@ class Clustered:
         self._stand_in[named] = named
         pairs, chance = self._links()
         keys = problem.same_keys
-        settled = prior.same.union(unordered(copies.firsts[keys.left], copies.firsts[keys.right], count))
-        if self._clash(connected(settled)):
-            settled = prior.same  # a verdict outranks a key
+        keyed = unordered(copies.firsts[keys.left], copies.firsts[keys.right], count)
+        joined, different = connected(prior.same.union(keyed)), prior.different
+        clashing = joined[different.left][joined[different.left] == joined[different.right]]
+        settled = prior.same.union(keyed[~np.isin(joined[keyed.left], clashing)])  # a verdict outranks a key
         least = MATCH_FROM if precision is None else np.nextafter(lowest_accepted(chance, precision), 0)
         forbidden = self._forbidden if len(self._apart) or problem.must_agree or rule else None
         self._agglomerate = partial(agglomerate, forbidden=forbidden)
@@ -154,9 +155,6 @@ class Clustered:
         return self._forbidden(
             self.clusters, Pairs(self.clusters[pairs.left], self.clusters[pairs.right], pairs.shape), unsure_too=False
         )
-
-    def _clash(self, clusters: Index) -> bool:
-        return bool((clusters[self.prior.different.left] == clusters[self.prior.different.right]).any())
 
     def _forbidden(self, clusters: Index, pairs: Pairs, *, unsure_too: bool = True) -> Mask:
         apart = self._apart if unsure_too else self.prior.different

@@ -51,8 +51,8 @@ def pair_fields(values: Values, matches: Pairs, given: list[Field], *, tables: b
 
     if max(len(side.attributes) for side in values.sides) > MOST_CONSIDERED:
         values = replace(values, left=_most_varied(values.left), other=_most_varied(values.right))
-    agreement, support = _agreement(values, matches.sample(SAMPLED_MATCHES))
-    affinity = agreement + (_resemblance(values) if tables else 0)
+    agreement, support = value_agreement(values, matches.sample(SAMPLED_MATCHES))
+    affinity = agreement + (header_resemblance(values) if tables else 0)
     affinity[np.isin(values.left.attributes, [name for field in fields for name in field.left]), :] = 0
     affinity[:, np.isin(values.right.attributes, [name for field in fields for name in field.right])] = 0
     best_right, best_left = affinity.argmax(1), affinity.argmax(0)
@@ -60,10 +60,12 @@ def pair_fields(values: Values, matches: Pairs, given: list[Field], *, tables: b
     for a, b in sorted({*enumerate(best_right), *((a, b) for b, a in enumerate(best_left))}):
         mutual = best_right[a] == b and best_left[b] == a
         if tables and mutual and affinity[a, b] > WEAKEST_COLUMN_PAIR:
-            lefts = _parts(
+            lefts = joined_parts(
                 values, values.left, values.right, a, b, (best_right == b) & (agreement[:, b] > WEAKEST_PART)
             )
-            rights = _parts(values, values.right, values.left, b, a, (best_left == a) & (agreement[a] > WEAKEST_PART))
+            rights = joined_parts(
+                values, values.right, values.left, b, a, (best_left == a) & (agreement[a] > WEAKEST_PART)
+            )
             found.append((-support[a, b], len(found), Field(lefts, rights)))
         elif not tables and affinity[a, b] > CLEAR_PAIR:
             found.append(
@@ -102,7 +104,7 @@ def _each_name_once(values: Values, fields: list[Field]) -> list[Field]:
     return kept
 
 
-def _agreement(values: Values, matches: Pairs) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def value_agreement(values: Values, matches: Pairs) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """For each two attributes, the matches' mean cosine beyond that of strangers, and how many matches have both."""
     features = unit_rows(values.tokens, idf(holders(values.tokens), len(values)))
 
@@ -133,7 +135,7 @@ def _agreement(values: Values, matches: Pairs) -> tuple[NDArray[np.float64], NDA
     return shared / (support + doubt) - by_chance / (strangers + doubt), support
 
 
-def _resemblance(values: Values) -> NDArray[np.float64]:
+def header_resemblance(values: Values) -> NDArray[np.float64]:
     """What pairs columns when matches are few or false: the same name, and the same stock of words."""
     stocks = [
         matrix_of(side.attribute, side.value, (len(side.attributes), len(values))) @ values.tokens
@@ -146,7 +148,7 @@ def _resemblance(values: Values) -> NDArray[np.float64]:
     return np.where(same_name, SAME_NAME_BONUS + 2 * cosines, SAME_VOCABULARY_BONUS * cosines)
 
 
-def _parts(
+def joined_parts(
     values: Values, side: Holdings, other: Holdings, best: int, whole: int, drawn: NDArray[np.bool_]
 ) -> tuple[str, ...]:
     """The columns that together hold what the other side has in one: those drawn to it, if they are about as long."""

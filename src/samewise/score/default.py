@@ -10,7 +10,7 @@ from samewise.core.ends import Ends
 from samewise.core.logistic import expit
 from samewise.core.pairs import Pairs
 from samewise.decide.cardinality import Cardinality
-from samewise.decide.repeats import found_cardinality, under_cardinality, without_crowds
+from samewise.decide.repeats import found_cardinality, levelled, under_cardinality, without_crowds
 from samewise.score.classes import by_classes
 from samewise.score.fitting import compared_problem
 from samewise.score.graphs import align_graphs
@@ -51,8 +51,12 @@ def score_records(problem: Problem, wanted: Pairs | None = None) -> Scores:
     if not problem.within:
         confidence, crowded = without_crowds(ends, confidence, compared.features["similarity"].astype(np.float32))
         doubted = crowded.union(scored.lookalikes)
-        cardinality, notes = (problem.cardinality, ()) if problem.cardinality else found_cardinality(ends, confidence)
-        confidence = under_cardinality(ends, confidence, cardinality)
+        has_more = compared.features["all words: unmatched"] > 0
+        says_more = has_more & ~has_more[::-1]
+        cardinality, notes = found_cardinality(ends, confidence, says_more)
+        if problem.cardinality:
+            cardinality, notes = problem.cardinality, ()
+        confidence = under_cardinality(ends, levelled(ends, confidence, says_more, cardinality), cardinality)
     problem.progress("Scoring", 1, 1)
     return Scores(
         compared.pairs,

@@ -21,13 +21,13 @@ def find_attribute(graph: Graph, name: str) -> str | None:
     names = graph.attribute_names
     if graph.table:
         names = [column for column in graph.table.columns if column != graph.table.id_column]
-    return next(iter(_meant(names, name)), None)
+    return next(iter(names_meant(names, name)), None)
 
 
 def without(graph: Graph, names: Sequence[str]) -> Graph:
     """The graph with the same entities, less these columns or properties. Names that it lacks are skipped."""
     every = _every_name(graph) if names else []
-    gone = [found for name in names for found in _meant(every, name)]
+    gone = [found for name in names for found in names_meant(every, name)]
     if not gone:
         return graph
     table = graph.table
@@ -46,7 +46,7 @@ def check_names(graphs: Sequence[Graph], names: Sequence[str], option: str) -> N
     """Refuse a name that none of the graphs has."""
     every = [name for graph in graphs for name in _every_name(graph)] if names else []
     for name in names:
-        if not _meant(every, name):
+        if not names_meant(every, name):
             raise unknown_name(name, every, option, " and ".join(graph.name for graph in graphs))
 
 
@@ -65,7 +65,7 @@ def _every_name(graph: Graph) -> list[str]:
     return [*graph.attribute_names, *relations, *([RDF_TYPE] if graph.types.height else [])]
 
 
-def _meant(names: Sequence[str], wanted: str) -> list[str]:
+def names_meant(names: Sequence[str], wanted: str) -> list[str]:
     wanted = wanted.strip()
     if found := find_name(names, wanted) or find_name(names, wanted.strip("<>")):
         return [found]

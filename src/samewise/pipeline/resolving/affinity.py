@@ -39,8 +39,8 @@ def paired_attributes(
     left, right = values.sides
     if not (left.attributes and right.attributes):
         return
-    agreement = fields._agreement(values, _likely_matches(values))[0]
-    affinity = agreement + fields._resemblance(values) * (own.table is not None)
+    agreement = fields.value_agreement(values, _likely_matches(values))[0]
+    affinity = agreement + fields.header_resemblance(values) * (own.table is not None)
     are_names = np.outer(left.is_among(left.names), right.is_among(right.names))
     is_akin = are_names | (np.equal.outer(left.types, right.types) & (np.array(right.types) != TEXT.name))
     least = fields.WEAKEST_PART if own.table else fields.CLEAR_PAIR
@@ -57,8 +57,8 @@ def paired_attributes(
     loose_left, loose_right = loose.copy(), loose.copy()
     loose_left[rows], loose_right[:, columns] = False, False
     for a, b in zip(rows.tolist(), columns.tolist(), strict=True):
-        lefts = fields._parts(values, left, right, a, b, loose_left[:, b] & (affinity.argmax(1) == b))
-        rights = fields._parts(values, right, left, b, a, loose_right[a] & (affinity.argmax(0) == a))
+        lefts = fields.joined_parts(values, left, right, a, b, loose_left[:, b] & (affinity.argmax(1) == b))
+        rights = fields.joined_parts(values, right, left, b, a, loose_right[a] & (affinity.argmax(0) == a))
         make_a_name = set(lefts) <= {*left.names, *left.of_type(*NAMING)}
         is_namesake = fold_name(left.attributes[a]) == fold_name(right.attributes[b])
         # Columns that several sources keep apart stay so for the sake of one that does not, unless they make a name.

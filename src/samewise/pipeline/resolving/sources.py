@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from samewise.core.graph import Graph, TableLayout
-from samewise.io.readers.names import RDF_TYPE, _meant
+from samewise.io.readers.names import RDF_TYPE, names_meant
 from samewise.io.readers.table import find_name
 from samewise.profile.labels import described_values
 
@@ -98,7 +98,7 @@ class Source:
 
     def meant(self, names: Collection[str]) -> set[str]:
         """The attributes that the user calls so."""
-        return {found for name in names for found in _meant(self.attributes, name)}
+        return {found for name in names for found in names_meant(self.attributes, name)}
 
     def attributes_in(self, contents: pl.Series) -> set[str]:
         return set(self._terms.filter(kind="value").join(_decoded(contents), on="term", how="semi")["attribute"])
