@@ -16,14 +16,10 @@ import polars as pl
 
 import samewise
 from benchmarks.scorer.sets import THING, labelled_tables
+from samewise.explain.evaluation.metrics import calibration_error
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 HEADER = "| Set | Command | Records | Precision | Recall | F1 | ECE |\n| --- | --- | --- | --- | --- | --- | --- |\n"
-
-
-def calibration_error(confidence: pl.Series, right: pl.Series) -> float:
-    bins = (confidence * 10).cast(pl.Int32).clip(0, 9)
-    return np.abs(np.bincount(bins, confidence - right.cast(pl.Float64))).sum() / len(right)
 
 
 def numbered(table: pl.DataFrame) -> pl.DataFrame:
@@ -34,10 +30,10 @@ def numbered(table: pl.DataFrame) -> pl.DataFrame:
 def aligned(left: pl.DataFrame, right: pl.DataFrame) -> tuple[float, float, float]:
     """Precision and recall of the matches, and the calibration error of the first candidates."""
     links = samewise.align(left.drop(THING), right.drop(THING)).links.drop_nulls("right")
-    links = links.with_columns(is_right=left[THING].gather(links["left"]) == right[THING].gather(links["right"]))
-    matches, firsts = links.filter(decision="match")["is_right"], links.filter(rank=1)
+    links = links.with_columns(is_true=left[THING].gather(links["left"]) == right[THING].gather(links["right"]))
+    matches, firsts = links.filter(decision="match")["is_true"], links.filter(rank=1)
     true_pairs = left.select(THING).join(right.select(THING), on=THING).height
-    return matches.mean() or 0, matches.sum() / true_pairs, calibration_error(firsts["confidence"], firsts["is_right"])
+    return matches.mean() or 0, matches.sum() / true_pairs, calibration_error(firsts)
 
 
 def deduplicated(table: pl.DataFrame) -> tuple[float, float, float]:
@@ -47,7 +43,7 @@ def deduplicated(table: pl.DataFrame) -> tuple[float, float, float]:
     both, found, true = (pl.len().over(*by) for by in (("cluster", THING), ("cluster",), (THING,)))
     well_placed = records.select(pl.when(found > 1).then(2 * (both - 1) >= found - 1).otherwise(true == 1))
     precision, recall = records.select(precision=(both / found).mean(), recall=(both / true).mean()).row(0)
-    return precision, recall, calibration_error(records["confidence"], well_placed.to_series())
+    return precision, recall, calibration_error(records.with_columns(is_true=well_placed.to_series()))
 
 
 def figures(values: np.ndarray) -> str:

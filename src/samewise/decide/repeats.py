@@ -29,7 +29,7 @@ OPEN = 0.3  # the probability from which a second partner is worth a note
 CROWD = 9  # equally good candidates
 
 
-def find_cardinality(pairs: Pairs, score: Floats) -> Cardinality:
+def cardinality_by_scores(pairs: Pairs, score: Floats) -> Cardinality:
     """For the rounds: a side repeats if many strong pairs have a second claimant from it that has no other place."""
     if not len(pairs):
         return Cardinality.ONE_TO_ONE
@@ -60,7 +60,7 @@ def _repeats(own: Index, other: Index, score: Floats, shape: tuple[int, int]) ->
     )
 
 
-def found_cardinality(
+def cardinality_by_confidence(
     ends: Ends, confidence: Floats, says_more: Mask | None = None
 ) -> tuple[Cardinality, tuple[str, ...]]:
     """From the probabilities of single pairs, with a note for each side of which they cannot say.
@@ -75,7 +75,7 @@ def found_cardinality(
         matched, twice = np.count_nonzero(first > 0.5), second > 0.5
         # Two that each add something, as a town to a street, may be two things, unless their side is the short list.
         if says_more is not None and SHORTER * sizes[end] > sizes[1 - end]:
-            twice &= ~np.append(says_more[end], False)[places[side]].all(1)
+            twice &= ~_both_say_more(says_more[end], places[side])
         # A few records that the data cannot tell apart are twins as often as repeats.
         twins = twice & (first == second)
         claims = second[twice & ~twins].sum() + second[twins].sum() * (np.count_nonzero(twins) >= LEAST_TWINS)
@@ -94,9 +94,14 @@ def levelled(ends: Ends, confidence: Floats, says_more: Mask, cardinality: Cardi
     (places, best), confidence = ends.best(confidence, 2), confidence.copy()
     for end, repeats in enumerate((cardinality.left_repeats, cardinality.right_repeats)):
         own, second = places[ends.sides[1 - end]], best[ends.sides[1 - end], 1]
-        torn = own[(second > 0.5) & np.append(says_more[end], False)[own].all(1) & (not repeats)]
+        torn = own[(second > 0.5) & _both_say_more(says_more[end], own) & (not repeats)]
         confidence[torn[:, 0]] = confidence[torn[:, 1]]
     return confidence
+
+
+def _both_say_more(says_more: Mask, best_two: Index) -> Mask:
+    """For each record, given the positions of its two best pairs; -1 where it has fewer."""
+    return np.asarray(np.append(says_more, False)[best_two].all(1))
 
 
 def under_cardinality(ends: Ends, confidence: Floats, cardinality: Cardinality) -> Floats:

@@ -17,7 +17,7 @@ from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.core.rivals import among_best
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.confidence import Belief, believe
-from samewise.decide.repeats import find_cardinality
+from samewise.decide.repeats import cardinality_by_scores
 from samewise.score.problem import Problem
 
 NEAREST = 8  # of each entity in each channel
@@ -110,10 +110,8 @@ class Candidates:
         kept = self._keep(among_best(self.pairs, self.score, k) | (self.belief.share > WEAKEST_ANCHOR))
         self.belief = Belief(self.belief.share[kept], self.belief.trust[kept])
 
-    def believe(self, without: Mask | None = None) -> None:
-        """Pairs `without` stay candidates, but cannot win or lend weight to a rival."""
-        score = self.score if without is None else np.where(without, HOPELESS, self.score)
-        known, assumed = self.is_known, self.cardinality
+    def believe(self) -> None:
+        score, known, assumed = self.score, self.is_known, self.cardinality
 
         def believe_under(cardinality: Cardinality) -> None:
             self.belief = believe(self.pairs, score, known, cardinality, self.counts, TEMPERATURE)
@@ -122,20 +120,13 @@ class Candidates:
             # Siblings share their neighbours just as repeats do, so only values can tell.
             by_values = [part for name, part in self.parts.items() if name in (*TEXT_CHANNELS, "fields")]
             likeness = sum(by_values, np.zeros_like(score))
-            self.cardinality = find_cardinality(self.pairs, np.where(score > HOPELESS, likeness, 0))
+            self.cardinality = cardinality_by_scores(self.pairs, np.where(score > HOPELESS, likeness, 0))
 
         # The cardinality seldom changes, so the belief does not wait for it.
         jobs = [lambda: believe_under(assumed), *([] if self.problem.cardinality else [check_cardinality])]
         each(lambda job: job(), jobs)
         if self.cardinality is not assumed:
             believe_under(self.cardinality)
-
-    def untaken_share(self) -> Floats:
-        """For each pair, the chance that neither of its entities is taken where it can have one partner only."""
-        untaken = np.ones(len(self.pairs))
-        for groups, _ in self.cardinality.exclusive_ends(self.pairs):
-            untaken *= (1 - np.bincount(groups, self.belief.confidence)[groups]).clip(0)
-        return untaken
 
     def _unsettled(self) -> tuple[Mask, Mask]:
         """The entities of each side that may still find a partner, or a better one."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from samewise.compare.types import TypeChannel
 from samewise.core.ends import Ends
-from samewise.core.logistic import expit
+from samewise.core.logistic import expit, logit
 from samewise.score.problem import Method, Problem, Scores
 
 MISFIT = 3.0  # log odds
@@ -27,8 +27,8 @@ def by_classes(problem: Problem, score: Method) -> Scores:
     beaten = ~fits & (rival > scores.score - AS_GOOD)
     if (beaten & (scores.confidence > CONTENDING)).any():  # the scorer has weighed each pair against its rivals
         scores = score(replace(problem, rejected=problem.rejected.union(scores.pairs[beaten])))
-    part, confidence = MISFIT * classes.similarity(scores.pairs), scores.confidence.clip(1e-9, 1 - 1e-9)
-    confidence = np.where(part < 0, expit(np.log(confidence / (1 - confidence)) + part), scores.confidence)
+    part = MISFIT * classes.similarity(scores.pairs)
+    confidence = np.where(part < 0, expit(logit(scores.confidence, 1e-9) + part), scores.confidence)
     return replace(
         scores, score=scores.score + part, confidence=confidence, channels={**scores.channels, "classes": part}
     )

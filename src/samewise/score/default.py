@@ -10,7 +10,7 @@ from samewise.core.ends import Ends
 from samewise.core.logistic import expit
 from samewise.core.pairs import Pairs
 from samewise.decide.cardinality import Cardinality
-from samewise.decide.repeats import found_cardinality, levelled, under_cardinality, without_crowds
+from samewise.decide.repeats import cardinality_by_confidence, levelled, under_cardinality, without_crowds
 from samewise.score.classes import by_classes
 from samewise.score.fitting import compared_problem
 from samewise.score.graphs import align_graphs
@@ -53,9 +53,10 @@ def score_records(problem: Problem, wanted: Pairs | None = None) -> Scores:
         doubted = crowded.union(scored.lookalikes)
         has_more = compared.features["all words: unmatched"] > 0
         says_more = has_more & ~has_more[::-1]
-        cardinality, notes = found_cardinality(ends, confidence, says_more)
         if problem.cardinality:
-            cardinality, notes = problem.cardinality, ()
+            cardinality = problem.cardinality
+        else:
+            cardinality, notes = cardinality_by_confidence(ends, confidence, says_more)
         confidence = under_cardinality(ends, levelled(ends, confidence, says_more, cardinality), cardinality)
     problem.progress("Scoring", 1, 1)
     return Scores(

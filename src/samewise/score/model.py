@@ -86,17 +86,16 @@ class Model:
         trusted, trust = trust_features(compared, setting, self.trust)
         kept = contenders(compared, setting, log_odds)
         whole = compared.features | trusted
-        features = {name: whole[name] for name in CONSULTED}
-        contest = replace(compared, features=features)[kept]
-        estimates, features = self.estimates or Estimates.learned(contest, setting, log_odds[kept]), contest.features
+        contest = replace(compared, features={name: whole[name] for name in CONSULTED})[kept]
+        estimates = self.estimates or Estimates.learned(contest, setting, log_odds[kept])
         believed = scorer.second_pass(whole, kept, estimates.features(contest, setting, log_odds[kept]), setting)
         overlap = matched_share(contest.pairs, setting, believed) if self.overlap is None else self.overlap
         believed += scorer.shift(setting, overlap)
         if setting.one_by_one:
             believed += AS_NAMED * _as_named(whole)[kept]
         genuine = estimates.lookalikes.genuine(contest) * _among_holders(contest, setting)
-        minimal = self.minimal_pairs or MinimalPairs.among(features, expit(believed) * genuine, setting)
-        genuine = np.minimum(genuine, minimal.genuine(features)).clip(LEAST_GENUINE * setting.within)
+        minimal = self.minimal_pairs or MinimalPairs.among(contest.features, expit(believed) * genuine, setting)
+        genuine = np.minimum(genuine, minimal.genuine(contest.features)).clip(LEAST_GENUINE * setting.within)
         log_odds[kept] = np.where(genuine < 1, logit(expit(believed) * genuine), believed)
         lookalikes = contest.pairs[(believed > 0) & (log_odds[kept] < 0) & (genuine < 0.5)]
         signs = signs_of(compared)

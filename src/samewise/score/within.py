@@ -47,12 +47,12 @@ def score_within(problem: Problem) -> Scores:
 
 def _with_twins(problem: Problem) -> Scores:
     """A graph is also aligned with itself, which finds the parts that it holds twice, however differently described."""
-    problem = replace(problem, rejected=problem.rejected.union(_related(problem.left)))
-    aligned = align_graphs(replace(problem, cardinality=Cardinality.ONE_TO_ONE, keys=(), model=None))
+    rejected = problem.rejected.union(_related(problem.left))
+    aligned = align_graphs(replace(problem, rejected=rejected, cardinality=Cardinality.ONE_TO_ONE, keys=(), model=None))
     aligned = replace(aligned, confidence=aligned.confidence * _vouched(problem, aligned))
     twins = aligned.pairs[(aligned.confidence > CONSIDERED) & (aligned.pairs.left < aligned.pairs.right)]
     graph = with_neighbours_as_values(problem.left, labels_of(problem.left))
-    scores = score_records(replace(problem, left=graph, right=graph), twins)
+    scores = score_records(replace(problem, left=graph, right=graph, rejected=rejected), twins)
     ends = Ends(scores.pairs, within=True)
     by_relations = np.append(aligned.confidence, 0)[scores.pairs.positions_in(aligned.pairs)]
     taken = (ends.totals(by_relations).take(ends.record) - by_relations).clip(0, 1)

@@ -74,7 +74,7 @@ def evaluate(links: Any, gold: Any, *, complete: bool = False, encoding: str | N
         hits1=_share((places <= 1).sum(), asked),
         hits10=_share((places <= 10).sum(), asked),
         mrr=_share(math.fsum(1 / places), asked),
-        ece=_calibration_error(judged.filter(place=1)),
+        ece=calibration_error(judged.filter(place=1)),
         gold=truth.height,
         correct=correct,
         wrong=matches - correct,
@@ -96,7 +96,8 @@ def _share(part: Any, whole: int) -> float:
     return float(part) / whole if whole else math.nan
 
 
-def _calibration_error(firsts: pl.DataFrame) -> float:
+def calibration_error(firsts: pl.DataFrame) -> float:
+    """Of rows with a `confidence` and `is_true`."""
     scored = firsts.drop_nulls("confidence")
     bins = (pl.col("confidence") * _BINS).floor().clip(upper_bound=_BINS - 1).alias("bin")
     gaps = scored.group_by(bins).agg(gap=pl.col("confidence") - pl.col("is_true").cast(pl.Float64))["gap"]

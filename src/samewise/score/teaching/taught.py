@@ -11,7 +11,7 @@ from samewise.core.graph import Index
 from samewise.core.logistic import expit
 from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.decide.cardinality import Cardinality
-from samewise.decide.repeats import found_cardinality, under_cardinality
+from samewise.decide.repeats import cardinality_by_confidence, under_cardinality
 from samewise.score.problem import Problem, Scores
 from samewise.score.teaching.recalibration import Recalibration
 from samewise.score.teaching.runs import Run
@@ -52,7 +52,7 @@ def taught(problem: Problem, first: Run, latest: Run) -> Scores:
         return np.where(known | rejected, known, chance)
 
     if any(seconds.twice for seconds in ends):
-        found = found_cardinality(Ends(scores.pairs, within=False), corrected(latest))[0]
+        found = cardinality_by_confidence(Ends(scores.pairs, within=False), corrected(latest))[0]
         if (looser := loosened(scores.cardinality, ends, found)) is not scores.cardinality:
             note = "Verdicts give some entities several partners, so others may have several too."
             scores = replace(scores, cardinality=looser, notes=(*scores.notes, note))
