@@ -3,17 +3,17 @@
 python benchmarks/dedupe.py febrl FILE               a Febrl file, whole and in parts
 python benchmarks/dedupe.py stacked LEFT RIGHT GOLD  two tables as one, beside `align`
 python benchmarks/dedupe.py graphs LEFT RIGHT GOLD   two graphs as one, beside `align`
-python benchmarks/dedupe.py growth FILE KIND ROWS    time and memory on rows made from a Febrl file's values
+python benchmarks/dedupe.py growth ROWS              time and memory on the people that people.py generates
 """
 
 import hashlib
-import random
 import resource
 import sys
 import time
 
 import numpy as np
 import polars as pl
+from people import pieces
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -119,36 +119,8 @@ def graphs(left_path: str, right_path: str, gold_path: str) -> None:
         print(f"F1 of {command}: {2 * right_count / (found.filter(linked).height + gold.height):.3f}")
 
 
-def made_up(path: str, kind: str, count: int) -> pl.DataFrame:
-    """`ordinary`: half the rows repeat someone, with two slips. `crowd`: all do so of one person. `copies`: exactly.
-
-    `serial`: all rows are one person's but for a different number at the end of the surname, and none is a duplicate.
-    """
-    chance = random.Random(0)
-    originals = people_of(path).filter(pl.col("id").str.contains("org")).drop("id", "thing")
-    stocks = {column.name: column.drop_nulls().to_list() for column in originals}
-    stocks["soc_sec_id"] = [str(number) for number in range(10**6, 10**7, 7)]
-    things = count // 2 if kind == "ordinary" else 1
-    people = [{name: chance.choice(stock) for name, stock in stocks.items()} for _ in range(things)]
-    rows = []
-    for number in range(count):
-        thing = number if number < things else chance.randrange(things)
-        row = people[thing] | {"id": str(number), "thing": thing}
-        if kind == "serial":
-            row |= {"surname": f"{row['surname']} {number}", "thing": number}
-        for name in chance.sample(list(stocks), 2) if number >= things and kind in ("ordinary", "crowd") else ():
-            at = chance.randrange(len(row[name]))
-            row[name] = (
-                row[name][:at]
-                + chance.choice("0123456789" if row[name].isdigit() else "aeinorst")
-                + row[name][at + 1 :]
-            )
-        rows.append(row)
-    return pl.DataFrame(rows)
-
-
-def growth(path: str, kind: str, count: str) -> None:
-    measure(kind, made_up(path, kind, int(count)))
+def growth(count: str) -> None:
+    measure("generated", pl.concat(pieces(int(count))).rename({"cluster": "thing"}))
     print(f"Peak MB: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}")
 
 
