@@ -16,6 +16,7 @@ import typer
 import samewise
 from samewise import vulns
 from samewise.apps.cli.app import app
+from samewise.pipeline.methods import METHODS
 
 INTRODUCTION = """# Reference
 
@@ -32,6 +33,7 @@ def page() -> str:
     explained: dict[tuple[str, str], str] = {}
     for name, command in commands.items():
         blocks += _command(name, command, explained)
+    blocks += ["## Methods", _table(("`--method`", "The options that it takes for its model"), _methods())]
     for module in (samewise, vulns):
         blocks += _module(module)
     return "\n\n".join(blocks) + "\n"
@@ -52,7 +54,7 @@ def _command(name: str, command: Any, explained: dict[tuple[str, str], str]) -> 
         spelled, text = _spelled(parameter), _help(parameter)
         is_argument = parameter.param_type_name == "argument"
         if is_argument or parameter.required:
-            words.append(spelled.rpartition(", ")[2] if parameter.required else f"[{spelled}]")
+            words.append(spelled.rpartition(", ")[2] if parameter.required else f"[{spelled.strip('[]')}]")
         if is_argument or (first := explained.setdefault((spelled, text), name)) == name:
             rows.append((f"`{spelled}`", text))
         else:
@@ -77,6 +79,16 @@ def _help(parameter: Any) -> str:
     default = "" if parameter.default in (None, False, ()) else f" Default: `{parameter.default}`."
     variable = f" Also from `{parameter.envvar}`." if parameter.envvar else ""
     return f"{parameter.help or ''}{default}{variable}"
+
+
+def _methods() -> list[tuple[str, str]]:
+    """Those that take the same options share a row."""
+    names: dict[str, list[str]] = {}
+    for name, entry in METHODS.items():
+        options = ", ".join(f"`--{option.replace('_', '-')}`" for option in entry.model_options) or "None"
+        extra = ". It needs the extra `neural`" if entry.neural else ""
+        names.setdefault(options + extra, []).append(f"`{name}`")
+    return [(", ".join(methods), options) for options, methods in names.items()]
 
 
 def _module(module: ModuleType) -> Iterator[str]:
