@@ -24,7 +24,7 @@ _TABLE_LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
 
 def parquet_frame(path: FilePath) -> pl.DataFrame:
     content = _content(path)
-    with _damage(path, "a Parquet file"):
+    with damage(path, "a Parquet file"):
         scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
         check_shape(path, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         return scan.collect()
@@ -34,30 +34,38 @@ def arrow_frame(path: FilePath) -> pl.DataFrame:
     """Of Arrow's file format, which is also called Feather, or of its streaming format."""
     if not (raw := read_bytes(path)):
         raise empty_file(path)
-    with _damage(path, "an Arrow file"):
+    with damage(path, "an Arrow file"):
         return pl.read_ipc(raw) if raw.startswith(b"ARROW1") else pl.read_ipc_stream(raw)
 
 
 def parquet_folder_frame(folder: FilePath) -> pl.DataFrame:
-    """All parts as one table. A folder on the way that is named `key=value` gives a column."""
-    if any(any(Path(folder).glob(log)) for log in _TABLE_LOGS):
-        cause = "is a Delta, Hudi or Iceberg table, whose Parquet files also hold deleted rows"
-        raise InputError(cause, "Export the table as plain Parquet.", file=folder)
-    frames, rows, partitions = [], 0, set()
-    for part in parquet_parts(folder):
+    """All parts as one table."""
+    frames, rows, keys = [], 0, folder_keys(folder, parts := parquet_parts(folder))
+    for number, part in enumerate(parts):
         frame = parquet_frame(part)
-        for key, equals, value in (unquote(step).partition("=") for step in part.relative_to(folder).parts[:-1]):
-            if equals and key not in frame.columns:
-                frame = frame.with_columns(pl.lit(None if value == _NO_PARTITION else value, pl.String).alias(key))
-                partitions.add(key)
+        frame = frame.hstack(
+            [key.new_from_index(number, frame.height) for key in keys if key.name not in frame.columns]
+        )
         check_shape(folder, rows := rows + frame.height, frame.width)
         frames.append(frame)
     try:
-        whole = pl.concat(frames, how="diagonal_relaxed")
+        return pl.concat(frames, how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:
         cause = f"its files give one column types that do not go together ({str(error).splitlines()[0]})"
         raise InputError(cause, "Keep only the parts of one table in the folder.", file=folder) from error
-    return whole.with_columns(_whole_numbers(whole[key]) for key in partitions)
+
+
+def folder_keys(folder: FilePath, parts: list[Path]) -> pl.DataFrame:
+    """A row for each part. A folder on the way to it that is named `key=value` gives a column."""
+    if any(any(Path(folder).glob(log)) for log in _TABLE_LOGS):
+        cause = "is a Delta, Hudi or Iceberg table, whose Parquet files also hold deleted rows"
+        raise InputError(cause, "Export the table as plain Parquet.", file=folder)
+    keys: dict[str, list[str | None]] = {}
+    for number, part in enumerate(parts):
+        for key, equals, value in (unquote(step).partition("=") for step in part.relative_to(folder).parts[:-1]):
+            if equals:
+                keys.setdefault(key, [None] * len(parts))[number] = None if value == _NO_PARTITION else value
+    return pl.DataFrame({key: _whole_numbers(pl.Series(values, dtype=pl.String)) for key, values in keys.items()})
 
 
 def database_frame(address: Address) -> pl.DataFrame:
@@ -82,7 +90,8 @@ def _content(path: FilePath) -> Path | io.BytesIO:
 
 
 @contextmanager
-def _damage(path: FilePath, kind: str) -> Iterator[None]:
+def damage(path: FilePath, kind: str) -> Iterator[None]:
+    """Within this, a failure of Polars to read the file is the user's to mend."""
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
