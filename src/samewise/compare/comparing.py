@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.compare import kernels
 from samewise.compare.records import Records
-from samewise.compare.words import Phrases, edit_similarities
-from samewise.core.columns.numbers import runs, starts_of
+from samewise.compare.words import Phrases, for_pairs
 from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Mask
 from samewise.core.sparse import product
@@ -26,11 +26,8 @@ Levels = NDArray[np.int8]
 MISSING, EQUAL, DIFFERENT = -1, 0, 6
 NEAR = 2  # up to this level, two values differ by a slip or two
 UNLIKE = 5  # from this level on, two values have next to nothing in common
-TEXT_STEPS = [0.85, 0.7, 0.55, 0.35, 0.15]  # similarities at which levels 1 to 5 end
 CLOSENESS_STEPS = [0.002, 0.01, 0.04, 0.12, 0.35]  # shares of strangers that lie as close
 KILOMETRE_STEPS = [0.05, 0.3, 1.5, 5, 20, 100]
-LEAST_EDIT_SIMILARITY = 0.55  # unrelated words reach this much by chance
-CONTRARY = 0.54  # the similarity at most of two texts that each have a number, or a given name, that the other lacks
 STRANGERS = 3000
 
 
@@ -104,75 +101,28 @@ class Comparison:
         return NEAR + 1 if self.field.is_place else NEAR if self.comparing.is_numeric else UNLIKE - 1
 
     def agreement(self, left: Index, right: Index, *, informed: bool = True) -> Agreement:
-        counts_left, counts_right = self.left.counts.take(left), self.right.counts.take(right)
-        result = Agreement(np.full(len(left), MISSING, np.int8), np.zeros(len(left), np.float32))
-        present = np.flatnonzero((counts_left > 0) & (counts_right > 0))
-        if not len(present):
-            return result
-        left, right = left.take(present), right.take(present)
         if self.field.is_place:
-            distances = kilometres(self.values, (self.field.left, self.field.right), left, right)
+            return self._of_places(left, right)
+        values, sides = self.values, zip((self.left, self.right), self.values.sides, strict=True)
+        levels, information = for_pairs(
+            kernels.agreements,
+            left,
+            right,
+            self.records.words.arrays,
+            *(phrases.arrays for phrases in self.phrases),
+            *((cells.starts, cells.value, side.by_entity) for cells, side in sides),
+            (values.magnitudes, values.numbers, values.dates, values.has_unit.view(np.uint8), self._gap_steps),
+            (self.joined, self.comparing is Comparing.CODE, EMAIL.name in self._types),
+            self.records.value_information if informed and not self.joined else None,
+        )
+        return Agreement(levels.astype(np.int8), information)
+
+    def _of_places(self, left: Index, right: Index) -> Agreement:
+        result = Agreement(np.full(len(left), MISSING, np.int8), np.zeros(len(left), np.float32))
+        if len(present := np.flatnonzero((self.left.counts.take(left) > 0) & (self.right.counts.take(right) > 0))):
+            distances = kilometres(self.values, (self.field.left, self.field.right), left[present], right[present])
             result.levels[present] = np.where(np.isnan(distances), MISSING, np.digitize(distances, KILOMETRE_STEPS))
-            return result
-        a, b = self.left.starts.take(left), self.right.starts.take(right)
-        counts_right = counts_right.take(present).astype(np.int32)
-        sizes = counts_left.take(present) * counts_right
-        if several := sizes.max() > 1:
-            pair, step = runs(np.zeros_like(sizes), sizes)
-            step_left, step_right = np.divmod(step, counts_right.take(pair))
-            left, right, a, b = left.take(pair), right.take(pair), a.take(pair) + step_left, b.take(pair) + step_right
-        levels, information = self._cell_levels(a, b, informed)
-        # Each record may have the other's value elsewhere, as when given name and surname were swapped.
-        moved = np.flatnonzero(levels > NEAR)
-        moved = moved[self.values.right.holds(right[moved], self.left.value[a[moved]])]
-        moved = moved[self.values.left.holds(left[moved], self.right.value[b[moved]])]
-        levels[moved] = NEAR
-        firsts = starts_of(sizes)[:-1]
-        result.levels[present] = np.minimum.reduceat(levels, firsts) if several else levels
-        result.information[present] = np.maximum.reduceat(information, firsts) if several else information
         return result
-
-    def _cell_levels(self, a: Index, b: Index, informed: bool) -> tuple[Levels, Floats]:
-        first, second = self.left.value.take(a), self.right.value.take(b)
-        levels, information = np.full(len(a), EQUAL, np.int8), np.zeros(len(a), np.float32)
-        other = np.arange(len(a)) if self.joined else np.flatnonzero(first != second)
-        levels[other], information[other] = self._text_levels(a.take(other), b.take(other))
-        if self.joined:
-            return levels, information
-        magnitudes = self.values.magnitudes
-        both = other[~np.isnan(magnitudes.take(first[other]) + magnitudes.take(second[other]))]
-        levels[both] = self._quantity_levels(a[both], b[both])
-        if informed:
-            information = np.where(levels == EQUAL, self.records.value_information.take(first), information)
-        return levels, information
-
-    def _text_levels(self, a: Index, b: Index) -> tuple[Levels, Floats]:
-        words = self.records.words.aligned(*self.phrases, a, b)
-        edits = edit_similarities(self.left.text, self.right.text, a, b)
-        similarity = np.maximum(np.sqrt(words.matched.prod(0)), edits * (edits >= LEAST_EDIT_SIMILARITY))
-        if self.comparing is not Comparing.CODE:
-            contrary = words.numerals.all(0) | words.given_names.all(0)
-            similarity = np.where(contrary, np.minimum(similarity, CONTRARY), similarity)
-        levels = np.ones(len(a), np.int8)
-        for step in TEXT_STEPS:
-            levels += similarity < np.float64(step)
-        if EMAIL.name not in self._types:  # elsewhere, punctuation says nothing
-            levels[edits == 1] = EQUAL
-        return levels, words.information
-
-    def _quantity_levels(self, a: Index, b: Index) -> Levels:
-        """Of cells that hold different numbers or dates."""
-        first, second = self.left.value.take(a), self.right.value.take(b)
-        x, y = self.values.numbers[first], self.values.numbers[second]
-        levels = 1 + np.searchsorted(self._gap_steps, self._gaps(first, second), "right")
-        # One digit changed is a slip in a date or a code of some length, but another amount in a price or a measure.
-        lengths = np.maximum(self.left.text[a].lengths, self.right.text[b].lengths)
-        edits = (1 - edit_similarities(self.left.text, self.right.text, a, b)) * lengths
-        slipped = (edits < 1.5) & (lengths > 3) & ~(x % 1 > 0) & ~(y % 1 > 0) & ~(x * y < 0)
-        levels = np.where(slipped, np.minimum(levels, np.where(lengths > 4, NEAR, NEAR + 1)), levels)
-        levels[self.values.has_unit[first] & self.values.has_unit[second] & (x == y)] = DIFFERENT  # as $5 and €5
-        years = np.floor(self.values.dates[first] / 10000), np.floor(self.values.dates[second] / 10000)
-        return np.where((x == years[1]) | (years[0] == y), EQUAL + 1, levels).astype(np.int8)
 
     @cached_property
     def phrases(self) -> tuple[Phrases, Phrases]:
@@ -180,16 +130,11 @@ class Comparison:
         same = self.right is self.left
         return left, left if same else Phrases(product(self.right.parts, self.values.words), self.right.text)
 
-    def _gaps(self, first: Index, second: Index) -> Floats:
-        """The relative difference of two numbers or of two dates' days, else NaN."""
-        x, y = self.values.magnitudes[first], self.values.magnitudes[second]
-        gaps: Floats = np.abs(x - y) / (np.abs(x) + np.abs(y) + 1e-300)
-        return gaps
-
     @cached_property
     def _gap_steps(self) -> Floats:
         a, b = _random_pairs(len(self.left.value), len(self.right.value), within=False)
-        gaps = self._gaps(self.left.value[a], self.right.value[b])
+        x, y = self.values.magnitudes[self.left.value[a]], self.values.magnitudes[self.right.value[b]]
+        gaps = np.abs(x - y) / (np.abs(x) + np.abs(y) + 1e-300)
         gaps = gaps[gaps > 0]
         if not len(gaps):
             return np.zeros(len(CLOSENESS_STEPS))

@@ -1,10 +1,13 @@
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 _Index = NDArray[np.int32]
 _Floats = NDArray[np.float32]
+_Bytes = NDArray[np.uint8]
 _Rows = tuple[_Index, ...]
-_Spans = tuple[NDArray[np.uint8], NDArray[np.int64], NDArray[np.int64]]
+_Spans = tuple[_Bytes, NDArray[np.int64], NDArray[np.int64]]
 
 SORTS: dict[str, int]
 
@@ -22,22 +25,7 @@ def mentions(
     stop: int,
 ) -> _Floats: ...
 def edit_similarities(own: _Spans, theirs: _Spans, left: _Index, right: _Index, start: int, stop: int) -> _Floats: ...
-def letter_sets(spellings: _Spans) -> NDArray[np.uint32]: ...
-def align_words(
-    own: _Rows,
-    theirs: _Rows,
-    own_texts: _Spans,
-    their_texts: _Spans,
-    spellings: _Spans,
-    sorts: NDArray[np.uint8],
-    letters: NDArray[np.uint32],
-    sounds: _Index,
-    nicknames: _Rows,
-    weights: _Floats,
-    information: _Floats,
-    sides: int,
-    left: _Index,
-    right: _Index,
-    start: int,
-    stop: int,
-) -> _Floats: ...
+def word_table(spellings: _Spans, sorts: _Bytes, sounds: _Index, weights: _Floats, information: _Floats) -> _Bytes: ...
+def align_words(*arguments: Any) -> _Floats: ...
+def best_mentioned(*arguments: Any) -> _Floats: ...
+def agreements(*arguments: Any) -> _Floats: ...

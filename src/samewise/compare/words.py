@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from samewise.compare import kernels
 from samewise.core.blocks import over_blocks
-from samewise.core.columns.texts import Texts
+from samewise.core.columns.texts import Spans, Texts
 from samewise.core.graph import Index
 from samewise.core.pairs import Floats
-from samewise.core.sparse import Matrix, matrix_of, rows_of
+from samewise.core.sparse import Matrix, Rows, matrix_of, rows_of
 from samewise.profile.rarity import Frequencies
 from samewise.profile.types import PEOPLE
 from samewise.profile.types.people import given_names, nicknames, sounds
@@ -34,6 +34,15 @@ class Phrases:
 
     words: Matrix
     texts: Texts
+
+    @property
+    def arrays(self) -> tuple[Rows, Spans]:
+        """As the compiled loops take them."""
+        return rows_of(self.words), self.texts.spans
+
+
+Names = tuple[Index, Phrases, Floats]
+"""Where each record's alternative names begin, those names, and the weight of each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,27 +76,30 @@ class Words:
             if has_people
             else np.zeros(len(written), bool),
         }
-        self.sorts = np.sum([kernels.SORTS[sort] * mask for sort, mask in is_of_sort.items()], axis=0, dtype=np.uint8)
+        sound, related = _kinship(written, np.flatnonzero(is_of_sort["given name"]))
+        is_of_sort["nicknamed"] = np.diff(related.indptr) > 0
+        sorts = np.sum([kernels.SORTS[sort] * mask for sort, mask in is_of_sort.items()], axis=0, dtype=np.uint8)
         self.weights = frequencies.weights(self.spellings)
         self.weights[is_of_sort["filler"]] *= FILLER_WEIGHT
         self.information = frequencies.information(self.spellings)
-        self._letters = kernels.letter_sets(self.spellings.spans)
-        self._sounds, self._nicknames = _kinship(written, np.flatnonzero(is_of_sort["given name"]))
+        table = kernels.word_table(self.spellings.spans, sorts, sound, self.weights, self.information)
+        self.arrays = table, self.spellings.data, rows_of(related)  # as the compiled loops take them
 
     def aligned(self, own: Phrases, theirs: Phrases, left: Index, right: Index, *, one_way: bool = False) -> Aligned:
-        """If `one_way`, the second end is not measured."""
-        rows, texts = (rows_of(own.words), rows_of(theirs.words)), (own.texts.spans, theirs.texts.spans)
-        vocabulary = (
-            self.spellings.spans,
-            self.sorts,
-            self._letters,
-            self._sounds,
-            rows_of(self._nicknames),
-            self.weights,
-            self.information,
-        )
-        found = for_pairs(kernels.align_words, left, right, *rows, *texts, *vocabulary, 1 if one_way else 2)
+        found = for_pairs(kernels.align_words, left, right, self.arrays, own.arrays, theirs.arrays, 1 if one_way else 2)
         return Aligned(*found[:3], *found[3:].reshape(7, 2, len(left)))
+
+    def best_mentioned(self, names: Names, wholes: Phrases, holder: Index, other: Index) -> Floats:
+        """Of the one of each holder's names that the other record mentions best, or else 0.
+
+        The rows are its share that is matched, its rarest word that is not, whether a numeral is not, whether it is
+        quoted, and the logarithm of its matched weight.
+        """
+        starts, phrases, weights = names
+        shared = self.arrays, phrases.arrays, wholes.arrays, starts, weights
+        found = for_pairs(kernels.best_mentioned, holder, other, *shared)
+        np.log1p(found[4], out=found[4])
+        return found
 
 
 def _kinship(words: pl.Series, given: NDArray[np.intp]) -> tuple[Index, Matrix]:

@@ -46,13 +46,11 @@ class Holdings:
     entity_count: int
     doubts: list[Doubt]
 
-    def holds(self, entities: Index, values: Index) -> Mask:
-        """Whether each entity has the given value, under any attribute."""
-        return self._held.find(entities, values) >= 0
-
     @cached_property
-    def _held(self) -> Pairs:
-        return Pairs.of(self.entity, self.value, (self.entity_count, 2**31))
+    def by_entity(self) -> tuple[Index, Index]:
+        """Where each entity's distinct values begin, and those values in order."""
+        held = Pairs.of(self.entity, self.value, (self.entity_count, 2**31))
+        return held.starts.astype(np.int32), held.right
 
     def is_among(self, attributes: Collection[str]) -> Mask:
         """Of each of this side's attributes."""
