@@ -78,7 +78,7 @@ class Words:
         }
         sound, related = _kinship(written, np.flatnonzero(is_of_sort["given name"]))
         is_of_sort["nicknamed"] = np.diff(related.indptr) > 0
-        sorts = np.sum([kernels.SORTS[sort] * mask for sort, mask in is_of_sort.items()], axis=0, dtype=np.uint8)
+        sorts = np.asarray(sum(kernels.SORTS[sort] * mask for sort, mask in is_of_sort.items()), np.uint8)
         self.weights = frequencies.weights(self.spellings)
         self.weights[is_of_sort["filler"]] *= FILLER_WEIGHT
         self.information = frequencies.information(self.spellings)

@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from samewise.core.columns.numbers import row_keys
+from samewise.core.columns.texts import Numbering, Texts, numbered_runs
 from samewise.core.graph import Graph, Index
 from samewise.core.pairs import Mask, unordered
 from samewise.pipeline.prior import Prior
@@ -56,18 +58,18 @@ def _first_copies(graph: Graph) -> Index:
     first = np.arange(len(graph), dtype=np.int32)
     if graph.table is None:
         return first
-    value = pl.col("value")
-    values = graph.attributes.select("entity", "attribute", value.str.to_lowercase()).filter(~value.is_in(PLACEHOLDERS))
+    written, plain, attributes = Numbering(), Numbering(), Numbering()
+    cells = written.add(Texts.of(graph.attributes["value"]))
+    lower, value = written.texts.series().str.to_lowercase().to_frame("value"), pl.col("value")
     unmarked = (
         pl.when(value.str.contains(r"[\d@]"))
         .then(value)
         .otherwise(value.str.replace_all(PUNCTUATION, " ").str.strip_chars())
     )
-    facts = values.select("entity", fact=pl.concat_str("attribute", unmarked, separator="\x1f"))
-    rows = facts.group_by("entity", maintain_order=True).agg(pl.col("fact").str.join("\x1e"), held=pl.len())
-    usual = rows.unique("fact")["held"].median()
-    copies = rows.filter(pl.col("held") >= FILLED * pl.lit(usual)).select(
-        "entity", first=pl.col("entity").min().over("fact")
-    )
-    first[copies["entity"].to_numpy()] = copies["first"].to_numpy()
-    return first
+    values = plain.add(Texts.of(lower.select(pl.when(~value.is_in(PLACEHOLDERS)).then(unmarked)).to_series()))[cells]
+    facts = row_keys(attributes.add(Texts.of(graph.attributes["attribute"])), values)[values >= 0]
+    held = np.bincount(graph.attributes["entity"].to_numpy()[values >= 0], minlength=len(graph))
+    row = numbered_runs(facts, held)
+    firsts = np.unique(row, return_index=True)[1].astype(np.int32)
+    usual = np.median(held[firsts][held[firsts] > 0]) if len(facts) else 1
+    return np.where(held >= FILLED * usual, firsts[row], first)

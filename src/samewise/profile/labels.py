@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from samewise.core.columns.numbers import distinct_rows
-from samewise.core.columns.texts import listed, ranked
+from samewise.core.columns.texts import listed, numbered_runs, ranked
 from samewise.core.graph import Graph, Index, short_name
 from samewise.core.pairs import Floats, Mask, Pairs
 
@@ -33,7 +33,16 @@ def described_values(graph: Graph, wanted: Collection[str] = ()) -> pl.DataFrame
 
     A table's row numbers are left out, unless their column is `wanted`.
     """
-    return unsorted_values(graph, wanted).unique().sort("entity", "attribute", "value")
+    values = unsorted_values(graph, wanted)
+    return values if _ascend(values) else values.unique().sort("entity", "attribute", "value")
+
+
+def _ascend(rows: pl.DataFrame) -> bool:
+    """Whether each row comes after the one before it, as those of a table mostly do."""
+    ascends: pl.Series | bool = False
+    for column in reversed(rows.get_columns()):
+        ascends = (column[1:] > column[:-1]) | ((column[1:] == column[:-1]) & ascends)
+    return bool(np.all(np.asarray(ascends)))
 
 
 def unsorted_values(graph: Graph, wanted: Collection[str] = ()) -> pl.DataFrame:
@@ -52,7 +61,8 @@ def unsorted_values(graph: Graph, wanted: Collection[str] = ()) -> pl.DataFrame:
         values = values.filter(graph.alignable[values["entity"].to_numpy()]).sort("entity", "attribute", "value")
     if graph.table is None:
         return pl.concat([values, _iri_names(graph)])
-    return values.filter(~pl.col("attribute").is_in([name for name in _counters(values) if name not in wanted]))
+    counters = [name for name in _counters(values) if name not in wanted]
+    return values.filter(~pl.col("attribute").is_in(counters)) if counters else values
 
 
 def name_attributes(values: pl.DataFrame) -> list[str]:
@@ -79,10 +89,16 @@ def names_among(profile: pl.DataFrame, naming: Collection[str] = ()) -> list[str
     return varied["attribute"].head(MOST_GUESSED).to_list()
 
 
-def identifying_attributes(values: pl.DataFrame, profile: pl.DataFrame, names: list[str]) -> list[str]:
+def identifying_attributes(
+    entity: Index, value: Index, is_name: Mask, profile: pl.DataFrame, names: list[str]
+) -> list[str]:
     """The names of a table's rows; if many rows share theirs, then all short texts, lest namesakes look the same."""
-    rows = values.group_by("entity").agg(whole="value", name=pl.col("value").filter("is_name"))
-    if rows["name"].n_unique() >= DISTINCT * rows["whole"].n_unique():
+    held, named = np.bincount(entity), np.bincount(entity, is_name).astype(int)
+    wholes, own_names = (
+        numbered_runs(*runs).max(initial=-1) + 1
+        for runs in ((value, held[held > 0]), (value[is_name], named[held > 0]))
+    )
+    if own_names >= DISTINCT * wholes:
         return names
     profile = profile.filter(pl.col("length") <= LONGEST_NAME, ~pl.col("attribute").is_in(names))
     return names + profile["attribute"].to_list()
@@ -135,6 +151,8 @@ def on_one_line(texts: pl.Series) -> pl.Series:
 def _counters(values: pl.DataFrame) -> list[str]:
     """The columns that count the rows from the start, with a few gaps at most."""
     number = pl.col("value").str.strip_suffix(".").cast(pl.Int64, strict=False)
+    worded = values.head(1000).filter(number.is_null())["attribute"].unique()  # spares most columns the rest
+    values = values.filter(~values["attribute"].is_in(worded.implode()))
     counts = (number.null_count() == 0) & (number.n_unique() == pl.len()) & (pl.len() > 2)
     from_start = number.min().is_between(0, 2) & (number.max() <= 1.2 * pl.len() + 1)
     names: list[str] = (
@@ -153,16 +171,15 @@ def wordy_attributes(
         return np.bincount(Pairs.of(attribute, column, (count, 2**31)).left, minlength=count)
 
     def mean(column: pl.Series) -> Floats:
-        return np.bincount(attribute, column.to_numpy(), count) / np.bincount(attribute, minlength=count)
+        return np.bincount(attribute, column.to_numpy().take(value), count) / np.bincount(attribute, minlength=count)
 
-    held = texts.gather(value)
     profile = pl.DataFrame(
         {
             "attribute": pl.Series(attributes, dtype=pl.String),
             "cover": distinct(entity),
             "distinct": distinct(value),
-            "length": mean(held.str.len_chars()),
-            "wordy": mean(held.str.contains(r"\p{L}{2}")),
+            "length": mean(texts.str.len_chars()),
+            "wordy": mean(texts.str.contains(r"\p{L}{2}")),
         }
     )
     return profile.filter(pl.col("wordy") > 0.5).sort(-pl.col("distinct"), "attribute")

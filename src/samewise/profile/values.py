@@ -219,9 +219,7 @@ def _holdings(
     )
     if graph.table:
         is_name = np.isin(spelled.attributes, names)[attribute]
-        spelled_out = identifying_attributes(
-            pl.DataFrame({"entity": entity, "value": value, "is_name": is_name}), profile, names
-        )
+        spelled_out = identifying_attributes(entity, value, is_name, profile, names)
     if schema.names is not None and schema.spelled_out is not None:
         names, spelled_out = schema.names, schema.spelled_out
     written = described["value"].gather(spelled.rows.take(kept))

@@ -126,6 +126,11 @@ def ranked(*columns: pl.Series) -> tuple[pl.Series, list[Index]]:
     return distinct.series(), [places.take(column) for column in numbers]
 
 
+def numbered_runs(column: Whole, lengths: Whole) -> Index:
+    """Of runs that stand end to end in a column: equal ones get one number, in the order of their first."""
+    return Numbering().add(Texts.end_to_end(np.ascontiguousarray(column).view(np.uint8), lengths * column.itemsize))
+
+
 def gathered(distinct: pl.Series, places: Whole) -> pl.Series:
     """The inverse of `ranked`."""
     if places.min(initial=0) >= 0:

@@ -6,14 +6,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
-import polars.selectors as cs
 
 from samewise.core.errors import InputError
 from samewise.core.graph import Graph, TableLayout
 from samewise.io.readers.content_ids import content_ids
 from samewise.io.readers.names import unknown_name
-from samewise.io.readers.table import Table, fold_name, numbered
+from samewise.io.readers.table import Table, fold_name
 
 _ID_NAMES = [  # the surest first, matched against a name's words joined by _
     re.compile(pattern)
@@ -52,18 +52,32 @@ def _graph(name: str, layout: TableLayout, ids: pl.Series) -> Graph:
     ids = ids.rename("id")
     order = ids.arg_sort()
     in_order = replace(layout, cells=layout.cells[order], typed=None if layout.typed is None else layout.typed[order])
-    return Graph.from_triples(name, _values(layout.cells, ids, layout.id_column), ids=ids, table=in_order)
+    assert in_order.cells is not None
+    nothing = Graph.from_triples(name, table=in_order)
+    attributes = _attributes(in_order.cells, layout.id_column)
+    return replace(nothing, ids=ids[order], attributes=attributes, alignable=np.ones(len(ids), bool))
 
 
-def _values(cells: pl.DataFrame, ids: pl.Series, key: str | None) -> pl.DataFrame | None:
-    names = {str(n): name for n, name in enumerate(cells.columns) if name != key}
-    cells = numbered(cells).select(list(names))
-    parts = []
-    for kind in (cs.string(), cs.list()):
-        if (columns := cells.select(kind)).width:
-            part = columns.with_columns(entity=ids).unpivot(index="entity", variable_name="attribute").drop_nulls()
-            parts.append(part if part["value"].dtype == pl.String else part.explode("value"))
-    return pl.concat(parts).with_columns(pl.col("attribute").replace_strict(names)) if parts else None
+def _attributes(cells: pl.DataFrame, key: str | None) -> pl.DataFrame:
+    """As a Graph has them. The texts stay where they are in the cells."""
+    names = sorted(name for name in cells.columns if name != key)
+    entities, values = [np.empty(0, np.int32)], [pl.Series(dtype=pl.String)]
+    for column in map(cells.get_column, names):
+        entity = np.arange(len(column), dtype=np.int32)
+        if column.dtype != pl.String:
+            column = column.list.unique().list.sort()
+            entity, column = entity.repeat(column.list.len().fill_null(1).clip(1)), column.explode()
+        entities.append(entity[column.is_not_null().to_numpy()])
+        values.append(column.drop_nulls())
+    entity = np.concatenate(entities)
+    attribute = np.arange(len(names), dtype=np.int32).repeat([len(each) for each in values[1:]])
+    order, none = np.argsort(entity, kind="stable"), pl.lit(None, pl.String)
+    columns = {
+        "entity": entity[order],
+        "attribute": pl.Series(names, dtype=pl.String).gather(attribute[order]),
+        "value": pl.concat(values).rechunk().gather(order),
+    }
+    return pl.DataFrame(columns).with_columns(datatype=none, language=none)
 
 
 def _id_column(table: Table, side: str, named: str | None, ignore: Sequence[str]) -> str | None:
