@@ -52,6 +52,28 @@ def find_in_rows(
     return result
 
 
+cdef inline int32_t root_of(int32_t* parents, int32_t item) noexcept nogil:
+    while parents[item] != item:
+        parents[item] = parents[parents[item]]
+        item = parents[item]
+    return item
+
+
+def components(const int32_t[::1] left, const int32_t[::1] right, int64_t count):
+    """For each item, the first that the pairs connect it with, by union-find."""
+    result = np.arange(count, dtype=np.int32)
+    cdef int32_t[::1] parents = result
+    cdef int64_t item
+    cdef int32_t one, other
+    with nogil:
+        for item in range(left.shape[0]):
+            one, other = root_of(&parents[0], left[item]), root_of(&parents[0], right[item])
+            parents[max(one, other)] = min(one, other)
+        for item in range(count):
+            parents[item] = parents[parents[item]]
+    return result
+
+
 cdef inline int32_t ordered(int32_t bits) noexcept nogil:
     """The bits of a float as a number that sorts as the float does, and back again."""
     return bits ^ <int32_t>(<uint32_t>(bits >> 31) >> 1)

@@ -4,7 +4,8 @@
 import numpy as np
 
 from libc.math cimport copysignf, sqrtf
-from libc.stdint cimport INT16_MAX, int8_t, int16_t, int32_t, int64_t
+from libc.stdint cimport INT16_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy
 
 cdef extern from *:
     """
@@ -108,4 +109,45 @@ def cross_product(tuple left, tuple right, int64_t left_width, int64_t right_wid
                 total, weight = &sums[columns[entry], 0], weights[entry]
                 for theirs in range(their_starts[row], their_starts[row + 1]):
                     total[their_columns[theirs]] += weight * their_weights[theirs]
+    return result
+
+
+def widened(const uint16_t[:, ::1] halves, const int64_t[::1] others, const uint8_t[::1] swapped):
+    """The bits of float16 as float32. In the `swapped` columns, each row has the values of its row in `others`."""
+    result = np.empty((halves.shape[0], halves.shape[1]), np.float32)
+    cdef float[:, ::1] found = result
+    cdef int64_t row, at
+    cdef const uint16_t* own
+    cdef const uint16_t* other
+    cdef const uint8_t* swaps = &swapped[0]
+    cdef float* out
+    cdef uint32_t bits
+    cdef float value, rebiased = 2.0**112
+    with nogil:
+        for row in range(found.shape[0]):
+            own, other, out = &halves[row, 0], &halves[others[row], 0], &found[row, 0]
+            for at in range(found.shape[1]):
+                bits = own[at] ^ (own[at] ^ other[at]) * swaps[at]
+                bits = (bits & 0x8000) << 16 | (bits & 0x7FFF) << 13
+                memcpy(&value, &bits, 4)
+                out[at] = value * rebiased
+    return result
+
+
+def whole_numbers(const float[:, ::1] values, const int64_t[::1] rows, const float[:, ::1] lines, float least, float most):
+    """`rint(clip((values[rows] - centre) * slope + bias))` in one pass. The `lines` are the centres, slopes and biases."""
+    result = np.empty((len(rows), values.shape[1]), np.float32)
+    cdef float[:, ::1] found = result
+    cdef int64_t row, at
+    cdef const float* own
+    cdef float* out
+    cdef float value, centre, slope, bias, rounding = 3 << 22  # a sum this large has no fraction
+    with nogil:
+        for row in range(found.shape[0]):
+            own, out = &values[rows[row], 0], &found[row, 0]
+            centre, slope, bias = lines[0, row], lines[1, row], lines[2, row]
+            for at in range(found.shape[1]):
+                value = ((own[at] - centre) * slope + bias + rounding) - rounding
+                value = least if value < least else value
+                out[at] = most if value > most else value
     return result

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samewise.core import pair_kernels as kernels
 from samewise.core.blocks import itemwise
@@ -29,17 +30,8 @@ def assign(pairs: Pairs, log_odds: Floats, cardinality: Cardinality) -> Assignme
     `log_odds` weighs each pair against both of its entities having no partner. An entity may take several partners
     where the other side repeats its things.
     """
-    odds = itemwise(lambda part: np.exp(np.minimum(part, LARGEST_LOG_ODDS, dtype=np.float64)), log_odds)
-    if cardinality is Cardinality.ONE_TO_ONE:
-        left_free, right_free = kernels.free_at_both_ends(pairs.starts, pairs.right, odds, pairs.shape[1], PASSES)
-    else:
-        ends = zip(
-            (pairs.left, pairs.right), pairs.shape, (cardinality.right_repeats, cardinality.left_repeats), strict=True
-        )
-        left_free, right_free = (
-            np.ones(len(pairs)) if several else kernels.free_shares(groups, odds, count)
-            for groups, count, several in ends
-        )
+    odds = _odds(log_odds)
+    left_free, right_free = _free(pairs, odds, cardinality)
     share = itemwise(_share, odds, left_free, right_free)
     if cardinality is Cardinality.ONE_TO_ONE:  # on cycles the passes may stop with a sum just above 1
         totals = np.maximum(1, np.bincount(pairs.left, share))
@@ -50,8 +42,26 @@ def assign(pairs: Pairs, log_odds: Floats, cardinality: Cardinality) -> Assignme
 def free_ends(ends: Ends, log_odds: Floats, cardinality: Cardinality) -> Floats:
     """For both ends of each pair, the chance that no other pair takes it."""
     pairs, source, places = ends.directed
-    found = assign(pairs, log_odds[source], cardinality)
-    return np.stack([found.left_free[places[0]], found.right_free[places[0]]]).clip(1e-100)
+    odds, found = _odds(log_odds).take(source), np.empty(places.shape)
+    for out, free in zip(found, _free(pairs, odds, cardinality), strict=True):
+        free.take(places[0], out=out, mode="clip")
+    return found.clip(1e-100, out=found)
+
+
+def _odds(log_odds: Floats) -> NDArray[np.float64]:
+    return itemwise(lambda part: np.exp(np.minimum(part, LARGEST_LOG_ODDS, dtype=np.float64)), log_odds)
+
+
+def _free(pairs: Pairs, odds: NDArray[np.float64], cardinality: Cardinality) -> tuple[Floats, Floats]:
+    if cardinality is Cardinality.ONE_TO_ONE:
+        return kernels.free_at_both_ends(pairs.starts, pairs.right, odds, pairs.shape[1], PASSES)
+    ends = zip(
+        (pairs.left, pairs.right), pairs.shape, (cardinality.right_repeats, cardinality.left_repeats), strict=True
+    )
+    left, right = (
+        np.ones(len(pairs)) if several else kernels.free_shares(groups, odds, count) for groups, count, several in ends
+    )
+    return left, right
 
 
 def _share(odds: Floats, left_free: Floats, right_free: Floats) -> Floats:

@@ -23,7 +23,7 @@ Rarities = Mapping[str, Frequencies]
 
 @dataclass(frozen=True, eq=False)
 class Bags:
-    """Both sides' records by the tokens of one kind. Only which entries a matrix has counts, not their weights."""
+    """Both sides' records by the tokens of one kind. Each entry is 1."""
 
     tokens: Texts | None
     left: Matrix
@@ -48,5 +48,7 @@ def bags_of(values: Values, kind: str) -> Bags:
         matrices = [product(side, grams) for side in named]
     else:
         tokens, by_value = values.terms(_CUTS[kind])
-        matrices = [product(side.matrix(np.ones(len(side.attributes)), len(values)), by_value) for side in sides]
+        matrices = [side.tokens(by_value) for side in sides]
+    for matrix in matrices:
+        matrix.data = np.broadcast_to(np.float32(1), matrix.nnz)  # which takes no memory
     return Bags(tokens, matrices[0], matrices[-1])

@@ -44,8 +44,8 @@ def _places(values: Values, side: Holdings) -> Cells:
 
 def _quantities(values: Values, side: Holdings) -> Cells:
     """Of dates, and of numbers with a fraction: a whole number is a code as often as an amount."""
-    magnitude, is_date = values.magnitudes[side.value], ~np.isnan(values.dates[side.value])
-    has_fractions = np.bincount(side.attribute, magnitude % 1 > 0, len(side.attributes)) > 0
+    magnitude, is_date = values.magnitudes[side.value], ~np.isnan(values.dates)[side.value]
+    has_fractions = np.bincount(side.attribute[magnitude > np.floor(magnitude)], minlength=len(side.attributes)) > 0
     is_amount = (has_fractions & ~side.is_among(side.axes))[side.attribute]
     held = np.flatnonzero(is_date | (is_amount & (np.abs(magnitude) > 0)))
     steps = np.where(is_date[held], magnitude[held] / DAY_STEP, np.log(np.abs(magnitude[held])) / AMOUNT_STEP)

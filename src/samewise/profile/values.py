@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, hstack
 
-from samewise.core.blocks import each
+from samewise.core.blocks import Part, each
 from samewise.core.columns.numbers import distinct_rows, starts_of
 from samewise.core.columns.texts import Numbering, Texts
 from samewise.core.graph import Graph, Index
@@ -51,6 +51,14 @@ class Holdings:
         """Where each entity's distinct values begin, and those values in order."""
         held = Pairs.of(self.entity, self.value, (self.entity_count, 2**31))
         return held.starts.astype(np.int32), held.right
+
+    def tokens(self, by_value: Matrix) -> Matrix:
+        """Entities by the tokens of all their values, given the values by those. The weights mean nothing."""
+        starts, values = self.by_entity
+        return product(
+            csr_array((np.ones(len(values), np.float32), values, starts), (self.entity_count, by_value.shape[0])),
+            by_value,
+        )
 
     def is_among(self, attributes: Collection[str]) -> Mask:
         """Of each of this side's attributes."""
@@ -126,6 +134,11 @@ class Values:
     def sides(self) -> tuple[Holdings, Holdings]:
         return self.left, self.right
 
+    def of_sides(self, function: Callable[[Holdings], Part]) -> tuple[Part, Part]:
+        """For the left and the right side, but only once where these are one."""
+        found = each(function, self.sides[: 1 if self.is_one_source else 2])
+        return found[0], found[-1]
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.left.entity_count, self.right.entity_count
@@ -164,9 +177,7 @@ class Values:
     def held_words(self) -> tuple[Matrix, Matrix]:
         """Each side's entities by the words of all their values, with a 1 for each."""
         words = self.words
-        left, right = each(
-            lambda side: product(side.matrix(np.ones(len(side.attributes)), len(self)), words), self.sides
-        )
+        left, right = self.of_sides(lambda side: side.tokens(words))
         left.data[:], right.data[:] = 1, 1
         return left, right
 

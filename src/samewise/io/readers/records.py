@@ -61,8 +61,8 @@ def _graph(name: str, layout: TableLayout, ids: pl.Series) -> Graph:
 def _attributes(cells: pl.DataFrame, key: str | None) -> pl.DataFrame:
     """As a Graph has them. The texts stay where they are in the cells."""
     names = sorted(name for name in cells.columns if name != key)
-    entities, values = [np.empty(0, np.int32)], [pl.Series(dtype=pl.String)]
-    for column in map(cells.get_column, names):
+    entities, values = [np.empty(0, np.int32)], [pl.Series("value", dtype=pl.String)]
+    for column in (cells.get_column(name).rename("value") for name in names):  # Polars takes `*` for a pattern
         entity = np.arange(len(column), dtype=np.int32)
         if column.dtype != pl.String:
             column = column.list.unique().list.sort()
