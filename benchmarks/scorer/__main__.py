@@ -14,7 +14,7 @@ from benchmarks.scorer.passes import Fitting, Unseen, shifts
 from benchmarks.scorer.sets import Labelled, labelled_sets
 from samewise.score.scorer import BUNDLED
 
-FOLDS = 5
+FOLDS = 7
 
 
 def folds_of(sets: list[Labelled]) -> dict[str, int]:
