@@ -13,12 +13,9 @@ from samewise.compare.comparing import DIFFERENT, EQUAL, Comparison
 from samewise.compare.fellegi_sunter import FieldLevels, field_features
 from samewise.compare.overlap import Overlap
 from samewise.compare.records import Records
-from samewise.compare.words import Aligned, Phrases, edit_similarities, for_pairs
+from samewise.compare.words import Aligned, Names, Phrases, edit_similarities, for_pairs
 from samewise.core.blocks import each
-from samewise.core.columns.numbers import members
-from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Pairs
-from samewise.core.rivals import best_in_groups
 from samewise.core.sparse import product, rows_of
 from samewise.profile.bags import KINDS
 from samewise.profile.cells import record_texts
@@ -67,25 +64,20 @@ class Comparer:
 
     def __init__(self, records: Records, comparisons: Sequence[Comparison]) -> None:
         self.records, self.comparisons, values = records, comparisons, records.values
-        self._overlaps = {kind: Overlap(records, kind) for kind in KINDS}
-        self._held = [side.matrix(np.ones(len(side.attributes)), len(values)) for side in values.sides]
-        self._names = [
-            Phrases(
+        self._overlaps = dict(zip(KINDS, each(lambda kind: Overlap(records, kind), KINDS), strict=True))
+        self._names = values.of_sides(
+            lambda side: Phrases(
                 product(side.matrix(side.is_among(side.names) * 1.0, len(values)), values.words),
                 record_texts(values, side, side.names),
             )
-            for side in values.sides
-        ]
+        )
+        texts = values.of_sides(lambda side: record_texts(values, side, [*side.names, *side.attributes]))
         words = records.bags("words")
-        self._wholes = [
-            Phrases(held, record_texts(values, side, [*side.names, *side.attributes]))
-            for side, held in zip(values.sides, (words.left, words.right), strict=True)
-        ]
+        self._wholes = Phrases(words.left, texts[0]), Phrases(words.right, texts[1])
         self._any_name = Comparison(records, Field(tuple(values.left.names), tuple(values.right.names), is_either=True))
         self._alternatives = [self._names_of(side) for side in (0, 1)]
 
-    def _names_of(self, side: int) -> tuple[Index, Phrases, Floats]:
-        """Where each record's alternative names begin, those names, and the weight of each."""
+    def _names_of(self, side: int) -> Names:
         starts, phrases = (self._any_name.left, self._any_name.right)[side].starts, self._any_name.phrases[side]
         if in_parts(self.records.values.sides[side].names):
             starts, phrases = np.arange(len(starts), dtype=np.int32), self._names[side]
@@ -121,7 +113,8 @@ class Comparer:
     def _of_words(self, pairs: Pairs) -> Features:
         words, ends = self.records.words, (pairs.left, pairs.right)
         names, wholes = (words.aligned(own, theirs, *ends) for own, theirs in (self._names, self._wholes))
-        mentioned = np.stack([self._mentioned(side, ends[side], ends[1 - side]) for side in (0, 1)], axis=1)
+        sides = zip(self._alternatives, self._wholes[::-1], ends, ends[::-1], strict=True)
+        mentioned = np.stack([words.best_mentioned(*side) for side in sides], axis=1)
         lengths = np.stack([side.texts[end].lengths for side, end in zip(self._names, ends, strict=True)])
         any_name = self._any_name.agreement(*ends)
         scale = np.log(self.records.frequencies("words").records + 2)
@@ -138,16 +131,6 @@ class Comparer:
             "likest names: information": np.sqrt(any_name.information / scale),
         }
 
-    def _mentioned(self, side: int, own: Index, other: Index) -> Floats:
-        """MENTIONS of the one of each record's names that the other record mentions best, under any attribute."""
-        starts, phrases, weights = self._alternatives[side]
-        pair, name = members(starts, own)
-        found = self.records.words.aligned(phrases, self._wholes[1 - side], name, other.take(pair), one_way=True)
-        weight = weights.take(name) * found.matched[0] ** 2
-        rows = [found.matched[0], found.rarest_unmatched[0], found.numerals[0] > 0, found.quoted[0], np.log1p(weight)]
-        best = best_in_groups(pair, found.matched[0] + weight / 100, len(own), 1)[0][:, 0]
-        return np.pad(rows, ((0, 0), (0, 1)))[:, best]
-
     def _names_are(self, types: Sequence[str]) -> bool:
         return any(set(side.names) & set(side.of_type(*types)) for side in self.records.values.sides)
 
@@ -155,7 +138,8 @@ class Comparer:
         words, bags, ends = self.records.words, self.records.bags("words"), (pairs.left, pairs.right)
 
         def mentions(side: int) -> Floats:
-            rows = map(rows_of, (self._held[side], words.by_value, (bags.right, bags.left)[side]))
+            held = self.records.values.sides[side].by_entity
+            rows = held, rows_of(words.by_value), rows_of((bags.right, bags.left)[side])
             return for_pairs(kernels.mentions, ends[side], ends[1 - side], *rows, words.weights)
 
         found = np.log1p(np.stack([mentions(0), mentions(1)], axis=1))

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import connected_components
 
 from samewise.core.ends import Ends
 from samewise.core.graph import Index
+from samewise.core.pair_kernels import components
 from samewise.core.pairs import Floats, Mask, Pairs, unordered
 from samewise.core.rivals import best_in_groups
-from samewise.core.sparse import matrix_of
 
 Forbidden = Callable[[Index, Pairs], Mask]
 """Given each record's cluster, which of some pairs of clusters must stay apart."""
@@ -65,8 +64,8 @@ class Standing:
 
 def connected(pairs: Pairs) -> Index:
     """The clusters that these pairs make, directly or by way of others."""
-    parts = connected_components(matrix_of(pairs.left, pairs.right, pairs.shape), directed=False)[1]
-    return np.unique(parts, return_index=True)[1].astype(np.int32)[parts]
+    left, right = (np.ascontiguousarray(end, np.int32) for end in (pairs.left, pairs.right))
+    return components(left, right, pairs.shape[0])
 
 
 def agglomerate(
@@ -100,7 +99,8 @@ def _joined(pairs: Pairs, linkage: Floats, sizes: Index, *, at_once: bool) -> In
     """If `at_once`, a cluster also takes in all the much smaller ones that chose it, which would each take a round."""
     # Were ties broken by number, a row of equal links would shorten by one a round.
     rank = np.empty(len(pairs), np.float32)
-    rank[np.lexsort((np.random.default_rng(0).random(len(pairs)), linkage))] = np.arange(len(pairs))
+    lots = (np.random.default_rng(0).random(len(pairs)) * 2**42).astype(np.int64)
+    rank[np.argsort(np.rint(linkage * 1e6).astype(np.int64) << 42 | lots)] = np.arange(len(pairs))
     ends = Ends(pairs, within=True)
     chose = ends.best(rank, 1)[0][:, 0].take(ends.record) == np.arange(len(pairs))
     own = sizes.take(ends.record)

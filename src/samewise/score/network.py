@@ -14,11 +14,13 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from samewise.compare.features import Features, chosen
 from samewise.core.blocks import each
 from samewise.core.pairs import Floats
+from samewise.core.vector_kernels import whole_numbers, widened
 
 VALUE_STEPS, WEIGHT_STEPS = 32, 256  # to the unit
 WIDEST_INPUT, WIDEST_ACTIVATION = 8, 32
@@ -47,28 +49,28 @@ class Network:
     def log_odds(self, features: Features, count: int) -> Floats:
         return mean_log_odds([self], partial(chosen, features), count)
 
-    def of_matrix(self, values: Floats) -> Floats:
-        values -= self.centre[:, None]
-        values *= (VALUE_STEPS / self.spread)[:, None]
+    def of_matrix(self, values: Floats, rows: NDArray[np.int64] | None = None) -> Floats:
+        """The inputs are these `rows` of the values, or all."""
+        rows = np.arange(len(values)) if rows is None else rows
+        line = self.centre, VALUE_STEPS / self.spread, np.zeros_like(self.centre)
         least, most = -WIDEST_INPUT * VALUE_STEPS, WIDEST_INPUT * VALUE_STEPS
         for weights, biases in self.layers:
-            values = weights @ np.rint(values.clip(least, most, out=values), out=values)
-            values *= np.float32(1 / WEIGHT_STEPS)
-            values += VALUE_STEPS * biases[:, None]
-            least, most = 0, WIDEST_ACTIVATION * VALUE_STEPS
-        return np.asarray(values[0] / VALUE_STEPS)
+            values = weights @ whole_numbers(np.ascontiguousarray(values), rows, np.array(line), least, most)
+            line = np.zeros_like(biases), np.full_like(biases, 1 / WEIGHT_STEPS), VALUE_STEPS * biases
+            rows, least, most = np.arange(len(values)), 0, WIDEST_ACTIVATION * VALUE_STEPS
+        return np.asarray((values[0] * line[1] + line[2]) / VALUE_STEPS)
 
 
 def mean_log_odds(networks: Sequence[Network], features_of: Callable[[slice], Features], count: int) -> Floats:
     """Of networks that have the same `order`. The pairs are taken a few at a time."""
     places = {name: place for place, name in enumerate(dict.fromkeys(chain(*(one.inputs for one in networks))))}
-    rows = [[places[name] for name in network.inputs] for network in networks]
+    rows = [np.array([places[name] for name in network.inputs]) for network in networks]
     found = np.empty(count, np.float32)
 
     def fill(start: int) -> None:
         pairs = slice(start, min(start + PAIRS_AT_ONCE, count))
         matrix = input_matrix(features_of(pairs), list(places), networks[0].order, pairs.stop - start)
-        found[pairs] = np.mean([one.of_matrix(matrix[own]) for one, own in zip(networks, rows, strict=True)], axis=0)
+        found[pairs] = np.mean([one.of_matrix(matrix, own) for one, own in zip(networks, rows, strict=True)], axis=0)
 
     starts = range(0, count, PAIRS_AT_ONCE)
     with _blas().limit(limits=1) if len(starts) > 1 else nullcontext():  # the blocks already keep every core busy
@@ -89,20 +91,11 @@ def input_matrix(features: Features, inputs: Sequence[str], order: Sequence[str]
     for name in reversed(order):
         left, right = features[name]
         swapped = np.where(left == right, swapped, left > right)
-    halves, firsts = np.empty((len(inputs), count), np.float16), []
+    halves, others = np.empty((len(inputs), count), np.float16), np.arange(len(inputs))
     for row, name in enumerate(inputs):
         if name.endswith(ENDS[0]):
             halves[row : row + 2] = np.asarray(features[name.removesuffix(ENDS[0])], np.float16)
-            firsts.append(row)
+            others[row : row + 2] = row + 1, row
         elif not name.endswith(ENDS[1]):
             halves[row] = np.asarray(features[name], np.float16)
-    # NumPy is slow with float16, so the ends are swapped and the numbers widened as bits.
-    bits, seconds = halves.view(np.int16), np.array(firsts, np.intp) + 1
-    differing = (bits[firsts] ^ bits[seconds]) * swapped
-    bits[firsts] ^= differing
-    bits[seconds] ^= differing
-    wide = np.left_shift(bits, 13, dtype=np.int32)
-    wide &= ~0x70000000
-    matrix = wide.view(np.float32)
-    matrix *= np.float32(2**112)
-    return matrix
+    return widened(halves.view(np.uint16), others, swapped.view(np.uint8))  # NumPy is slow with float16
