@@ -1,8 +1,7 @@
 """Running independent pieces of work on every core, or on a cluster. Results never depend on where they ran.
 
-`each`, `itemwise` and `ahead` stay in this process. `spread` and `over_blocks` go to a cluster's workers where there
-are any, so their function must stand at the top of a module, must not change what it is given, and cannot read this
-machine's files.
+`spread` goes to a cluster's workers where there are any, so its function must stand at the top of a module, and must
+not change what it is given. All else stays in this process.
 """
 
 from __future__ import annotations
@@ -28,8 +27,6 @@ STREAM_THREADS = 2  # more would be faster on a large machine, but each holds a 
 
 
 class Workers(Protocol):
-    cores: int
-
     def map(self, function: Callable[..., Part], items: Sequence[Any], shared: Sequence[Any]) -> Iterator[Part]: ...
 
 
@@ -79,25 +76,15 @@ def spread(
 ) -> Iterator[Part]:
     """`function(*shared, item)` for each item, in order. What is `shared` travels to each machine once."""
     todo, workers = list(items), current_workers.get()
-    if workers and len(todo) > 1:
+    if workers and todo:
         return workers.map(function, todo, shared)
     return _on_threads(partial(function, *shared), todo, min(thread_count(), most_threads or len(todo)))
 
 
 def over_blocks(function: Callable[..., Part], count: int, *shared: Any, smallest: int = SMALLEST_BLOCK) -> list[Part]:
     """`function(*shared, start, stop)` for one or more ranges that together cover `count` items, in order."""
-    return list(spread(_on_range, _ranges(count, smallest), function, *shared))
-
-
-def _ranges(count: int, smallest: int) -> list[tuple[int, int]]:
-    workers = current_workers.get()
-    size = max(smallest, -(-count // (BLOCKS_PER_CORE * (workers.cores if workers else thread_count()))))
-    return [(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
-
-
-def _on_range(function: Callable[..., Part], *arguments: Any) -> Part:
-    *shared, span = arguments
-    return function(*shared, *span)
+    size = max(smallest, -(-count // (BLOCKS_PER_CORE * thread_count())))
+    return each(lambda start: function(*shared, start, min(start + size, count)), range(0, max(count, 1), size))
 
 
 def _on_threads(function: Callable[[Item], Part], items: list[Item], threads: int) -> Iterator[Part]:
@@ -106,7 +93,7 @@ def _on_threads(function: Callable[[Item], Part], items: list[Item], threads: in
         yield from map(function, items)
         return
     results: deque[Future[Part]] = deque(Future() for _ in items)
-    # Each runs in a copy of this context, or another thread would not know of the workers.
+    # Each runs in a copy of this context, or another thread would not know of the checkpoints' folder.
     waiting = deque(zip((partial(copy_context().run, function, item) for item in items), results, strict=True))
     for _ in range(min(threads, len(items)) - 1):
         _pool(thread_count()).submit(_work, waiting, lambda: False)

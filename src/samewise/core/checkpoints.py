@@ -32,9 +32,9 @@ def prepared(folder: FilePath) -> Path:
 class Checkpoint:
     """One value that follows from `inputs` alone. Its file is named by them and by the code, so it is never stale."""
 
-    def __init__(self, stage: str, *inputs: Any) -> None:
+    def __init__(self, stage: str, *inputs: Any, folder: Path | None = None) -> None:
         self.path: Path | None = None
-        if folder := current_folder.get():
+        if folder := folder or current_folder.get():
             from samewise.core.packing import fingerprint
             from samewise.core.version import code_version
 

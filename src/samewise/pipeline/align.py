@@ -11,6 +11,7 @@ from samewise.core.progress import Progress, silent
 from samewise.pipeline.options import Options
 from samewise.pipeline.result import Result
 from samewise.pipeline.scale import running
+from samewise.pipeline.scale.budget import outgrow_memory, refuse
 from samewise.pipeline.task import Task
 
 
@@ -49,7 +50,15 @@ def align(
     options = Options(**{name: value for name, value in locals().items() if name in Options.__annotations__})
     if (ray or work) and method != "default":
         raise InputError(f"the method {method} takes no --{'ray' if ray else 'work'}", "It goes with: default.")
-    with running(ray, work):
+    if method == "default" and outgrow_memory([left, right]):
+        from samewise.pipeline.scale.align import PartitionedResult
+
+        if encoder:
+            raise refuse("--encoder")
+        options.check()
+        with running(ray, None):
+            return PartitionedResult(left, right, options, work, progress)
+    with running(None, work):
         result = Result(Task.pose(left, right, options, progress).solve(), top, options)
     progress("Deciding", 1, 1)
     return result

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from samewise.pipeline.deduplication import Deduplication
 from samewise.pipeline.options import Options
 from samewise.pipeline.result import entity_number
 from samewise.pipeline.scale import running
+from samewise.pipeline.scale.budget import outgrow_memory
 from samewise.profile.labels import labels_of
 
 
@@ -31,13 +33,16 @@ class Clusters:
 
     def __init__(self, source: Graph, clustered: Clustered, inputs: Inputs, options: Options | None = None) -> None:
         """With the `options` of `dedupe`, the summary of an unsure run says how to ask for verdicts."""
-        self._options = options
-        self._source, self._clustered, found = source, clustered, clustered.frame
-        self.inputs, order = inputs, found.select(pl.arg_sort_by("cluster", "id")).to_series()
-        self.records = self._as_text = _side_by_side(found, _own_columns(source, typed=False))[order]
-        if source.table and source.table.typed is not None:
-            typed = found.with_columns(source.typed_ids(ids) for ids in found["id", "cluster", "review"])
-            self.records = _side_by_side(typed, _own_columns(source, typed=True))[order]
+        self.inputs, self._options, self._source, self._clustered = inputs, options, source, clustered
+
+    @cached_property
+    def records(self) -> pl.DataFrame:
+        """A row for each record: id, cluster, confidence, cluster_size, review, and the source's own columns."""
+        source, found = self._source, self._found
+        if not (source.table and source.table.typed is not None):
+            return self.as_text
+        typed = found.with_columns(source.typed_ids(ids) for ids in found["id", "cluster", "review"])
+        return _side_by_side(typed, _own_columns(source, typed=True))[self._order]
 
     @property
     def duplicates(self) -> pl.DataFrame:
@@ -47,7 +52,7 @@ class Clusters:
     def write(self, path: FilePath | None = None) -> None:
         """Write the records in the format that the extension names; without a path, as TSV to standard output."""
         self.inputs.protect(path)
-        write_table(self._as_text, path, self.records)
+        write_table(self.as_text, path, self.records)
 
     def explain(self, record_id: object, other_id: object = None) -> Explanation:
         """Why this record goes with its likest one, or with `other_id`, and why not with the runner-up."""
@@ -70,34 +75,72 @@ class Clusters:
         from samewise.explain.report import write_cluster_report
 
         self.inputs.protect(path)
-        write_cluster_report(self._clustered.outcome, self._as_text, self._summary(), path)
+        write_cluster_report(self._clustered.outcome, self.as_text, self._summary(), path)
 
     def __str__(self) -> str:
-        errors, what = float((1 - self._clustered.confidence).sum()), "records may be misplaced"
-        last = advice(errors, self.duplicates.height, what, [self._source], self._options) if self._options else []
+        errors, found, what = self.figures["errors"], self.figures["duplicates"], "records may be misplaced"
+        last = advice(errors, int(found), what, [self._source], self._options) if self._options else []
         return "\n".join(self._summary() + last)
 
+    def __repr__(self) -> str:
+        figures = self.figures
+        return f"Clusters({self._source.name!r}: {figures['duplicates']:,} of {figures['records']:,} are duplicates)"
+
+    @cached_property
+    def _found(self) -> pl.DataFrame:
+        return self._clustered.frame
+
+    @cached_property
+    def _order(self) -> pl.Series:
+        return self._found.select(pl.arg_sort_by("cluster", "id")).to_series()
+
+    @cached_property
+    def as_text(self) -> pl.DataFrame:
+        """`records` without the source's types."""
+        return _side_by_side(self._found, _own_columns(self._source, typed=False))[self._order]
+
+    @cached_property
+    def figures(self) -> dict[str, float]:
+        """The summary's counts, by name."""
+        found = self._found
+        duplicates = found.filter(pl.col("cluster_size") > 1)
+        return {
+            "records": found.height,
+            "entities": found["cluster"].n_unique(),
+            "duplicates": duplicates.height,
+            "clusters_of_duplicates": duplicates["cluster"].n_unique(),
+            "expected_wrong": float((1 - duplicates["confidence"]).sum()),
+            "to_review": found["review"].count(),
+            "largest": int(found["cluster_size"].to_numpy().max(initial=0)),
+            "errors": float((1 - self._clustered.confidence).sum()),
+        }
+
     def _summary(self) -> list[str]:
-        records, duplicates, source = self.records, self.duplicates, self._source
-        things = records["cluster"].n_unique()
-        lines = [f"{source.title}. Records: {records.height:,}. Distinct things: {things:,}.", *source.notes]
-        if duplicates.height:
+        figures, source = self.figures, self._source
+        lines = [f"{source.title}. Records: {figures['records']:,}. Distinct things: {figures['entities']:,}."]
+        lines += source.notes
+        if figures["duplicates"]:
             lines.append(
-                f"Clusters of duplicates: {duplicates['cluster'].n_unique():,}, the largest of "
-                f"{records['cluster_size'].to_numpy().max():,}. They hold {duplicates.height:,} records, of which "
-                f"about {(1 - duplicates['confidence']).sum():,.1f} are expected to be wrong."
+                f"Clusters of duplicates: {figures['clusters_of_duplicates']:,}, the largest of "
+                f"{figures['largest']:,}. They hold {figures['duplicates']:,} records, of which "
+                f"about {figures['expected_wrong']:,.1f} are expected to be wrong."
             )
         else:
             lines.append("No duplicates were found.")
-        if to_review := records["review"].count():
+        if to_review := figures["to_review"]:
             lines.append(f"Records that may belong to the cluster in the column 'review': {to_review:,}.")
-        problem, scores = self._clustered.problem, self._clustered.scores
-        lines += how_it_was_read(problem, scores.comparisons or ())
-        warnings = *self._clustered.prior.warnings, *ambiguous_readings(problem), *scores.warnings
-        return [*lines, *scores.notes, *(f"Warning: {warning}" for warning in warnings)]
+        return lines + self._remarks()
 
-    def __repr__(self) -> str:
-        return f"Clusters({self._source.name!r}: {self.duplicates.height:,} of {self.records.height:,} are duplicates)"
+    def _remarks(self) -> list[str]:
+        return remarks_on(self._clustered)
+
+
+def remarks_on(clustered: Clustered) -> list[str]:
+    """For the summary: how the records were read and scored."""
+    problem, scores = clustered.problem, clustered.scores
+    warnings = *clustered.prior.warnings, *ambiguous_readings(problem), *scores.warnings
+    lines = how_it_was_read(problem, scores.comparisons or ())
+    return [*lines, *scores.notes, *(f"Warning: {warning}" for warning in warnings)]
 
 
 def dedupe(
@@ -113,6 +156,7 @@ def dedupe(
     encoding: str | None = None,
     model: FilePath | None = None,
     save_model: FilePath | None = None,
+    ray: str | None = None,
     work: FilePath | None = None,
     progress: Progress = silent,
 ) -> Clusters:
@@ -123,6 +167,12 @@ def dedupe(
     """
     given = {name: value for name, value in locals().items() if name in Options.__annotations__}
     options = Options(left_id=source_id, **given)
+    if outgrow_memory([source]):
+        from samewise.pipeline.scale.dedupe import PartitionedClusters
+
+        options.check()
+        with running(ray, None):
+            return PartitionedClusters(source, options, work, progress)
     with running(None, work):
         task = Deduplication.pose(source, options, progress)
         return Clusters(task.source, task.solve(), Inputs.of(task.source, options), options)

@@ -48,14 +48,14 @@ class Deduplication:
         records = flattened(without(whole, listed(options.ignore)))
         copies = Copies.among(records)
         distinct = part_of(records, copies.is_first)
-        prior = _prior(records, None)
+        prior = prior_within(records, None)
         problem = posed((distinct, distinct), options, copies.renumbered_prior(prior), progress)
         progress("Reading", 1, 1)
         return cls(options, whole, records, copies, problem, prior).under(options.decisions)
 
     def under(self, decisions: Any) -> Deduplication:
         """The same task under these verdicts, without reading the source again."""
-        prior = _prior(self.records, decisions)
+        prior = prior_within(self.records, decisions)
         return replace(self, problem=under(self.problem, self.copies.renumbered_prior(prior)), prior=prior)
 
     def run(self) -> Run:
@@ -80,7 +80,7 @@ class Deduplication:
         return clustered
 
 
-def _prior(records: Graph, decisions: Any) -> Prior:
+def prior_within(records: Graph, decisions: Any) -> Prior:
     verdicts = None
     if decisions is not None:
         read = decisions if isinstance(decisions, Verdicts) else read_verdicts(decisions, unordered=True)

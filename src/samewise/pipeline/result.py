@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from os import PathLike
 
 import polars as pl
@@ -12,22 +13,26 @@ from samewise.core.files import Inputs
 from samewise.core.graph import Graph
 from samewise.explain.explanation import Explanation
 from samewise.explain.outcome import Outcome
-from samewise.explain.summary import summary_lines
+from samewise.explain.summary import standing, summary_lines
 from samewise.io.readers.cells import spell
 from samewise.io.writers import write_alignment
 from samewise.pipeline.advice import advice
 from samewise.pipeline.options import Options, listed
 
+SIDES = "left", "right"
+
 
 class Result(Alignment):
     """The links of one run. `links` and `matches` are Polars frames, and `str()` gives the closing summary."""
+
+    STANDINGS = "matched", "to review", "unmatched"
 
     def __init__(self, outcome: Outcome, top: int | None, options: Options | None = None) -> None:
         left, right, links = outcome.problem.left, outcome.problem.right, outcome.links(top)
         typed = links.with_columns(left.typed_ids(links["left"]), right.typed_ids(links["right"]))
         super().__init__(typed, left.name, right.name)
         self._outcome, self._as_text = outcome, Alignment(links, left.name, right.name, (left, right))
-        self._options = options
+        self._options, self._sources = options, (left, right)
         self.inputs, self.ignored = Inputs.of(left, right, options), listed(options.ignore if options else ())
 
     @property
@@ -62,19 +67,35 @@ class Result(Alignment):
         write_report(self._outcome, path)
 
     def __str__(self) -> str:
-        cut = len(self._outcome.matches) - self.matches.height
-        warnings = [f"Warning: --top leaves {cut:,} of the matches out of the links."] if cut else []
-        return "\n".join(summary_lines(self._outcome) + warnings + self._advice())
-
-    def _advice(self) -> list[str]:
-        outcome, confidence = self._outcome, pl.col("confidence")
-        is_match, is_open = pl.col("decision") == "match", pl.col("decision") == "review"
-        errors = outcome.ranked.select((is_match * (1 - confidence) + is_open * confidence).sum()).item()
-        what, sources = "matches may be wrong or missed", (outcome.problem.left, outcome.problem.right)
-        return advice(errors, len(outcome.matches), what, sources, self._options) if self._options else []
+        figures, what = self.figures, "matches may be wrong or missed"
+        lines, cut = self._summary(), figures["matches"] - figures["shown"]
+        lines += [f"Warning: --top leaves {cut:,} of the matches out of the links."] if cut else []
+        if self._options:
+            lines += advice(figures["errors"], int(figures["matches"]), what, self._sources, self._options)
+        return "\n".join(lines)
 
     def __repr__(self) -> str:
-        return f"Result({self.left_name!r}, {self.right_name!r}: {len(self._outcome.matches):,} matches)"
+        return f"Result({self.left_name!r}, {self.right_name!r}: {self.figures['matches']:,} matches)"
+
+    @cached_property
+    def figures(self) -> dict[str, float]:
+        """The summary's counts, by name."""
+        outcome, confidence = self._outcome, pl.col("confidence")
+        is_match, is_open = pl.col("decision") == "match", pl.col("decision") == "review"
+        return {
+            "matches": len(outcome.matches),
+            "shown": self.links.select(is_match.sum()).item(),
+            "wrong": outcome.ranked.select((is_match * (1 - confidence)).sum()).item(),
+            "errors": outcome.ranked.select((is_match * (1 - confidence) + is_open * confidence).sum()).item(),
+            **{
+                f"{side} {what}": count
+                for side in SIDES
+                for what, count in zip(self.STANDINGS, standing(outcome, side), strict=True)
+            },
+        }
+
+    def _summary(self) -> list[str]:
+        return summary_lines(self._outcome)
 
 
 def entity_number(graph: Graph, entity: object) -> int:

@@ -6,7 +6,11 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import current_thread, main_thread
 
 from samewise.core.databases.address import without_password
 from samewise.core.errors import InputError
@@ -19,12 +23,26 @@ def main() -> None:
     try:
         from samewise.apps.cli.app import app
 
-        app(list(map(without_password, sys.argv[1:])), prog_name="samewise")
+        with _ending_cleanly():
+            app(list(map(without_password, sys.argv[1:])), prog_name="samewise")
     except (InputError, OSError) as error:
         print(f"samewise: {error}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+@contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """A command that may have put records into a temporary folder removes that when it is told to end."""
+    if sys.argv[1:2] not in (["align"], ["dedupe"], ["explain"], ["resolve"]) or current_thread() is not main_thread():
+        yield
+        return
+    former = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, former)
 
 
 def _tune_process() -> None:

@@ -22,7 +22,7 @@ from samewise.apps.cli.options import (
     for_one_source,
     option,
 )
-from samewise.apps.cli.summary import json_option, tell, wants_figures
+from samewise.apps.cli.summary import json_option, tell
 from samewise.core.errors import InputError
 from samewise.core.files import Inputs
 
@@ -69,18 +69,20 @@ def align(
     """Find which entities of two graphs or tables are the same."""
     from samewise.io.writers import check_output
     from samewise.pipeline.options import Options
+    from samewise.pipeline.scale.budget import outgrow_memory, refuse
 
     check_output(output)
     if report:
         check_output(report, (".html", ".htm"))
+        if options.get("method", "default") == "default" and outgrow_memory([left, right]):
+            raise refuse("--report")
     Inputs.of(left, right, Options(**options)).protect(output, report, work, options.get("save_model"))
     result = _aligned(left, right, ray=ray, work=work, **options)
     result.write(output)
     if report:
         result.write_report(report)
     say(str(result))
-    if wants_figures():
-        _tell_links(result)
+    _tell_links(result)
 
 
 @commands.command()
@@ -113,18 +115,15 @@ def explain(
         print(_aligned(source, Path(words[0]), ray=ray, work=work, **options).explain(*words[1:]))
         return
     with progress_bars() as progress:
-        clusters = dedupe(
-            source, source_id=source_id, work=work, **for_one_source(options | {"ray": ray}), progress=progress
-        )
+        clusters = dedupe(source, source_id=source_id, ray=ray, work=work, **for_one_source(options), progress=progress)
     print(clusters.explain(*words))
 
 
 def _tell_links(result: Result) -> None:
-    matches, unmatched = result.matches, result.unmatched
-    tell(matches=matches.height, expected_wrong=round((1 - matches["confidence"]).sum(), 1))
+    figures = result.figures
+    tell(matches=figures["shown"], expected_wrong=round(figures["wrong"], 1))
     for side, name in ("left", result.left_name), ("right", result.right_name):
-        to_review = unmatched.filter(side=side)["to_review"]
-        counts = {"matched": matches[side].n_unique(), "to_review": to_review.sum(), "unmatched": (~to_review).sum()}
+        counts = {what.replace(" ", "_"): figures[f"{side} {what}"] for what in result.STANDINGS}
         tell(**{side: {"name": name, **counts}})
 
 

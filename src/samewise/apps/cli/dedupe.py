@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from samewise.apps.cli.console import progress_bars, say
-from samewise.apps.cli.options import FOR_ONE_SOURCE, SOURCES, TABLE_OUTPUTS, Report, SourceId, Work, align_options
+from samewise.apps.cli.options import FOR_ONE_SOURCE, SOURCES, TABLE_OUTPUTS, Ray, Report, SourceId, Work, align_options
 from samewise.apps.cli.summary import json_option, tell
 from samewise.core.files import Inputs
 
@@ -26,6 +26,7 @@ def dedupe(
     ] = None,
     report: Report = None,
     source_id: SourceId = None,
+    ray: Ray = None,
     work: Work = None,
     **options: Any,
 ) -> None:
@@ -33,23 +34,18 @@ def dedupe(
     from samewise.io.writers import TABLE_FORMATS, check_output
     from samewise.pipeline.dedupe import dedupe
     from samewise.pipeline.options import Options
+    from samewise.pipeline.scale.budget import outgrow_memory, refuse
 
     check_output(output, TABLE_FORMATS)
     if report:
         check_output(report, (".html", ".htm"))
+        if outgrow_memory([source]):
+            raise refuse("--report")
     Inputs.of(source, Options(**options)).protect(output, report, work, options.get("save_model"))
     with progress_bars() as progress:
-        clusters = dedupe(source, source_id=source_id, work=work, **options, progress=progress)
+        clusters = dedupe(source, source_id=source_id, ray=ray, work=work, **options, progress=progress)
     clusters.write(output)
     if report:
         clusters.write_report(report)
     say(str(clusters))
-    records, duplicates = clusters.records, clusters.duplicates
-    tell(
-        records=records.height,
-        entities=records["cluster"].n_unique(),
-        duplicates=duplicates.height,
-        clusters_of_duplicates=duplicates["cluster"].n_unique(),
-        expected_wrong=round((1 - duplicates["confidence"]).sum(), 1),
-        to_review=records["review"].count(),
-    )
+    tell(**{name: round(value, 1) for name, value in clusters.figures.items() if name not in ("largest", "errors")})

@@ -25,8 +25,10 @@ TABLE_OUTPUTS = ".tsv, .csv, .xlsx, .parquet, .arrow or DATABASE#TABLE"
 
 Left = Annotated[Path, Argument(metavar="LEFT", help=SOURCES)]
 Right = Annotated[Path, Argument(metavar="RIGHT", help="The source to find partners in.")]
-Ray = Annotated[str | None, option("ADDRESS", "Spread the work over this Ray cluster; `local` starts one.")]
-Work = Annotated[Path | None, option("DIR", "Keep finished work here, so that the same command resumes.")]
+Ray = Annotated[str | None, option("ADDRESS", "Spread the work over this Ray cluster: HOST:PORT, or auto.")]
+Work = Annotated[
+    Path | None, option("DIR", "Keep finished work and large data here, so that the same command resumes.")
+]
 
 Report = Annotated[Path | None, option("FILE.html", "Also write a page with the evidence.")]
 SourceId = Annotated[str | None, option("COLUMN", "The column of ids, if the one found is wrong; '' for none.")]

@@ -59,6 +59,7 @@ def resolve(
     from samewise.io.writers import TABLE_FORMATS, check_output
     from samewise.pipeline.resolving.entities import GOLDEN_FORMATS
     from samewise.pipeline.resolving.request import Request, resolving
+    from samewise.pipeline.scale.budget import refuse
 
     for path, formats in (
         (output, TABLE_FORMATS),
@@ -72,6 +73,10 @@ def resolve(
     own = {"store": store, "append": append, "refit": refit, "allow_removal": allow_removal, "unique": unique}
     request = Request.of(sources or (), options | own | {"source_id": source_id, "ray": ray, "work": work})
     request.inputs.protect(output, golden, changes, report, store, work, options.get("save_model"))
+    if (report or changes) and request.outgrows_memory:
+        raise refuse("--report" if report else "--changes")
+    if golden and check_output(golden, GOLDEN_FORMATS) not in TABLE_FORMATS and request.outgrows_memory:
+        raise refuse("a merged graph")
     # Files are written before the store changes: were a run cut off in between, the next would tell its changes again.
     with progress_bars() as progress, resolving(request, progress) as entities:
         if golden:
@@ -85,4 +90,4 @@ def resolve(
     if not output:
         entities.write()
     say(str(entities))
-    tell(**entities.summary.figures)
+    tell(**entities.figures)

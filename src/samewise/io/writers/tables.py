@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
@@ -12,6 +12,7 @@ import polars as pl
 
 from samewise.core.blocks import each
 from samewise.core.databases import address_of, connected
+from samewise.core.errors import InputError
 from samewise.core.files import is_standard, replacing
 from samewise.io.writers.formats import TABLE_FORMATS, TYPED_FORMATS, Output, check_output
 from samewise.io.writers.spreadsheet import guard_table
@@ -45,12 +46,32 @@ def write_table(frame: pl.DataFrame, path: Output = None, typed: pl.DataFrame | 
             write_delimited(frame, stream, "," if ending == ".csv" else "\t")
 
 
-def write_delimited(frame: pl.DataFrame, stream: BinaryIO, separator: str) -> None:
+def write_parts(parts: Iterable[pl.DataFrame], path: Output, typed: pl.LazyFrame) -> None:
+    """`write_table` for a table that comes in parts. Only a workbook and a database need all of it in memory."""
+    ending = check_output(path, TABLE_FORMATS)
+    if address_of(path):
+        return write_table(typed.collect(), path)
+    if ending == ".xlsx":
+        return write_table(pl.concat(parts), path)
+    with opened(path) as stream:
+        if ending not in TYPED_FORMATS:
+            for number, part in enumerate(parts):
+                write_delimited(part, stream, "," if ending == ".csv" else "\t", header=number == 0)
+            return None
+        try:
+            if ending == ".arrow":
+                return typed.sink_ipc(stream, compat_level=pl.CompatLevel.oldest())
+            return typed.sink_parquet(stream, row_group_size=_ROW_GROUP)
+        except pl.exceptions.ComputeError as error:  # Polars turns a failed write into this
+            raise InputError(f"cannot be written: {error}", "Choose a disk with room.", file=path) from error
+
+
+def write_delimited(frame: pl.DataFrame, stream: BinaryIO, separator: str, *, header: bool = True) -> None:
     def encoded(start: int) -> memoryview:
         rows, block = guard_table(_flat(frame.slice(start, _ROWS_AT_ONCE))), io.BytesIO()
         if rows.schema.get("confidence") == pl.Float64:
             rows = rows.with_columns(pl.col("confidence").cast(pl.Decimal(scale=4)))
-        rows.write_csv(block, separator=separator, include_header=start == 0)
+        rows.write_csv(block, separator=separator, include_header=header and start == 0)
         return block.getbuffer()
 
     # Python does the writing, so that a closed pipe or a full disk raises its usual error.

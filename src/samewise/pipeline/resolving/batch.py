@@ -51,7 +51,7 @@ def read_batch(
 ) -> dict[str, Graph]:
     """A source that is known keeps its name's spelling and its id column. One without rows is an empty Graph."""
     named = {find_name(settings.sources, name) or name: source for name, source in named.items()}
-    chosen = _id_columns(id_columns, list(named))
+    chosen = chosen_id_columns(id_columns, list(named))
 
     def read(name: str) -> Graph:
         known, ignored = settings.sources.get(name), settings.rules.ignore
@@ -95,7 +95,7 @@ def _stem(path: str | PathLike[str]) -> str:
     return re.sub(_NOT_IN_NAMES, "_", f"{stem}#{sheet}" if sheet else stem)
 
 
-def _id_columns(given: Sequence[str], sources: Sequence[str]) -> dict[str, str]:
+def chosen_id_columns(given: Sequence[str], sources: Sequence[str]) -> dict[str, str]:
     """Read `SOURCE=COLUMN`, or a bare column for all sources."""
     of_all, own = {}, {}
     for text in given:

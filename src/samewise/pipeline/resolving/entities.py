@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ import polars as pl
 
 from samewise.core.errors import InputError
 from samewise.core.files import FilePath, Inputs
+from samewise.core.graph import Graph
 from samewise.explain.explanation import Explanation
 from samewise.io.readers.cells import spell
 from samewise.io.readers.table import column_names
@@ -58,6 +59,11 @@ class Entities:
         """Each `entity` that has ever ended, and its `successor` today; null if none of its records is left."""
         return self._state.retired.select(entity_id(pl.all()))
 
+    @property
+    def figures(self) -> dict[str, Any]:
+        """The summary's counts, by name."""
+        return self.summary.figures
+
     def golden(self, prefer: str | Sequence[str] = ()) -> pl.DataFrame:
         """A row for each entity, in the paired columns. `prefer` is as the option `--prefer`."""
         return golden_records(self._settings, self._state.records, listed(prefer))[1]
@@ -96,7 +102,8 @@ class Entities:
 
     def explain(self, record: object, other: object = None) -> Explanation:
         """Why this record goes with its likest one, or with `other`. Each is `SOURCE:ID`, or a unique id."""
-        keys = [self._key(each) for each in (record, other) if each is not None]
+        rows = self._state.records.lazy().drop_nulls("entity").select("id", KEY)
+        keys = [key_among(rows, str(spell(each))) for each in (record, other) if each is not None]
         explanation = self._clusters.explain(*keys)
         entities = dict(self._state.records.select(KEY, "entity").filter(pl.col("key").is_in(keys)).rows())
         remarks = [f"{key} is in the entity {ENTITY_PREFIX}{entities[key]}." for key in dict.fromkeys(keys)]
@@ -112,7 +119,7 @@ class Entities:
         return "\n".join(self.summary.lines)
 
     def __repr__(self) -> str:
-        figures = self.summary.figures
+        figures = self.figures
         return (
             f"Entities({', '.join(self._settings.sources)}: {figures['entities']:,} of {figures['records']:,} records)"
         )
@@ -125,18 +132,7 @@ class Entities:
         found = rows.select(
             "source", "id", entity_id(pl.col("entity")), "confidence", size, entity_id(pl.col("review"))
         )
-        if not any(source.header and not source.id_column for source in self._settings.sources.values()):
-            return found
-        # Rows that have no id could not be found again without their values.
-        layout = self._settings.layout
-        stack = layout.stacked(described(graphs_of(self._settings.sources, self._state.records)))
-        wanted = pl.DataFrame({"entity": stack.positions(rows.select(KEY).to_series())})
-        cells = stack.attributes.group_by("attribute", "entity").agg(pl.col("value").str.join(", "))
-        own = [
-            wanted.join(cells.filter(attribute=name), on="entity", how="left", maintain_order="left")["value"]
-            for name in layout.names
-        ]
-        return pl.DataFrame(dict(zip(column_names([*found.columns, *layout.names]), [*found, *own], strict=True)))
+        return with_values(found, self._settings, lambda: graphs_of(self._settings.sources, self._state.records))
 
     @cached_property
     def _clusters(self) -> Clusters:
@@ -150,11 +146,28 @@ class Entities:
         records = self._state.records.with_columns(change=pl.lit(None, pl.String))
         return Update(self._state, self._settings, records, self._verdicts, Options()).posed()
 
-    def _key(self, record: Any) -> str:
-        rows, name = self._state.records.drop_nulls("entity").select("id", KEY), str(spell(record))
-        found = rows.filter(key=name) if name in rows["key"] else rows.filter(id=name)
-        if found.height == 1:
-            return str(found["key"].item())
-        cause = f"several sources have a record {name!r}" if found.height else f"there is no record {name!r}"
-        examples = (found if found.height else rows.head(1))["key"].head(3)
-        raise InputError(cause, f"Write SOURCE:ID, as in {' or '.join(examples)}." if len(examples) else "")
+
+def with_values(found: pl.DataFrame, settings: Settings, graphs: Callable[[], Mapping[str, Graph]]) -> pl.DataFrame:
+    """Rows that have no id could not be found again without their values."""
+    if not any(source.header and not source.id_column for source in settings.sources.values()):
+        return found
+    layout = settings.layout
+    stack = layout.stacked(described(graphs()))
+    wanted = pl.DataFrame({"entity": stack.positions(found.select(KEY).to_series())})
+    cells = stack.attributes.group_by("attribute", "entity").agg(pl.col("value").str.join(", "))
+    own = [
+        wanted.join(cells.filter(attribute=name), on="entity", how="left", maintain_order="left")["value"]
+        for name in layout.names
+    ]
+    return pl.DataFrame(dict(zip(column_names([*found.columns, *layout.names]), [*found, *own], strict=True)))
+
+
+def key_among(rows: pl.LazyFrame, name: str) -> str:
+    """`SOURCE:ID` of the record that is called so. The rows have an `id` and a `key`."""
+    found = rows.filter((pl.col("key") == name) | (pl.col("id") == name)).collect()
+    found = found.filter(key=name) if name in found["key"] else found
+    if found.height == 1:
+        return str(found["key"].item())
+    cause = f"several sources have a record {name!r}" if found.height else f"there is no record {name!r}"
+    examples = (found if found.height else rows.head(1).collect())["key"].head(3)
+    raise InputError(cause, f"Write SOURCE:ID, as in {' or '.join(examples)}." if len(examples) else "")

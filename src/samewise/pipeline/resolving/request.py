@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from samewise.core.errors import InputError
 from samewise.core.files import FilePath, Inputs
 from samewise.core.progress import Progress, silent
-from samewise.io.readers.names import unknown_name
 from samewise.io.store import FILE, State, reading, writing
 from samewise.pipeline.options import Options, listed
 from samewise.pipeline.resolving.batch import named_sources, read_batch
@@ -23,6 +23,7 @@ from samewise.pipeline.resolving.sources import KEY
 from samewise.pipeline.resolving.updating import Update
 from samewise.pipeline.resolving.verdicts import stored_verdicts, with_decisions, with_seeds
 from samewise.pipeline.scale import running
+from samewise.pipeline.scale.budget import outgrow_memory, refuse
 from samewise.score.saving import save_model
 
 _PASSED_ON = "decisions", "seeds", "encoding", "model", "save_model", "precision", "cardinality"
@@ -72,8 +73,21 @@ class Request:
 
     def previewed(self, progress: Progress = silent) -> Entities:
         """What a run would give. The store stays as it is."""
+        if self.outgrows_memory:
+            return self.partitioned(progress)
         update = self.update(self._read(), progress)
         return Entities(update, update.done(), self.inputs)
+
+    @cached_property
+    def outgrows_memory(self) -> bool:
+        return outgrow_memory(self.sources.values())
+
+    def partitioned(self, progress: Progress) -> Entities:
+        from samewise.pipeline.scale.resolve import PartitionedEntities
+
+        if self.store:
+            raise refuse("--store")
+        return PartitionedEntities(self.sources, self.given, self.inputs, progress)
 
     def update(self, state: State, progress: Progress) -> Update:
         given, options, known = self.given, self.options, Settings.from_json(state.settings)
@@ -81,7 +95,7 @@ class Request:
         progress("Reading", 0, 1)
         batch = read_batch(self.sources, settings, listed(given.get("source_id", ())), options.encoding)
         found = merged(settings, state.records, batch, append="append" in given, allow_removal="allow_removal" in given)
-        _check_ignored(found.settings, listed(given.get("ignore", ())))
+        found.settings.check_ignored(listed(given.get("ignore", ())))
         keys, names = found.records.filter(~IS_GONE).select(KEY).to_series(), list(found.settings.sources)
         verdicts = with_seeds(stored_verdicts(state.verdicts), options.seeds, keys, names)
         verdicts = with_decisions(verdicts, options.decisions, keys, names)
@@ -103,8 +117,12 @@ def resolving(request: Request, progress: Progress = silent) -> Iterator[Entitie
     if request.store and not request.sources:
         with reading(request.store):
             pass  # a mistyped name must not make an empty store
+    if request.outgrows_memory:
+        with running(request.given.get("ray"), None):
+            yield request.partitioned(progress)
+        return
     with (
-        running(request.given.get("ray"), request.given.get("work")),
+        running(None, request.given.get("work")),
         writing(request.store) if request.store else nullcontext() as store,
     ):
         state = store.read() if store else State()
@@ -115,11 +133,3 @@ def resolving(request: Request, progress: Progress = silent) -> Iterator[Entitie
         if (folder := request.options.save_model) and (model := updated.model):
             save_model(model, Path(folder))
         yield Entities(update, updated, request.inputs)
-
-
-def _check_ignored(settings: Settings, names: Sequence[str]) -> None:
-    sources = settings.sources.values()
-    for name in filter(None, names):
-        if not any(source.meant([name]) for source in sources):
-            known = [each for source in sources for each in source.attributes]
-            raise unknown_name(name, known, "--ignore", ", ".join(settings.sources))

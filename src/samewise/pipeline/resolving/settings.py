@@ -10,6 +10,7 @@ from typing import Any
 
 from samewise.core.errors import InputError
 from samewise.decide.cardinality import Cardinality
+from samewise.io.readers.names import unknown_name
 from samewise.io.readers.table import find_name
 from samewise.pipeline.options import Options, listed, parse_cardinality
 from samewise.pipeline.resolving.layout import Layout
@@ -108,6 +109,12 @@ class Settings:
     def has_links(self) -> bool:
         """Relations are weighed in rounds over whole graphs, so then no update can keep to a neighbourhood."""
         return any(source.has_links for source in self.sources.values())
+
+    def check_ignored(self, names: Sequence[str]) -> None:
+        for name in filter(None, names):
+            if not any(source.meant([name]) for source in self.sources.values()):
+                known = [each for source in self.sources.values() for each in source.attributes]
+                raise unknown_name(name, known, "--ignore", ", ".join(self.sources))
 
     def as_json(self) -> Any:
         return json.loads(json.dumps(asdict(self)))

@@ -54,30 +54,17 @@ class Summary:
 
     @cached_property
     def lines(self) -> list[str]:
-        figures, (task, scores) = self.figures, (self.updated.task, self.updated.scores)
-        lines = [
-            f"Records: {figures['records']:,}. Entities: {figures['entities']:,}. "
-            f"About {figures['expected_wrong']:,.1f} records are expected to be wrongly joined.",
-            *self._sources(),
-        ]
-        if figures["to_review"]:
-            lines.append(f"Records that may belong to the entity in the column 'review': {figures['to_review']:,}.")
+        task, scores = self.updated.task, self.updated.scores
+        lines = list(standing_lines(self.figures, self.settings, self.batch))
         lines += self._changes() if self.had_records else ()
-        lines += [*self.updated.notes, *(self._columns() if scores else ()), *(scores.notes if scores else ())]
+        lines += [
+            *self.updated.notes,
+            *(column_lines(self.settings) if scores else ()),
+            *(scores.notes if scores else ()),
+        ]
         warnings = [*self.verdicts.warnings, *self._waiting(), *(scores.warnings if scores else ())]
         warnings += ambiguous_readings(task.problem) if task else ()
         return [*lines, *(f"Warning: {warning}" for warning in warnings)]
-
-    def _sources(self) -> Iterator[str]:
-        for name, counts in self.figures["sources"].items():
-            odds, graph = self.settings.repeat_odds.get(name, 0), self.batch.get(name)
-            repeats = f"{counts['records'] - counts['entities']:,} of them repeats"
-            if counts["records"] == counts["entities"]:
-                repeats = "no repeats" + (", as asked" if odds <= NEVER else "")
-            elif NEVER < odds <= RARELY:
-                repeats = f"only {repeats}"
-            yield f"{name}{'' if graph is None else f', from {graph.title}'}: {counts['records']:,} records, {repeats}."
-            yield from () if graph is None else graph.notes
 
     def _changes(self) -> Iterator[str]:
         for kind, counts in self.figures["changes"].items():
@@ -87,20 +74,6 @@ class Summary:
             yield "No record or entity has changed."
         if rules := str(self.settings.rules):
             yield f"Options that the store keeps: {rules}"
-
-    def _columns(self) -> Iterator[str]:
-        columns = self.settings.layout.compared.columns
-        least = min(len(self.settings.sources), 2)
-        paired = [_spelled(column) for column in columns if len(column.parts) >= least]
-        alone = [
-            f"{shortened(column.name)} ({', '.join(column.parts)})" for column in columns if len(column.parts) < least
-        ]
-        for title, own in (("Compared", paired), ("Paired with no other source's column", alone)):
-            if own:
-                yield f"{title}: {', '.join(own[:SHOWN])}{f' and {len(own) - SHOWN} more' * (len(own) > SHOWN)}."
-        for column in columns:
-            for source, convention in column.conventions.items():
-                yield f"{source}: {shortened(column.name)} was read with {convention}."
 
     def _waiting(self) -> Iterator[str]:
         """A verdict outlives its records, but one that is given now may be mistyped."""
@@ -112,6 +85,37 @@ class Summary:
                     f"{self.verdicts.file}: {stale.height:,} of {given.height:,} verdicts name a record that is not in "
                     f"the sources, the first on line {stale['line'].min()!s}. A record is written as SOURCE:ID."
                 )
+
+
+def standing_lines(figures: Mapping[str, Any], settings: Settings, batch: Mapping[str, Graph]) -> Iterator[str]:
+    yield (
+        f"Records: {figures['records']:,}. Entities: {figures['entities']:,}. "
+        f"About {figures['expected_wrong']:,.1f} records are expected to be wrongly joined."
+    )
+    for name, counts in figures["sources"].items():
+        odds, graph = settings.repeat_odds.get(name, 0), batch.get(name)
+        repeats = f"{counts['records'] - counts['entities']:,} of them repeats"
+        if counts["records"] == counts["entities"]:
+            repeats = "no repeats" + (", as asked" if odds <= NEVER else "")
+        elif NEVER < odds <= RARELY:
+            repeats = f"only {repeats}"
+        yield f"{name}{'' if graph is None else f', from {graph.title}'}: {counts['records']:,} records, {repeats}."
+        yield from () if graph is None else graph.notes
+    if figures["to_review"]:
+        yield f"Records that may belong to the entity in the column 'review': {figures['to_review']:,}."
+
+
+def column_lines(settings: Settings) -> Iterator[str]:
+    columns = settings.layout.compared.columns
+    least = min(len(settings.sources), 2)
+    paired = [_spelled(column) for column in columns if len(column.parts) >= least]
+    alone = [f"{shortened(column.name)} ({', '.join(column.parts)})" for column in columns if len(column.parts) < least]
+    for title, own in (("Compared", paired), ("Paired with no other source's column", alone)):
+        if own:
+            yield f"{title}: {', '.join(own[:SHOWN])}{f' and {len(own) - SHOWN} more' * (len(own) > SHOWN)}."
+    for column in columns:
+        for source, convention in column.conventions.items():
+            yield f"{source}: {shortened(column.name)} was read with {convention}."
 
 
 def _spelled(column: Column) -> str:

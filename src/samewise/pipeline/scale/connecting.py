@@ -1,4 +1,7 @@
-"""Joining a Ray cluster, or starting one that talks to nothing outside this machine."""
+"""Joining a Ray cluster, and talking to nothing else.
+
+samewise starts no node: Ray has no option that keeps a head node from asking the metadata addresses of three clouds.
+"""
 
 from __future__ import annotations
 
@@ -8,39 +11,46 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
+from functools import cache
+from importlib import import_module
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-import ray
-
-from samewise.core.blocks import thread_count
 from samewise.core.errors import InputError
 
 SECONDS_TO_ANSWER = 10
-# With a TPU in sight, Ray would ask Google's metadata server about it.
-PLAIN_NODE: dict[str, Any] = {"include_dashboard": False, "num_gpus": 0, "resources": {"TPU": 0}}
+# Ray reads these when it is imported.
+OWN_ADDRESS = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"  # else a driver looks its own up by a socket to a public DNS server
+AT_IMPORT = {OWN_ADDRESS: "0", "RAY_ENABLE_AUTO_CONNECT": "0"}  # else a call after the end would start a node
+AT_WORK = {"RAY_USAGE_STATS_ENABLED": "0"}  # else Ray Data asks port 9090 for metrics
 
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
-    """A program that has called `ray.init` itself keeps its cluster."""
-    if ray.is_initialized():
-        yield
-        return
+    """A program that has called `ray.init` itself keeps its cluster. A driver takes the address of its node."""
     with ExitStack() as stack:
-        stack.enter_context(on_loopback())  # a driver that joins takes the address of its machine's node
-        stack.enter_context(redirect_stdout(sys.stderr))  # or Ray's word of a lost worker would land among the links
-        stack.callback(ray.shutdown)
-        node = {"num_cpus": thread_count(), **PLAIN_NODE} if address == "local" else {}
-        try:
-            if address not in ("local", "auto"):
-                _knock(address)
-            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **node)
-        except Exception as error:  # a node that fails to start raises no narrower class
-            remedy = "Give --ray local, or the HOST:PORT that `ray start --head` printed, on a machine of that cluster."
-            raise InputError(f"Ray cannot be used at {address!r}: {error}", remedy) from error
+        stack.enter_context(patch.dict(os.environ, AT_WORK))
+        if not ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
+            ray = _ray()
+            stack.enter_context(redirect_stdout(sys.stderr))  # or Ray's word of a lost worker lands among the links
+            stack.callback(ray.shutdown)
+            try:
+                if address != "auto":
+                    _knock(address)
+                ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+            except Exception as error:  # Ray raises no narrower class
+                remedy = "Give --ray the HOST:PORT that `ray start --head` printed, on a machine of that cluster."
+                raise InputError(f"Ray cannot be used at {address!r}: {error}", remedy) from error
         yield
+
+
+@cache
+def _ray() -> Any:
+    if "ray" in sys.modules and os.environ.get(OWN_ADDRESS) != "0":
+        raise InputError("this program has imported Ray, but has not joined a cluster", "Call ray.init(ADDRESS) first.")
+    with patch.dict(os.environ, AT_IMPORT):
+        return import_module("ray")
 
 
 def _knock(address: str) -> None:
@@ -49,20 +59,3 @@ def _knock(address: str) -> None:
     if not (parts.hostname and parts.port):
         raise ValueError("it is not HOST:PORT")
     socket.create_connection((parts.hostname, parts.port), SECONDS_TO_ANSWER).close()
-
-
-@contextmanager
-def on_loopback() -> Iterator[None]:
-    """Nodes that start within this listen on loopback and contact nobody.
-
-    Ray has no option for two things. It finds its own address by a socket to a public DNS server, unless clusters of
-    several machines are off. And even without dashboard and statistics it starts the dashboard's process, only to ask
-    the metadata addresses of three clouds where it is. Should Ray rename these parts, `patch` fails and nothing starts.
-    """
-    switches = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-    with (
-        patch.dict(os.environ, switches),  # for the processes that Ray starts
-        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        patch("ray._private.node.Node.start_api_server"),
-    ):
-        yield
