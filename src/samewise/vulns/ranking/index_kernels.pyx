@@ -3,7 +3,7 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.string cimport memcpy
 
 cdef enum:
@@ -71,6 +71,14 @@ def add_postings(terms, const uint8_t[::1] own_strengths, int32_t first_row, int
             for at in range(starts[row], starts[row + 1]):
                 postings[free[numbers[at]]], strengths[free[numbers[at]]] = first_row + row, own_strengths[at]
                 free[numbers[at]] += 1
+
+
+def add_roles(const int32_t[::1] numbers, const uint16_t[::1] fields, uint16_t[::1] roles):
+    """As `np.bitwise_or.at(roles, numbers, fields)`, which is ten times as slow."""
+    cdef int64_t at
+    with nogil:
+        for at in range(numbers.shape[0]):
+            roles[numbers[at]] |= fields[at]
 
 
 cdef inline bint worse(Scored a, Scored b) noexcept nogil:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -39,13 +39,14 @@ def write_index(records: Iterable[pl.DataFrame], kev: pl.DataFrame, folder: Path
     usage = _write_terms(slices, folder)
     nicknames, headlines, aliases = map(pl.concat, zip(*stated, strict=True))
     nicknames = pl.concat([nicknames, naming.stated_nicknames(kev.rename({"name": "title"}))])
-    for name, names in (
-        ("nicknames", naming.nicknames(nicknames, usage)),
-        ("headlines", naming.headlines(headlines, usage)),
-        ("aliases", naming.aliases(aliases, usage)),
-    ):
+
+    def write(job: tuple[Callable[[pl.DataFrame, Usage], naming.Names], pl.DataFrame, str]) -> None:
+        choose, said, name = job
         with (folder / f"{name}.parquet").open("wb") as file:
-            names.table.write_parquet(file)
+            choose(said, usage).table.write_parquet(file)
+
+    jobs = (naming.headlines, headlines, "headlines"), (naming.nicknames, nicknames, "nicknames")
+    each(write, (*jobs, (naming.aliases, aliases, "aliases")))
 
 
 def _analyse(kev: pl.DataFrame, records: pl.DataFrame) -> tuple[Terms, dict[str, Array | Ragged], list[pl.DataFrame]]:
@@ -100,25 +101,29 @@ def _write_terms(slices: list[Terms], folder: Path) -> Usage:
         frequency[own] += count
     idf = rarity(keys, frequency, sum(map(len, lengths)))
     _, twins, sizes = np.unique(np.concatenate(prints), return_inverse=True, return_counts=True)
-    _save(folder, "keys", [keys])
-    _save(folder, "idf", [idf])
-    _save(folder, "twins", [sizes[twins].astype(np.int32)])
-    _save(folder, "terms", [part.places for part in slices])
-    _save(folder, "fields", [part.fields for part in slices])
     usual = max(1.0, sum(length.sum() for length in lengths) / max(1, len(twins)))
     postings = Ragged.of_lengths(frequency, np.empty(frequency.sum(), np.int32))
-    strengths, masses = np.empty(len(postings.values), np.uint8), []
-    free, first_row = postings.starts.copy(), 0
-    weighed = each(partial(_weigh, idf, usual), zip(slices, lengths, strict=True))
-    for part, (mass, own) in zip(slices, weighed, strict=True):
-        index_kernels.add_postings(part.places, own, first_row, free, postings.values, strengths)
-        np.bitwise_or.at(roles, part.places.values, part.fields)
-        masses.append(mass)
-        first_row += len(mass)
-    _save(folder, "mass", masses)
-    _save(folder, "postings", [postings])
-    _save(folder, "strengths", [strengths])
-    _save(folder, "roles", [roles])
+    strengths = np.empty(len(postings.values), np.uint8)
+    masses, own_strengths = zip(*each(partial(_weigh, idf, usual), zip(slices, lengths, strict=True)), strict=True)
+
+    def invert() -> None:
+        free, first_row = postings.starts.copy(), 0
+        for part, own in zip(slices, own_strengths, strict=True):
+            index_kernels.add_postings(part.places, own, first_row, free, postings.values, strengths)
+            first_row += len(part.places)
+        _save(folder, "postings", [postings])
+        _save(folder, "strengths", [strengths])
+
+    def save_the_rest() -> None:
+        for part in slices:
+            index_kernels.add_roles(part.places.values, part.fields, roles)
+        for name, array in ("keys", keys), ("idf", idf), ("twins", sizes[twins].astype(np.int32)), ("roles", roles):
+            _save(folder, name, [array])
+        _save(folder, "terms", [part.places for part in slices])
+        _save(folder, "fields", [part.fields for part in slices])
+        _save(folder, "mass", masses)
+
+    each(lambda job: job(), (invert, save_the_rest))
     return Usage(keys, postings, roles)
 
 

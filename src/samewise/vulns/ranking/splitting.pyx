@@ -188,6 +188,9 @@ cdef void blank(uint8_t* at, bint urls) noexcept nogil:
     """Overwrite CVE ids, and perhaps URLs, with spaces."""
     cdef int64_t size
     while at[0]:
+        if not ((at[0] | 32 == c'c') & (at[1] | 32 == c'v') | (at[0] == c'h') & (at[1] == c't')):  # in one branch
+            at += 1
+            continue
         size = max(past_cve_id(at), past_url(at) if urls else <Text>at) - at
         if size:
             memset(at, 32, size)
@@ -469,14 +472,13 @@ cdef class Splitter:
 
 cdef void spaced(Text at, uint8_t* out) noexcept nogil:
     """The words of a text, each with one space after it."""
-    while at[0]:
-        if alnum(at[0]):
-            while alnum(at[0]):
-                out[0], out, at = at[0], out + 1, at + 1
-            out[0], out = 32, out + 1
-        else:
-            at += 1
-    out[0] = 0
+    cdef bint in_word, was_in_word = False
+    while at[0]:  # without a branch at each word's end, which the processor would guess wrong
+        in_word = alnum(at[0])
+        out[0] = 32 + (at[0] - 32) * in_word
+        out, at, was_in_word = out + (in_word | was_in_word), at + 1, in_word
+    out[0] = 32
+    out[was_in_word] = 0
 
 
 ctypedef struct Source:
