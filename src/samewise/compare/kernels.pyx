@@ -11,16 +11,12 @@ from libc.math cimport fabs, floor, isnan, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, memset
 
-cdef extern from *:
-    """
-    #ifndef __GNUC__
-    #define __builtin_prefetch(address)
-    #endif
-    """
-    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
+from samewise.core.memory cimport prefetch
 
 cdef enum:
     AHEAD = 4  # how many pairs before its use a row is fetched from memory
+    LINE = 16  # tokens in a line of the processor's cache
+    MOST_LINES = 8
     MOST_TOKENS = 600  # of one row, so that a huge cell costs no more than a long one
     MOST_LEFTOVERS = 14  # of one row, that are held against the other's
     MOST_SPELLED = 24  # of one row, that an acronym may stand for
@@ -74,10 +70,13 @@ cdef inline Row row_of(Rows rows, int64_t row) noexcept nogil:
 
 cdef inline void fetch(Rows rows, const int32_t* wanted, int64_t at, int64_t end) noexcept nogil:
     """Start loading the rows that come soon: large inputs wait for memory more than they compute."""
+    cdef Row row
+    cdef int64_t line
     if at + 2 * AHEAD < end:
         prefetch(rows.starts + wanted[at + 2 * AHEAD])
-        prefetch(rows.columns + rows.starts[wanted[at + AHEAD]])
-        prefetch(rows.columns + rows.starts[wanted[at + AHEAD] + 1] - 1)
+        row = row_of(rows, wanted[at + AHEAD])
+        for line in range(min(row.length // LINE + 2, MOST_LINES)):
+            prefetch(row.at + line * LINE)
 
 
 cdef Column column_of(tuple spans) except *:
@@ -336,10 +335,28 @@ cdef inline void spell_acronyms(Leftovers* short, Leftovers* long, const uint8_t
 cdef struct Phrases:
     Rows words
     Column texts  # without blanks
+    int64_t count
 
 
 cdef Phrases phrases_of(tuple given) except *:
-    return Phrases(rows_of(given[0]), column_of(given[1]))
+    return Phrases(rows_of(given[0]), column_of(given[1]), len(given[1][1]))
+
+
+cdef inline void fetch_phrases(
+    Phrases phrases, const int32_t* firsts, const int32_t* records, int64_t at, int64_t end,
+) noexcept nogil:
+    """As `fetch`, for the first phrase of each record. Without `firsts`, a record has one phrase."""
+    cdef int64_t later, sooner
+    if at + 3 * AHEAD < end:
+        later, sooner = records[at + 2 * AHEAD], records[at + AHEAD]
+        if firsts:
+            prefetch(firsts + records[at + 3 * AHEAD])
+            later, sooner = firsts[later], firsts[sooner]
+        prefetch(phrases.words.starts + later)
+        prefetch(phrases.texts.starts + later)
+        if sooner < phrases.count:
+            prefetch(phrases.words.columns + phrases.words.starts[sooner])
+            prefetch(phrases.texts.data + phrases.texts.starts[sooner])
 
 
 cdef struct Alignment:  # as words.Aligned
@@ -485,7 +502,7 @@ def align_words(
     cdef int64_t pair
     with nogil:
         for pair in range(start, stop):
-            fetch(aligner.theirs.words, &right[0], pair, stop)
+            fetch_phrases(aligner.theirs, NULL, &right[0], pair, stop)
             aligner.align(left[pair], right[pair], sides)
             (<Alignment*>&found[pair - start, 0])[0] = aligner.found
     return np.ascontiguousarray(result.T)
@@ -505,6 +522,9 @@ def best_mentioned(
     with nogil:
         for pair in range(start, stop):
             out, first, last, best = pair - start, starts[holder[pair]], starts[holder[pair] + 1], -1
+            fetch_phrases(aligner.own, &starts[0], &holder[0], pair, stop)
+            fetch_phrases(aligner.theirs, NULL, &other[0], pair, stop)
+            prefetch(&weights[starts[holder[min(pair + AHEAD, stop - 1)]]])
             heaviest = chosen = first
             for name in range(first, last):
                 heaviest = name if weights[name] > weights[heaviest] else heaviest
@@ -626,6 +646,9 @@ def agreements(
     cdef bint is_equal
     with nogil:
         for pair in range(start, stop):
+            fetch_phrases(aligner.theirs, theirs.starts, &right[0], pair, stop)
+            fetch(theirs.held, &right[0], pair, stop)
+            prefetch(theirs.value + theirs.starts[right[min(pair + AHEAD, stop - 1)]])
             one, other, best, bits = left[pair], right[pair], DIFFERENT, 0
             if own.starts[one] == own.starts[one + 1] or theirs.starts[other] == theirs.starts[other + 1]:
                 found[0, pair - start] = MISSING

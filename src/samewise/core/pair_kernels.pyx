@@ -7,13 +7,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
-cdef extern from *:
-    """
-    #ifndef __GNUC__
-    #define __builtin_prefetch(address)
-    #endif
-    """
-    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
+from samewise.core.memory cimport prefetch
 
 cdef enum:
     AHEAD = 16  # how many items before its use a group is fetched from memory

@@ -10,13 +10,7 @@ from libc.math cimport NAN, sqrt
 from libc.stdint cimport int8_t, int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
 
-cdef extern from *:
-    """
-    #ifndef __GNUC__
-    #define __builtin_prefetch(address)
-    #endif
-    """
-    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
+from samewise.core.memory cimport prefetch
 
 cdef enum:
     SIZE_CLASSES = 33

@@ -7,13 +7,7 @@ from libc.math cimport copysignf, sqrtf
 from libc.stdint cimport INT16_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 
-cdef extern from *:
-    """
-    #ifndef __GNUC__
-    #define __builtin_prefetch(address)
-    #endif
-    """
-    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
+from samewise.core.memory cimport prefetch
 
 ctypedef fused Number:
     int8_t
