@@ -492,8 +492,7 @@ cdef class Aligner:
 
 
 def align_words(
-    tuple vocabulary, tuple own, tuple theirs, int sides, const int32_t[::1] left, const int32_t[::1] right, int64_t start,
-    int64_t stop,
+    tuple vocabulary, tuple own, tuple theirs, const int32_t[::1] left, const int32_t[::1] right, int64_t start, int64_t stop,
 ):
     """The rows of `words.Aligned`."""
     cdef Aligner aligner = Aligner(vocabulary, own, theirs)
@@ -503,7 +502,7 @@ def align_words(
     with nogil:
         for pair in range(start, stop):
             fetch_phrases(aligner.theirs, NULL, &right[0], pair, stop)
-            aligner.align(left[pair], right[pair], sides)
+            aligner.align(left[pair], right[pair], 2)
             (<Alignment*>&found[pair - start, 0])[0] = aligner.found
     return np.ascontiguousarray(result.T)
 

@@ -85,8 +85,8 @@ class Words:
         table = kernels.word_table(self.spellings.spans, sorts, sound, self.weights, self.information)
         self.arrays = table, self.spellings.data, rows_of(related)  # as the compiled loops take them
 
-    def aligned(self, own: Phrases, theirs: Phrases, left: Index, right: Index, *, one_way: bool = False) -> Aligned:
-        found = for_pairs(kernels.align_words, left, right, self.arrays, own.arrays, theirs.arrays, 1 if one_way else 2)
+    def aligned(self, own: Phrases, theirs: Phrases, left: Index, right: Index) -> Aligned:
+        found = for_pairs(kernels.align_words, left, right, self.arrays, own.arrays, theirs.arrays)
         return Aligned(*found[:3], *found[3:].reshape(7, 2, len(left)))
 
     def best_mentioned(self, names: Names, wholes: Phrases, holder: Index, other: Index) -> Floats:
