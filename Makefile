@@ -4,6 +4,7 @@ BUILD_INPUTS := pyproject.toml setup.py $(shell find src -name '*.pyx' -o -name 
 # Python keeps the bytecode of the modules that it imports, which are few of those that pip would compile.
 unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
+COMPILE := $(BIN)/python -m compileall -q src  # or every start compiles them, where no bytecode may be written
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 apt_install = { $(SUDO) apt-get update && $(SUDO) apt-get install --yes --no-install-recommends $(1); }
 
@@ -47,8 +48,10 @@ $(BIN)/pip:
 
 .venv/core.installed: $(BUILD_INPUTS) | $(BIN)/pip
 	$(INSTALL) .
+	$(COMPILE)
 	touch $@
 
 .venv/dev.installed: $(BUILD_INPUTS) | $(BIN)/pip
 	$(INSTALL) '.[dev]'
+	$(COMPILE)
 	touch $@

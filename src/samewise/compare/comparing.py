@@ -13,7 +13,6 @@ from samewise.compare.records import Records
 from samewise.compare.words import Phrases, for_pairs
 from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Mask
-from samewise.core.sparse import product
 from samewise.profile.cells import Cells
 from samewise.profile.fields import Field
 from samewise.profile.places import kilometres
@@ -59,6 +58,7 @@ class Comparison:
         self.left = self.right = Cells.of(values, values.left, field.left, joined=self.joined)
         if not (values.is_one_source and field.left == field.right):
             self.right = Cells.of(values, values.right, field.right, joined=self.joined)
+        self.phrases = Phrases(self.left.words, self.left.text), Phrases(self.right.words, self.right.text)
         if like:
             vars(self).update(profile=like, comparing=like.comparing, _gap_steps=like.gap_steps)
 
@@ -123,12 +123,6 @@ class Comparison:
             distances = kilometres(self.values, (self.field.left, self.field.right), left[present], right[present])
             result.levels[present] = np.where(np.isnan(distances), MISSING, np.digitize(distances, KILOMETRE_STEPS))
         return result
-
-    @cached_property
-    def phrases(self) -> tuple[Phrases, Phrases]:
-        left = Phrases(product(self.left.parts, self.values.words), self.left.text)
-        same = self.right is self.left
-        return left, left if same else Phrases(product(self.right.parts, self.values.words), self.right.text)
 
     @cached_property
     def _gap_steps(self) -> Floats:

@@ -142,3 +142,8 @@ def row_sums(matrix: Matrix) -> Floats:
 
 def ones(matrix: Matrix) -> Matrix:
     return with_weights(matrix, np.ones(matrix.nnz, np.float32))
+
+
+def weightless(matrix: Matrix) -> Matrix:
+    """As `ones`, but these take no memory, and no compiled loop can read them."""
+    return with_weights(matrix, np.broadcast_to(np.float32(1), matrix.nnz))

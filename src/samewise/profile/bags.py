@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.core.columns.texts import Texts
-from samewise.core.sparse import Matrix, holders, product
+from samewise.core.sparse import Matrix, holders, product, weightless
 from samewise.profile.grids import grid_cells
 from samewise.profile.rarity import Frequencies
 from samewise.profile.tokens import Kind
@@ -49,6 +49,5 @@ def bags_of(values: Values, kind: str) -> Bags:
     else:
         tokens, by_value = values.terms(_CUTS[kind])
         matrices = [side.tokens(by_value) for side in sides]
-    for matrix in matrices:
-        matrix.data = np.broadcast_to(np.float32(1), matrix.nnz)  # which takes no memory
+    matrices = list(map(weightless, matrices))
     return Bags(tokens, matrices[0], matrices[-1])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from samewise.core.columns.numbers import distinct_rows, opens_run, places_in_runs, row_keys, starts_of
 from samewise.core.columns.texts import Texts
 from samewise.core.graph import Index
-from samewise.core.sparse import Matrix, marks
+from samewise.core.sparse import Matrix, marks, product, weightless
 from samewise.profile import text_kernels as kernels
 from samewise.profile.values import Holdings, Values
 
@@ -27,7 +27,7 @@ class Cells:
 
     starts: Index  # where each entity's cells begin
     counts: NDArray[np.int8]
-    parts: Matrix  # cells by values
+    words: Matrix  # cells by the words of their values
     value: Index  # the first of each cell's values
     text: Texts  # plain, and without blanks
 
@@ -53,7 +53,7 @@ class Cells:
         return cls(
             starts_of(counts).astype(np.int32),
             counts.astype(np.int8),
-            marks(np.append(firsts, len(held)), value, len(values)),
+            weightless(product(marks(np.append(firsts, len(held)), value, len(values)), values.words)),
             value[firsts],
             Texts.end_to_end(*kernels.without_blanks(text.spans)),
         )
