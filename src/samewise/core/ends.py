@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samewise.core import pair_kernels as kernels
+from samewise.core.blocks import each
 from samewise.core.columns.numbers import starts_of
 from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Mask, Pairs
-from samewise.core.rivals import best_in_groups, best_rival
+from samewise.core.rivals import among_best, best_in_groups, best_rival
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,10 @@ class Ends:
 
     def best(self, values: Floats, k: int) -> tuple[Index, Floats]:
         """For each record, the positions and values of its k best pairs; -1 and -inf where it has fewer."""
+        if not self.within:  # then the sides do not meet, and each takes a thread
+            sides = zip((self.pairs.left, self.pairs.right), self.pairs.shape, strict=True)
+            left, right = each(lambda side: best_in_groups(side[0], values, side[1], k), sides)
+            return np.vstack([left[0], right[0]]), np.vstack([left[1], right[1]])
         places, best = best_in_groups(self.record.ravel(), np.tile(values, 2), self.count, k)
         return np.where(places < 0, places, places % max(len(self.pairs), 1)), best
 
@@ -72,6 +77,10 @@ class Ends:
 
     def among_best(self, values: Floats, counts: Sequence[int]) -> Mask:
         """Whether each pair is among the best of either of its records, with a number of places for each side."""
-        places = np.repeat(counts, [self.offset, self.pairs.shape[1]])
+        if not self.within:
+            return among_best(
+                self.pairs, values, (np.full(self.offset, counts[0]), np.full(self.pairs.shape[1], counts[1]))
+            )
+        places = np.full(self.count, counts[1])
         chosen = kernels.among_best(self.record.ravel(), np.tile(values, 2).astype(np.float32), starts_of(places))
         return np.asarray(chosen.reshape(2, -1).any(0))
