@@ -37,7 +37,7 @@ class Edges:
         return Edges(self.own[chosen], self.other[chosen], self.strength[chosen])
 
 
-def group(folder: Folder, tables: Tables) -> int:
+def group(folder: Folder, across: bool, tables: Tables) -> int:
     """Returns the number of partitions, and leaves each piece's `places`.
 
     These are its records' partition, whether they are in the sample, and how many of their nearest are `away`.
@@ -50,11 +50,7 @@ def group(folder: Folder, tables: Tables) -> int:
     if (tied := (np.bincount(groups) - copies).max()) > 2 * tables.capacity:
         cause = f"keys or verdicts tie {tied:,} records together, which is more than a partition holds"
         raise InputError(cause, f"For a column that is no key use --must-agree, or allow more with {VARIABLE}.")
-    edges = []
-    for piece in tables.pieces:
-        other, strength = (links[:LINKS] for links in folder.load("links", piece.number).values())
-        own = np.broadcast_to(np.arange(piece.start, piece.start + piece.size, dtype=np.int32), other.shape)
-        edges.append(Edges(own, other, strength)[strength > 0])
+    edges = _edges(folder, tables, across)
     groups = _grown(groups, edges, min(largest, SAMPLED_GROUP))
     is_sampled = _sampled(groups, tables, given["left"][given["teaches"]])
     groups = _grown(groups, edges, largest)
@@ -73,6 +69,18 @@ def group(folder: Folder, tables: Tables) -> int:
         }
         folder.save("places", piece.number, partition=partition[span], is_sampled=is_sampled[span], **away)
     return int(partitions.max()) + 1
+
+
+def _edges(folder: Folder, tables: Tables, across: bool) -> list[Edges]:
+    """Between two sources a link is as strong as it is near the best of its ends, since rivals exclude it."""
+    edges = []
+    best = np.concatenate([folder.load("links", piece.number)["agreeing"][0] for piece in tables.pieces]).clip(1)
+    for piece in tables.pieces:
+        other, agreeing = (links[:LINKS] for links in folder.load("links", piece.number).values())
+        own = np.broadcast_to(np.arange(piece.start, piece.start + piece.size, dtype=np.int32), other.shape)
+        strength = (200 * (agreeing / best[own]) * (agreeing / best[other])).clip(1, 255) if across else agreeing
+        edges.append(Edges(own, other, strength.astype(np.uint8))[agreeing > 0])
+    return edges
 
 
 def _grown(groups: Index, edges: list[Edges], largest: int) -> Index:

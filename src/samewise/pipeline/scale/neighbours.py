@@ -1,12 +1,11 @@
 """Each record's nearest among all, roughly and cheaply: sorted neighbourhoods of weighted MinHash sketches.
 
-Two records agree at a place of their sketches as often as they share tokens, by the tokens' weights. So sorting by a
-few places brings like records side by side, and the whole sketch tells how alike they are.
+Two records agree at a place of their sketches as often as they share tokens, by the tokens' weights. A record is filed
+under its rarest tokens, and under what it has at a few places. Those that are filed together are sorted by other
+places, which brings like records side by side, and the whole sketch tells how alike they are.
 """
 
 from __future__ import annotations
-
-from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from samewise.blocking.candidates import KEPT
 from samewise.core.graph import Index
-from samewise.core.pairs import Floats
+from samewise.core.pairs import Floats, Mask
 from samewise.core.sparse import Matrix
 from samewise.pipeline.scale.folder import Folder
 from samewise.pipeline.scale.hashing import Hashes, buckets, mixed
@@ -24,13 +23,15 @@ from samewise.pipeline.scale.tokens import Counts, TokenSets, distinct_records
 from samewise.profile.bags import KINDS
 from samewise.profile.rarity import idf
 
-PLACES = 32  # in each half of a sketch: one is drawn from a record's letters, and one from its other tokens
-PASSES, SORTS = 16, 2  # each pass is a shuffle by one place; each of its sorts goes on by two others
-WINDOW = 2
-FOUND = 4  # for each record in each pass
+PLACES = 64  # in each half of a sketch: one is drawn from a record's letters, and one from its other tokens
+BITS = 4  # that are kept of each place
+RAREST, LEADS = 6, (*range(4), *range(PLACES, PLACES + 6))  # a record's headings: so many tokens, and these places
+FURTHER = np.array([10, PLACES + 20, 30, PLACES + 40])  # the places to sort by, counted from the heading's
+WINDOW = 16  # records on either hand
+FOUND = 3  # for each record under each heading
 SKETCHES_IN_BUCKET = 8  # for each record that a partition holds
 OTHER_WEIGHT = 0.5  # of a token that is no word
-TOKENS_AT_ONCE = 2**12
+AT_ONCE = 2**12  # tokens or records, whose arrays stay in the processor's cache
 NOTHING = np.uint32(0xFFFF0000)  # the draw of a record without tokens
 
 Links = NDArray[np.int64]
@@ -42,10 +43,10 @@ def find_neighbours(steps: Steps, tables: Tables, counts: Counts) -> None:
 
     With two sides, they lead to the other.
     """
-    count = -(-counts.records // (SKETCHES_IN_BUCKET * tables.capacity))
+    count = -(-counts.records * (RAREST + len(LEADS)) // (SKETCHES_IN_BUCKET * tables.capacity))
     steps.each("Sketching", _sketch, tables.pieces, counts, count)
     steps.folder.drop("tokens")
-    steps.each("Searching", _search, range(PASSES * count), tables, bool(counts.sizes[1]))
+    steps.each("Searching", _search, range(count), tables, bool(counts.sizes[1]))
     steps.folder.drop("sketches")
     steps.each("Searching", _nearest, tables.pieces)
     steps.folder.drop("found")
@@ -59,85 +60,94 @@ def _sketch(folder: Folder, counts: Counts, count: int, piece: Piece) -> None:
     is_shared = (sides > 0).all(0) if counts.sizes[1] else sides[0] > 0  # the others bring no two records together
     halves = (np.flatnonzero(is_shared & (is_letters == half)) for half in (False, True))
     draws = np.hstack([_min_hashes(held[:, own], tokens.hashes[own], weights[own]) for own in halves])
-    # A missing half agrees with no other.
-    noise = mixed((piece.start + distinct[:, None].astype(np.int64)) * 16 + np.arange(PLACES // 4)).view(np.uint8)
-    sketches = np.where(draws == NOTHING, noise, draws.astype(np.uint8)).view(np.uint64)
-    frames, places = [], []
-    for number, (first, *others) in enumerate(_sorted_by()):
-        own = np.flatnonzero(draws[:, first] != NOTHING)
-        bucket = buckets(mixed(draws[own, first]), count)
-        own, drawn = own.take(np.argsort(bucket, kind="stable")), draws[:, [first, *others]].astype(np.uint64)
-        rest = drawn[:, 1:] & np.uint64(0xFFFF)
-        keys = drawn[:, :1] << np.uint64(32) | rest[:, ::2] << np.uint64(16) | rest[:, 1::2]
-        columns = {"record": piece.start + distinct, "sketch": sketches, "keys": keys}
-        frames.append(pl.DataFrame({name: column.take(own, axis=0) for name, column in columns.items()}))
-        places.append(number * count + np.sort(bucket))
-    rows = pl.concat(frames).with_columns(is_right=bool(tokens.side))
-    folder.scatter("sketches", piece.number, rows, np.concatenate(places))
+    sketches = _packed(draws, piece.start + distinct)
+    rarest = _rarest(held, tokens.hashes, weights * (is_shared & ~is_letters))
+    leads = [*rarest, *(np.where(draws[:, place] == NOTHING, 0, mixed(draws[:, place], place)) for place in LEADS)]
+    # The rarest tokens share their further places, since one token may have another rank in another record.
+    further = ((place + FURTHER) % (2 * PLACES) for place in (-1,) * RAREST + LEADS)
+    keys = np.concatenate([_key(lead, draws[:, places]) for lead, places in zip(leads, further, strict=True)])
+    filed = np.flatnonzero(np.concatenate(leads))
+    bucket = buckets(mixed(keys[filed] >> np.uint64(32)), count)
+    order = np.argsort(bucket, kind="stable")
+    own = filed[order] % max(len(distinct), 1)
+    columns = {"record": piece.start + distinct[own], "sketch": sketches.take(own, axis=0), "key": keys[filed[order]]}
+    folder.scatter(
+        "sketches", piece.number, pl.DataFrame(columns).with_columns(is_right=bool(tokens.side)), bucket[order]
+    )
 
 
-def _sorted_by() -> Iterator[list[int]]:
-    """The places of each pass: its own, and two for each sort."""
-    for first in range(0, 2 * PLACES, 2 * PLACES // PASSES):
-        others = np.argsort(mixed(np.arange(2 * PLACES), first))
-        yield [first, *others[others != first][: 2 * SORTS].tolist()]
+def _packed(draws: NDArray[np.uint32], records: Index) -> Hashes:
+    """The first bits of all places, then the second, and so on. A missing half gets noise, to agree with no other."""
+    noise = mixed(records[:, None].astype(np.int64) * PLACES + np.arange(PLACES // 4)).view(np.uint8)
+    marks = np.where(draws == NOTHING, noise, draws.astype(np.uint8))
+    return np.hstack([np.packbits(marks & (1 << bit), axis=1) for bit in range(BITS)]).view(np.uint64)
+
+
+def _rarest(held: Matrix, hashes: Hashes, weights: Floats) -> Hashes:
+    """Ranks by records; 0 where a record has fewer tokens."""
+    used = np.flatnonzero(weights)
+    used = used[np.lexsort((hashes[used], weights[used]))]
+    own = held[:, used].sorted_indices()
+    places = own.indptr[1:] - 1 - np.arange(RAREST)[:, None]
+    return np.where(places >= own.indptr[:-1], np.append(hashes[used[own.indices]], np.uint64(0))[places.clip(-1)], 0)
+
+
+def _key(lead: Hashes, further: NDArray[np.uint32]) -> Hashes:
+    """32 bits of the heading, and 8 of each of four places."""
+    return lead >> np.uint64(32) << np.uint64(32) | np.ascontiguousarray(further, np.uint8).view(">u4")[:, 0]
 
 
 def _min_hashes(held: Matrix, hashes: Hashes, weights: Floats) -> NDArray[np.uint32]:
     """At each place, a record's least draw. A token's draws are exponential, with its weight as the rate."""
     draws = np.empty((len(hashes), PLACES), np.uint32)
-    for start in range(0, len(hashes), TOKENS_AT_ONCE):
-        own = slice(start, start + TOKENS_AT_ONCE)
-        bits = mixed(hashes[own, None] + mixed(np.arange(PLACES)))
-        times = -np.log(((bits >> np.uint64(32)) + 0.5) / 2**32) / weights[own, None]
+    for start in range(0, len(hashes), AT_ONCE):
+        own = slice(start, start + AT_ONCE)
+        bits = mixed(hashes[own, None] + mixed(np.arange(PLACES // 2))).view(np.uint32)
+        times = np.abs(np.log((bits.astype(np.float32) + 1) / 2**32)) / weights[own, None].astype(np.float32)
         # Positive floats sort as their bits do. The last 16 give way to a mark of the token.
-        draws[own] = times.astype(np.float32).view(np.uint32) & NOTHING | bits.astype(np.uint16)
+        draws[own] = times.view(np.uint32) & NOTHING | bits.astype(np.uint16)
     lengths = np.diff(held.indptr)
-    order = np.argsort(-lengths, kind="stable")
-    starts, least = held.indptr[order], np.full((len(order), PLACES), NOTHING)
-    for place, count in enumerate(np.searchsorted(-lengths[order], -np.arange(lengths.max(initial=0)))):
-        np.minimum(least[:count], draws.take(held.indices.take(starts[:count] + place), axis=0), out=least[:count])
-    return least.take(np.argsort(order), axis=0)
+    order, least = np.argsort(-lengths, kind="stable"), np.empty((len(lengths), PLACES), np.uint32)
+    for start in range(0, len(order), AT_ONCE // 4):
+        records = order[start : start + AT_ONCE // 4]
+        starts, block = held.indptr[records], np.full((len(records), PLACES), NOTHING)
+        for place, count in enumerate(np.searchsorted(-lengths[records], -np.arange(lengths[records[0]]))):
+            np.minimum(block[:count], draws.take(held.indices.take(starts[:count] + place), axis=0), out=block[:count])
+        least[records] = block
+    return least
 
 
 def _search(folder: Folder, tables: Tables, across: bool, bucket: int) -> None:
     rows = folder.gather("sketches", bucket)
+    order = rows.select(pl.arg_sort_by("key", "record")).to_series().to_numpy()
     records, sketches, keys, is_right = (column.to_numpy() for column in rows)
-    sketches = np.ascontiguousarray(sketches).view(np.uint8)
-    best = np.zeros((FOUND, rows.height), np.int64)
-    for key in keys.T:
-        order = rows.select(pl.arg_sort_by(pl.Series("key", key), "record")).to_series().to_numpy()
-        leads, in_order = key.take(order) >> np.uint64(32), sketches.take(order, axis=0)
-        numbers, found = records.take(order), best.take(order, axis=1)
-        for own, other in _opposite(is_right.take(order)) if across else _beside(rows.height):
-            agreeing = np.bitwise_count((in_order[own] == in_order[other]).view(np.uint64)).sum(1, dtype=np.int64)
-            is_near = leads[own] == leads[other]
-            for end, far in ((own, other),) if across else ((own, other), (other, own)):
-                found[:, end] = _with(found[:, end], (agreeing << 32 | numbers[far]) * is_near)
-        best[:, order] = found
-    links = pl.DataFrame({"record": records, **{f"link {n}": column for n, column in enumerate(best)}})
-    folder.scatter("found", bucket, links, tables.piece_of(records))
+    records, links = records.take(order), np.zeros((FOUND, rows.height), np.int64)
+    for start in range(0, rows.height, 4 * AT_ONCE):
+        first, stop = max(start - WINDOW, 0), start + 4 * AT_ONCE
+        own = order[first : stop + WINDOW]
+        agreeing, step = _best_in_window(sketches.take(own, axis=0), keys[own], is_right[own] if across else None)
+        others = records.take(first + np.arange(len(own)) + step, mode="clip")
+        links[:, start:stop] = ((agreeing << 32 | others) * (agreeing > 0))[:, start - first : stop - first]
+    found = pl.DataFrame({"record": records, **{f"link {n}": column for n, column in enumerate(links)}})
+    found = found.filter(links[0] > 0)
+    folder.scatter("found", bucket, found, tables.piece_of(found["record"].to_numpy()))
 
 
-def _beside(count: int) -> Iterator[tuple[Index | slice, Index | slice]]:
-    return ((slice(step, count), slice(0, count - step)) for step in range(1, min(WINDOW + 1, count)))
-
-
-def _opposite(is_right: NDArray[np.bool_]) -> Iterator[tuple[Index | slice, Index | slice]]:
-    """Each position with the nearest ones of the other side."""
-    for side in (False, True):
-        own, others = (np.flatnonzero(is_right == each).astype(np.int32) for each in (side, not side))
-        after = others.searchsorted(own)
-        for step in range(-WINDOW, WINDOW) if len(others) else ():
-            yield own, others.take(after + step, mode="clip")
-
-
-def _with(best: Links, new: Links) -> Links:
-    """`best` has a row for each rank, and a column for each record."""
-    best, new = best.copy(), new * (best != new).all(0)
+def _best_in_window(sketches: Hashes, keys: Hashes, is_right: Mask | None) -> tuple[Links, Links]:
+    """Ranks by records: at how many places each agrees with its best under the same heading, and how far on they are."""
+    planes, headings = np.ascontiguousarray(sketches.T).reshape(BITS, -1, len(keys)), keys >> np.uint64(32)
+    found = np.zeros((2 * WINDOW + 1, len(keys)), np.uint16)
+    for step in range(1, min(WINDOW + 1, len(keys))):
+        differing = np.bitwise_or.reduce(planes[..., step:] ^ planes[..., :-step])
+        agreeing = 2 * PLACES - np.bitwise_count(differing).sum(0, dtype=np.uint16)
+        agreeing *= headings[step:] == headings[:-step]
+        agreeing *= is_right is None or is_right[step:] != is_right[:-step]
+        found[WINDOW + step, :-step] = found[WINDOW - step, step:] = agreeing << 8
+    found |= np.arange(len(found), dtype=np.uint16)[:, None]
+    best = np.empty((FOUND, len(keys)), np.uint16)
     for rank in best:
-        rank[:], new = np.maximum(rank, new), np.minimum(rank, new)
-    return best
+        found *= found != found.max(0, out=rank)
+    return (best >> 8).astype(np.int64), (best & 255).astype(np.int64) - WINDOW
 
 
 def _nearest(folder: Folder, piece: Piece) -> None:

@@ -130,7 +130,7 @@ class Partitioned(Generic[OwnJob]):
         self._warnings = keep_given(steps, tables, job, options)
         tokens.cut(steps, tables, partial(_spelled, job, tables), job.keys, copies=not job.across)
         find_neighbours(steps, tables, counts := tokens.counted(steps, tables))
-        plan = Plan(job, tables, None if model else counts, steps.once("Partitioning", group, tables))
+        plan = Plan(job, tables, None if model else counts, steps.once("Partitioning", group, job.across, tables))
         steps.each("Partitioning", _scatter, tables.pieces)
         steps.folder.drop("links", "places")
         if laid_out := steps.once("Fitting", _lay_out, plan):

@@ -71,10 +71,9 @@ class Counts:
     def holders(self, folder: Folder, hashes: Hashes) -> NDArray[np.int32]:
         """Sides by tokens; 0 for a token that one record holds."""
         wanted = pl.DataFrame({"hash": hashes})
-        known = folder.scan("counts").filter(pl.col("hash").is_in(wanted["hash"].implode())).collect(engine="streaming")
-        return (
-            wanted.join(known, on="hash", how="left", maintain_order="left").fill_null(0)["left", "right"].to_numpy().T
-        )
+        known = folder.scan("counts").join(wanted.lazy(), on="hash", how="semi").collect(engine="streaming")
+        found = wanted.join(known, on="hash", how="left", maintain_order="left")
+        return found.select("left", "right").fill_null(0).to_numpy().T
 
     def weigh(self, folder: Folder, problem: Problem) -> None:
         """Give the problem's tokens the rarity that they have among all records."""
