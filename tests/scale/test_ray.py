@@ -31,7 +31,9 @@ def test_an_address_without_a_cluster_is_refused(run, rows, little_memory, tmp_p
 def test_graphs_and_the_address_local_stay_in_this_process(run, graphs):
     with running("local", None):
         assert set(spread(lambda _: os.getpid(), [1, 2])) == {os.getpid()}
-    assert run("align", *graphs, "--ray", "auto") == run("align", *graphs)
+    done = run("align", *graphs, "--ray", "auto")
+    assert (done.code, done.out) == (0, run("align", *graphs).out)
+    assert "This runs on one machine" in done.err
 
 
 @pytest.fixture(scope="module")

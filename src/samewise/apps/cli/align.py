@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from samewise.apps.cli.console import progress_bars, say
+from samewise.apps.cli.large import check_size
 from samewise.apps.cli.many import Store, Unique, are_many, explained, is_source, leading_sources
 from samewise.apps.cli.options import (
     TABLE_OUTPUTS,
@@ -69,14 +70,13 @@ def align(
     """Find which entities of two graphs or tables are the same."""
     from samewise.io.writers import check_output
     from samewise.pipeline.options import Options
-    from samewise.pipeline.scale.budget import outgrow_memory, refuse
 
     check_output(output)
     if report:
         check_output(report, (".html", ".htm"))
-        if options.get("method", "default") == "default" and outgrow_memory([left, right]):
-            raise refuse("--report")
     Inputs.of(left, right, Options(**options)).protect(output, report, work, options.get("save_model"))
+    if options.get("method", "default") == "default":
+        check_size([left, right], {"--report": report}, ray)
     result = _aligned(left, right, ray=ray, work=work, **options)
     result.write(output)
     if report:

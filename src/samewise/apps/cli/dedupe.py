@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from samewise.apps.cli.console import progress_bars, say
+from samewise.apps.cli.large import check_size
 from samewise.apps.cli.options import FOR_ONE_SOURCE, SOURCES, TABLE_OUTPUTS, Ray, Report, SourceId, Work, align_options
 from samewise.apps.cli.summary import json_option, tell
 from samewise.core.files import Inputs
@@ -34,14 +35,12 @@ def dedupe(
     from samewise.io.writers import TABLE_FORMATS, check_output
     from samewise.pipeline.dedupe import dedupe
     from samewise.pipeline.options import Options
-    from samewise.pipeline.scale.budget import outgrow_memory, refuse
 
     check_output(output, TABLE_FORMATS)
     if report:
         check_output(report, (".html", ".htm"))
-        if outgrow_memory([source]):
-            raise refuse("--report")
     Inputs.of(source, Options(**options)).protect(output, report, work, options.get("save_model"))
+    check_size([source], {"--report": report}, ray)
     with progress_bars() as progress:
         clusters = dedupe(source, source_id=source_id, ray=ray, work=work, **options, progress=progress)
     clusters.write(output)

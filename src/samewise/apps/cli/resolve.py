@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from samewise.apps.cli.console import progress_bars, say
+from samewise.apps.cli.large import check_size
 from samewise.apps.cli.many import Store, Unique
 from samewise.apps.cli.options import FOR_ONE_SOURCE, SOURCES, TABLE_OUTPUTS, Ray, Work, align_options, option
 from samewise.apps.cli.summary import json_option, tell
@@ -59,7 +60,6 @@ def resolve(
     from samewise.io.writers import TABLE_FORMATS, check_output
     from samewise.pipeline.resolving.entities import GOLDEN_FORMATS
     from samewise.pipeline.resolving.request import Request, resolving
-    from samewise.pipeline.scale.budget import refuse
 
     for path, formats in (
         (output, TABLE_FORMATS),
@@ -73,10 +73,8 @@ def resolve(
     own = {"store": store, "append": append, "refit": refit, "allow_removal": allow_removal, "unique": unique}
     request = Request.of(sources or (), options | own | {"source_id": source_id, "ray": ray, "work": work})
     request.inputs.protect(output, golden, changes, report, store, work, options.get("save_model"))
-    if (report or changes) and request.outgrows_memory:
-        raise refuse("--report" if report else "--changes")
-    if golden and check_output(golden, GOLDEN_FORMATS) not in TABLE_FORMATS and request.outgrows_memory:
-        raise refuse("a merged graph")
+    is_graph = golden and check_output(golden, GOLDEN_FORMATS) not in TABLE_FORMATS
+    check_size(request.sources.values(), {"--report": report, "--changes": changes, "a merged graph": is_graph}, ray)
     # Files are written before the store changes: were a run cut off in between, the next would tell its changes again.
     with progress_bars() as progress, resolving(request, progress) as entities:
         if golden:

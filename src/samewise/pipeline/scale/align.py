@@ -116,7 +116,7 @@ class PartitionedResult(Result):
         with run.solving(AlignJob(options=options), sources):
             run.sort("links", [f"{TEXT}left", f"{TEXT}rank"])
         first, second = (table.outline for table in run.plan.tables)
-        self._sources, self._options = (first, second), options
+        self._sources, self._options = (first, second), None  # which would advise `ask`
         vars(self).update(left_name=first.name, right_name=second.name)
         self.inputs, self.ignored = Inputs.of(left, right, options), listed(options.ignore)
 

@@ -79,11 +79,13 @@ def _need_of(source: Any, enough: int | None) -> int:
     if is_frame(source):
         rows, columns = getattr(source, "shape", (0, 0))
         return need(rows, BYTES_PER_CELL * rows * columns)
-    if address_of(source) or is_standard(source) or not Path(file := split_sheet(source)[0]).exists():
+    if address_of(source) or is_standard(source):
         return 0
     if files := parquet_files(source):
         shapes = ((*parquet_shape(file), file.stat().st_size) for file in files if file.stat().st_size)
         return sum(need(rows, max(BYTES_PER_CELL * rows * columns, size)) for rows, columns, size in shapes)
+    if not Path(file := split_sheet(source)[0]).is_file():  # a pipe can be read only once
+        return 0
     size = Path(file).stat().st_size
     if is_binary_table(source):
         return need(size // (5 * SHORT_ROW), size)

@@ -69,7 +69,7 @@ class PartitionedClusters(Clusters):
         self._run = run = Partitioned[DedupeJob](work, progress)
         with run.solving(DedupeJob(options=options), [Source(source, "source", options.left_id, "source")]):
             run.sort("records", [f"{TEXT}cluster", f"{TEXT}id"])
-        self._source, self._options = run.plan.tables.tables[0].outline, options
+        self._source, self._options = run.plan.tables.tables[0].outline, None  # which would advise `ask`
         self.inputs = Inputs.of(source, options)
 
     @cached_property

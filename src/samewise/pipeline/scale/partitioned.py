@@ -184,7 +184,18 @@ def _fit(folder: Folder, plan: Plan[OwnJob]) -> OwnJob:
 def _solve(folder: Folder, plan: Plan[Any], work: Path | None, partition: int) -> Figures:
     part = plan.part(folder, rows := plan.rows(folder, partition))
     job = replace(plan.job, options=replace(plan.job.options, model=None))
-    inputs = (job, load_model(folder.path), plan.counts, part.given, part.graphs, rows) if work else ()
+    inputs = (
+        (
+            job,
+            load_model(folder.path),
+            plan.counts,
+            [table.id_column for table in plan.tables],
+            part.given,
+            [own.drop("line") for own in rows],
+        )
+        if work
+        else ()
+    )
     outputs, figures = Checkpoint("partition", *inputs, folder=work).kept(lambda: plan.job.solved(part))
     for name, frame in outputs.items():
         folder.write(name, partition, frame)

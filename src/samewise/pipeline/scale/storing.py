@@ -23,7 +23,7 @@ from samewise.pipeline.scale.budget import need
 from samewise.pipeline.scale.folder import Folder
 from samewise.pipeline.scale.hashing import buckets, hashed
 from samewise.pipeline.scale.steps import Steps
-from samewise.pipeline.scale.tables import HEAD, TEXT, StoredTable, Tables, packed
+from samewise.pipeline.scale.tables import HEAD, TEXT, TYPED, StoredTable, Tables, packed
 
 SMALLEST_PARTITION = 500  # records
 READING = 100  # bytes in memory that a byte of text may take while it is read
@@ -111,7 +111,7 @@ def _in_pieces(
 ) -> StoredTable:
     """The id column is chosen by some of the rows. Where others rule it out, they join those, and it is chosen anew."""
     try:
-        empty = pl.concat([chunk.schema.to_frame() for chunk in chunks], how="diagonal_relaxed")
+        empty = _with_all_columns([chunk.schema.to_frame() for chunk in chunks])
     except pl.exceptions.PolarsError as error:
         cause = f"its parts give one column types that do not go together ({str(error).splitlines()[0]})"
         raise InputError(cause, "Keep only the parts of one table together.", file=table.table.name) from error
@@ -126,14 +126,29 @@ def _in_pieces(
             break
     steps.folder.drop(f"chunk-{table.place}", f"rows-{table.place}", f"faults-{table.place}-*")
     found = [piece for piece in pieces if piece]
-    counters = tuple(name for name in _counters([ranges for _, ranges in found]) if fold_name(name) not in wanted)
+    counters = tuple(
+        name for name in _counters([ranges for _, ranges in found]) if name != key and fold_name(name) not in wanted
+    )
     columns = [name.removeprefix(TEXT) for name in empty.columns if name.startswith(TEXT)]
     ignored = tuple(column for name in ignore for column in names_meant(columns, name))
     return replace(table, sizes=tuple(size for size, _ in found), ignored=ignored, counters=counters)
 
 
 def _chunk(folder: Folder, table: StoredTable, empty: pl.DataFrame, number: int) -> pl.DataFrame:
-    return pl.concat([empty, folder.read(f"chunk-{table.place}", number)], how="diagonal_relaxed")
+    return _with_all_columns([empty, folder.read(f"chunk-{table.place}", number)])
+
+
+def _with_all_columns(chunks: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """A column that has a type of its own in some chunks only has its text in the others."""
+    typed = {name for chunk in chunks for name in chunk.columns if name.startswith(TYPED)}
+    texts = {TEXT + name.removeprefix(TYPED): name for name in sorted(typed)}
+    completed = (
+        chunk.with_columns(
+            chunk[text].alias(name) for text, name in texts.items() if text in chunk and name not in chunk
+        )
+        for chunk in chunks
+    )
+    return pl.concat(completed, how="diagonal_relaxed")
 
 
 def _id_column(
