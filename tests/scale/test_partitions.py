@@ -1,6 +1,7 @@
 """Tables that do not fit in memory give what they would give in it."""
 
 import gc
+import gzip
 import json
 import stat
 from unittest.mock import patch
@@ -12,8 +13,9 @@ from synthetic import matched, true_links, two_tables
 
 import samewise
 from samewise.io.readers import streams
+from samewise.io.readers.shapes import shape_of
+from samewise.pipeline.scale import budget
 from samewise.pipeline.scale import dedupe as partitioned
-from samewise.pipeline.scale.budget import cgroup_limits
 
 pytestmark = pytest.mark.usefixtures("little_memory")
 
@@ -218,6 +220,39 @@ def test_what_needs_all_records_in_memory_is_refused_at_once(rows, run, tmp_path
     assert not (tmp_path / value).exists()
 
 
+def test_what_may_fit_is_tried_in_memory_for_an_option_unless_the_user_has_set_the_budget(
+    rows, run, tmp_path, monkeypatch
+):
+    rows[:200].write_csv(path := tmp_path / "people.csv")
+    report, room = tmp_path / "report.html", int(0.7 * budget.need(shape_of(path)))
+    monkeypatch.setenv("SAMEWISE_MEMORY", f"{room / 1e6}MB")
+    assert run("dedupe", path, "--report", report).code == 2
+    monkeypatch.delenv("SAMEWISE_MEMORY")
+    monkeypatch.setattr(budget, "cgroup_limits", lambda: [room / budget.SHARE])
+    assert run("dedupe", path, "--report", report).code == 0
+    assert report.exists()
+    assert budget.outgrow_memory([path])
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("a.csv", "utf-8"), ("a.csv", "utf-16"), ("a.csv.gz", "utf-8"), ("a.jsonl", "utf-8")]
+)
+def test_the_size_of_a_table_is_told_from_its_start_though_cells_hold_lines(
+    rows, small_blocks, tmp_path, name, encoding
+):
+    rows = rows.with_columns(note=pl.lit("one,\ntwo,\nthree"))
+    raw = (rows.write_ndjson() if name.endswith("jsonl") else rows.write_csv()).encode(encoding)
+    (tmp_path / name).write_bytes(gzip.compress(raw) if name.endswith("gz") else raw)
+    assert shape_of(tmp_path / name)[:2] == pytest.approx((rows.height, rows.height * rows.width), rel=0.15)
+
+
+def test_more_rows_than_a_sheet_holds_are_refused_at_once(run, tmp_path):
+    (path := tmp_path / "people.csv").write_text("name,town\n" + "Ann,Ely\n" * 1_100_000)
+    done = run("dedupe", path, "-o", tmp_path / "found.xlsx")
+    assert done.code == 2
+    assert "a sheet holds 1,048,575 rows" in done.err
+
+
 def test_a_budget_that_is_no_size_is_refused(rows, monkeypatch):
     monkeypatch.setenv("SAMEWISE_MEMORY", "plenty")
     with pytest.raises(samewise.InputError, match=r"SAMEWISE_MEMORY is 'plenty'.*6GB"):
@@ -234,4 +269,4 @@ def test_the_limits_of_control_groups_count_in_either_version(tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert sorted(cgroup_limits(tmp_path)) == [5000, 7000]
+    assert sorted(budget.cgroup_limits(tmp_path)) == [5000, 7000]

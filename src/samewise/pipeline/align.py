@@ -11,7 +11,7 @@ from samewise.core.progress import Progress, silent
 from samewise.pipeline.options import Options
 from samewise.pipeline.result import Result
 from samewise.pipeline.scale import running
-from samewise.pipeline.scale.budget import outgrow_memory, refuse
+from samewise.pipeline.scale.budget import outgrow_memory
 from samewise.pipeline.task import Task
 
 
@@ -50,11 +50,9 @@ def align(
     options = Options(**{name: value for name, value in locals().items() if name in Options.__annotations__})
     if (ray or work) and method != "default":
         raise InputError(f"the method {method} takes no --{'ray' if ray else 'work'}", "It goes with: default.")
-    if method == "default" and outgrow_memory([left, right]):
+    if method == "default" and outgrow_memory([left, right], unless="--encoder" if encoder else None):
         from samewise.pipeline.scale.align import PartitionedResult
 
-        if encoder:
-            raise refuse("--encoder")
         options.check()
         with running(ray, None):
             return PartitionedResult(left, right, options, work, progress)

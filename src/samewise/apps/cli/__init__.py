@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import current_thread, main_thread
 
 from samewise.core.databases.address import without_password
@@ -38,11 +38,13 @@ def _ending_cleanly() -> Iterator[None]:
     if sys.argv[1:2] not in (["align"], ["dedupe"], ["explain"], ["resolve"]) or current_thread() is not main_thread():
         yield
         return
-    former = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
+    endings = (signal.Signals[name] for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
+    with ExitStack() as stack:
+        for ending in endings:
+            if signal.getsignal(ending) == signal.SIG_DFL:  # under `nohup` it is not
+                signal.signal(ending, lambda number, _: sys.exit(128 + number))
+                stack.callback(signal.signal, ending, signal.SIG_DFL)
         yield
-    finally:
-        signal.signal(signal.SIGTERM, former)
 
 
 def _tune_process() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from samewise.apps.cli.console import progress_bars, say
-from samewise.apps.cli.large import check_size
+from samewise.apps.cli.large import sized_up
 from samewise.apps.cli.many import Store, Unique, are_many, explained, is_source, leading_sources
 from samewise.apps.cli.options import (
     TABLE_OUTPUTS,
@@ -75,9 +76,10 @@ def align(
     if report:
         check_output(report, (".html", ".htm"))
     Inputs.of(left, right, Options(**options)).protect(output, report, work, options.get("save_model"))
-    if options.get("method", "default") == "default":
-        check_size([left, right], {"--report": report}, ray)
-    result = _aligned(left, right, ray=ray, work=work, **options)
+    is_default = options.get("method", "default") == "default"  # no other method has partitions
+    needing_memory = {"--report": report, "--encoder": options.get("encoder")}
+    with sized_up([left, right], needing_memory, ray, output, 1) if is_default else nullcontext():
+        result = _aligned(left, right, ray=ray, work=work, **options)
     result.write(output)
     if report:
         result.write_report(report)

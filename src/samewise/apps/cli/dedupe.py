@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from samewise.apps.cli.console import progress_bars, say
-from samewise.apps.cli.large import check_size
+from samewise.apps.cli.large import sized_up
 from samewise.apps.cli.options import FOR_ONE_SOURCE, SOURCES, TABLE_OUTPUTS, Ray, Report, SourceId, Work, align_options
 from samewise.apps.cli.summary import json_option, tell
 from samewise.core.files import Inputs
@@ -40,8 +40,7 @@ def dedupe(
     if report:
         check_output(report, (".html", ".htm"))
     Inputs.of(source, Options(**options)).protect(output, report, work, options.get("save_model"))
-    check_size([source], {"--report": report}, ray)
-    with progress_bars() as progress:
+    with sized_up([source], {"--report": report}, ray, output, 1), progress_bars() as progress:
         clusters = dedupe(source, source_id=source_id, ray=ray, work=work, **options, progress=progress)
     clusters.write(output)
     if report:

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from samewise.apps.cli.console import progress_bars, say
-from samewise.apps.cli.large import check_size
+from samewise.apps.cli.large import sized_up
 from samewise.apps.cli.many import Store, Unique
 from samewise.apps.cli.options import FOR_ONE_SOURCE, SOURCES, TABLE_OUTPUTS, Ray, Work, align_options, option
 from samewise.apps.cli.summary import json_option, tell
@@ -74,9 +74,10 @@ def resolve(
     request = Request.of(sources or (), options | own | {"source_id": source_id, "ray": ray, "work": work})
     request.inputs.protect(output, golden, changes, report, store, work, options.get("save_model"))
     is_graph = golden and check_output(golden, GOLDEN_FORMATS) not in TABLE_FORMATS
-    check_size(request.sources.values(), {"--report": report, "--changes": changes, "a merged graph": is_graph}, ray)
+    needing_memory = {"--store": store, "--report": report, "--changes": changes, "a merged graph": is_graph}
+    sizing = sized_up(list(request.sources.values()), needing_memory, ray, output, len(request.sources))
     # Files are written before the store changes: were a run cut off in between, the next would tell its changes again.
-    with progress_bars() as progress, resolving(request, progress) as entities:
+    with sizing, progress_bars() as progress, resolving(request, progress) as entities:
         if golden:
             entities.write_golden(golden, prefer or ())
         if changes:

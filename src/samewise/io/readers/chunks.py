@@ -117,7 +117,7 @@ def _text_chunks(path: FilePath, encoding: str | None, size: int) -> Iterator[Te
         text += block.decode() if text or opening else decode(block, path, "utf-8")
         if len(text) < size:
             continue
-        dialect = dialect or _dialect(text, path)
+        dialect = dialect or dialect_of(text, path)
         if not (end := _end_of_rows(text, dialect, keep=HEAD_ROWS)):
             continue
         yield TextChunk(shown_name(path), dialect, opening, text[:end], line, False)
@@ -125,10 +125,10 @@ def _text_chunks(path: FilePath, encoding: str | None, size: int) -> Iterator[Te
         text, line = text[end:], line + _line_count(text[:end])
     if not (opening or text.strip()):
         raise empty_file(path)
-    yield TextChunk(shown_name(path), dialect or _dialect(text, path), opening, text, line, True)
+    yield TextChunk(shown_name(path), dialect or dialect_of(text, path), opening, text, line, True)
 
 
-def _dialect(text: str, path: FilePath) -> Dialect:
+def dialect_of(text: str, path: FilePath) -> Dialect:
     return find_dialect(text, "\t" if format_suffix(path) in (".tsv", ".tab") else ",")
 
 

@@ -23,7 +23,7 @@ from samewise.pipeline.resolving.sources import KEY
 from samewise.pipeline.resolving.updating import Update
 from samewise.pipeline.resolving.verdicts import stored_verdicts, with_decisions, with_seeds
 from samewise.pipeline.scale import running
-from samewise.pipeline.scale.budget import outgrow_memory, refuse
+from samewise.pipeline.scale.budget import outgrow_memory
 from samewise.score.saving import save_model
 
 _PASSED_ON = "decisions", "seeds", "encoding", "model", "save_model", "precision", "cardinality"
@@ -80,13 +80,11 @@ class Request:
 
     @cached_property
     def outgrows_memory(self) -> bool:
-        return outgrow_memory(self.sources.values())
+        return outgrow_memory(self.sources.values(), unless="--store" if self.store else None)
 
     def partitioned(self, progress: Progress) -> Entities:
         from samewise.pipeline.scale.resolve import PartitionedEntities
 
-        if self.store:
-            raise refuse("--store")
         return PartitionedEntities(self.sources, self.given, self.inputs, progress)
 
     def update(self, state: State, progress: Progress) -> Update:

@@ -4,31 +4,26 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from os import PathLike
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from samewise.core.databases import address_of
 from samewise.core.errors import InputError
-from samewise.core.files import is_standard, split_sheet
-from samewise.io.readers.cells import is_frame
-from samewise.io.readers.chunks import BYTES_PER_CELL, is_delimited, parquet_files, parquet_shape
-from samewise.io.readers.streams import COMPRESSIONS, byte_blocks, format_suffix
-from samewise.io.readers.tables import is_binary_table
+from samewise.io.readers.shapes import Shape, is_table, shape_of
 
 VARIABLE = "SAMEWISE_MEMORY"
 SHARE = 0.75  # of the machine's memory
-PER_ROW, PER_BYTE = 5000, 30  # bytes that a run in memory takes, for each row and each byte of its text
-SHORT_ROW, PACKING = 20, 20  # by which a small file is seen to fit without reading it
-LINES = ".jsonl", ".ndjson"
+PER_ROW, PER_CELL, PER_BYTE = 5000, 200, 10  # bytes that a run in memory takes
+DOUBT = 2  # the estimate may be so many times too high, as where columns are ignored or rows are copies
 _UNITS = {"M": 10**6, "G": 10**9, "T": 10**12}
+_is_held = ContextVar("held in memory", default=False)
 
 
 def budget() -> int:
     """In bytes."""
-    if not (given := os.environ.get(VARIABLE, "").strip()):
+    if not (given := _asked()):
         import psutil
 
         return int(SHARE * min([psutil.virtual_memory().total, *cgroup_limits()]))
@@ -49,18 +44,25 @@ def cgroup_limits(root: Path = Path("/")) -> Iterator[int]:
                         yield int((root / "sys/fs/cgroup" / top / folder / name).read_text())
 
 
-def need(rows: int, text_bytes: int) -> int:
-    return PER_ROW * rows + PER_BYTE * text_bytes
+def outgrow_memory(sources: Iterable[Any], unless: str | None = None) -> bool:
+    """Whether all these are tables, and need more than the budget. `unless` is an option that holds them in memory."""
+    with held_in_memory(sources := list(sources), unless):
+        return not _is_held.get() and _need_more(sources, budget())
 
 
-def outgrow_memory(sources: Iterable[Any]) -> bool:
-    """Whether all these are tables, and need more than the budget."""
-    if not all(map(_is_table, sources := list(sources))):
-        return False
-    room = budget()
-    if sum(_need_of(source, None) for source in sources) <= room:
-        return False
-    return sum(_need_of(source, room) for source in sources) > room
+@contextmanager
+def held_in_memory(sources: Iterable[Any], option: str | None) -> Iterator[None]:
+    """Within this, tables stay in memory for the sake of an `option`, which is refused if they cannot fit.
+
+    The user's budget holds strictly. The machine's leaves room for the estimate's error.
+    """
+    if option and _need_more(list(sources), budget() * (1 if _asked() else DOUBT)):
+        raise refuse(option)
+    token = _is_held.set(bool(option) or _is_held.get())
+    try:
+        yield
+    finally:
+        _is_held.reset(token)
 
 
 def refuse(option: str) -> InputError:
@@ -68,32 +70,15 @@ def refuse(option: str) -> InputError:
     return InputError(cause, f"Leave it out or, if this machine has the memory, allow more with {VARIABLE}.")
 
 
-def _is_table(source: Any) -> bool:
-    if is_frame(source) or not isinstance(source, str | PathLike):
-        return is_frame(source)
-    return is_binary_table(source) or is_delimited(source) or format_suffix(source) in LINES
+def need(shape: Shape) -> int:
+    return PER_ROW * shape.rows + PER_CELL * shape.cells + PER_BYTE * shape.text_bytes
 
 
-def _need_of(source: Any, enough: int | None) -> int:
-    """Text is counted until it needs more than `enough`; without that, its size gives a generous guess."""
-    if is_frame(source):
-        rows, columns = getattr(source, "shape", (0, 0))
-        return need(rows, BYTES_PER_CELL * rows * columns)
-    if address_of(source) or is_standard(source):
-        return 0
-    if files := parquet_files(source):
-        shapes = ((*parquet_shape(file), file.stat().st_size) for file in files if file.stat().st_size)
-        return sum(need(rows, max(BYTES_PER_CELL * rows * columns, size)) for rows, columns, size in shapes)
-    if not Path(file := split_sheet(source)[0]).is_file():  # a pipe can be read only once
-        return 0
-    size = Path(file).stat().st_size
-    if is_binary_table(source):
-        return need(size // (5 * SHORT_ROW), size)
-    if enough is None:
-        size *= PACKING if Path(file).suffix.lower() in COMPRESSIONS else 1
-        return need(size // SHORT_ROW, size)
-    total = 0
-    for block in byte_blocks(file):
-        if (total := total + need(max(block.count(b"\n"), block.count(b"\r")), len(block))) > enough:
-            break
-    return total
+def _need_more(sources: Sequence[Any], room: int) -> bool:
+    if not all(map(is_table, sources)):
+        return False
+    return all(sum(need(shape_of(source, roughly=roughly)) for source in sources) > room for roughly in (True, False))
+
+
+def _asked() -> str:
+    return os.environ.get(VARIABLE, "").strip()

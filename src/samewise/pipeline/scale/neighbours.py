@@ -94,7 +94,8 @@ def _rarest(held: Matrix, hashes: Hashes, weights: Floats) -> Hashes:
 
 def _key(lead: Hashes, further: NDArray[np.uint32]) -> Hashes:
     """32 bits of the heading, and 8 of each of four places."""
-    return lead >> np.uint64(32) << np.uint64(32) | np.ascontiguousarray(further, np.uint8).view(">u4")[:, 0]
+    places = np.ascontiguousarray(further, np.uint8).view(">u4")[:, 0]
+    return np.asarray(lead >> np.uint64(32) << np.uint64(32) | places)
 
 
 def _min_hashes(held: Matrix, hashes: Hashes, weights: Floats) -> NDArray[np.uint32]:
@@ -134,7 +135,7 @@ def _search(folder: Folder, tables: Tables, across: bool, bucket: int) -> None:
 
 
 def _best_in_window(sketches: Hashes, keys: Hashes, is_right: Mask | None) -> tuple[Links, Links]:
-    """Ranks by records: at how many places each agrees with its best under the same heading, and how far on they are."""
+    """Ranks by records: at how many places each agrees with its best under its heading, and how far on they are."""
     planes, headings = np.ascontiguousarray(sketches.T).reshape(BITS, -1, len(keys)), keys >> np.uint64(32)
     found = np.zeros((2 * WINDOW + 1, len(keys)), np.uint16)
     for step in range(1, min(WINDOW + 1, len(keys))):

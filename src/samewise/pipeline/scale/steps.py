@@ -49,11 +49,11 @@ class Steps:
 def _step(step: Callable[..., Part], folder: Folder, *arguments: Any) -> Part:
     *shared, (name, item) = arguments
     folder.check()
-    with (tries := folder.file(f"tries-{name}", 0)).open("ab") as marks:  # Ray Data would try for ever
-        if marks.tell() == TRIES:
-            remedy = "If memory ran out, give each node fewer CPUs. With --work, a new run resumes."
-            raise InputError(f"a piece of work has lost its worker {TRIES} times", remedy)
-        marks.write(b".")
+    tries = folder.file(marks := f"tries-{name}", 0)  # Ray Data would try for ever
+    if (count := tries.stat().st_size if tries.exists() else 0) == TRIES:
+        remedy = "If memory ran out, give each node fewer CPUs. With --work, a new run resumes."
+        raise InputError(f"a piece of work has lost its worker {TRIES} times", remedy)
+    folder.put(marks, 0, bytes(count + 1))
     part = step(folder, *shared, item)
     tries.unlink(missing_ok=True)
     return part

@@ -18,6 +18,7 @@ from samewise.io.readers.chunks import ParquetChunk, TextChunk, chunks_of
 from samewise.io.readers.content_ids import content_ids
 from samewise.io.readers.names import names_meant
 from samewise.io.readers.records import table_graph
+from samewise.io.readers.shapes import Shape
 from samewise.io.readers.table import Table, fold_name
 from samewise.pipeline.scale.budget import need
 from samewise.pipeline.scale.folder import Folder
@@ -44,8 +45,7 @@ class Chunk:
 
     table: Table  # without rows
     schema: pl.Schema
-    rows: int
-    text_bytes: int
+    shape: Shape
 
 
 def stored(
@@ -57,8 +57,9 @@ def stored(
         for place, source in enumerate(sources)
     ]
     steps.folder.drop("text-*")
-    rows, text_bytes = (sum(getattr(c, name) for own in read for c in own) for name in ("rows", "text_bytes"))
-    capacity = max(steps.partition_bytes * rows // max(need(rows, text_bytes), 1), SMALLEST_PARTITION)
+    shapes = [chunk.shape for chunks in read for chunk in chunks]
+    rows, needed = sum(shape.rows for shape in shapes), sum(map(need, shapes))
+    capacity = max(steps.partition_bytes * rows // max(needed, 1), SMALLEST_PARTITION)
     wanted = {fold_name(name) for text in named for name in re.split("[=,+]", text)}
     tables = []
     for place, (source, chunks) in enumerate(zip(sources, read, strict=True)):
@@ -91,7 +92,7 @@ def _kept(folder: Folder, place: int, number: int, table: Table) -> Chunk:
     texts = rows.select(cs.starts_with(TEXT)).with_columns(cs.list().list.join(" "))
     text_bytes = sum(int(column.str.len_bytes().cast(pl.Int64).sum()) + column.count() for column in texts)
     empty = replace(table, cells=pl.DataFrame(), lines=table.lines.clear(), typed=None)
-    return Chunk(empty, rows.schema, rows.height, text_bytes)
+    return Chunk(empty, rows.schema, Shape(rows.height, rows.height * texts.width, text_bytes))
 
 
 def _joined(tables: Sequence[Table]) -> Table:
@@ -115,8 +116,8 @@ def _in_pieces(
     except pl.exceptions.PolarsError as error:
         cause = f"its parts give one column types that do not go together ({str(error).splitlines()[0]})"
         raise InputError(cause, "Keep only the parts of one table together.", file=table.table.name) from error
-    count = max(-(-sum(chunk.rows for chunk in chunks) // capacity), 1)
-    first = next((number for number, chunk in enumerate(chunks) if chunk.rows), 0)
+    count = max(-(-sum(chunk.shape.rows for chunk in chunks) // capacity), 1)
+    first = next((number for number, chunk in enumerate(chunks) if chunk.shape.rows), 0)
     while True:
         key = steps.once("Finding ids", _id_column, table, empty, first, source.role, source.id_column, ignore)
         table = replace(table, id_column=key)
