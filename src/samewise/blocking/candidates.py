@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from samewise.blocking.index import WEIGHTS, Index
+from samewise.blocking.index import WEIGHTS, nearest_across, nearest_within
 from samewise.compare.overlap import Overlap
 from samewise.compare.records import Records
 from samewise.core.blocks import each
 from samewise.core.ends import Ends
-from samewise.core.pairs import Floats, Mask, Pairs, unordered
+from samewise.core.pairs import Floats, Mask, Pairs
 
 NEAREST = 12  # of each record in each search
 KEPT = 10
@@ -21,15 +21,9 @@ FEWEST = 2  # for a record of a much larger side, most of which have no partner
 def nearest_pairs(records: Records, breadth: int = 1) -> Pairs:
     """Within one source, the lower number is on the left. `breadth` searches further."""
     if records.values.is_one_source:
-        found = Index.of(records, 0).nearest(records, 0, breadth * NEAREST + 1)
-        return unordered(found.left, found.right, found.shape[0])
-    shape = records.values.shape
-
-    def from_side(side: int) -> Pairs:
-        return Index.of(records, 1 - side).nearest(records, side, breadth * _share(NEAREST, shape, side))
-
-    forth, back = each(from_side, (0, 1))
-    return forth.union(Pairs.of(back.right, back.left, shape))
+        return nearest_within(records, breadth * NEAREST)
+    left, right = (breadth * _share(NEAREST, records.values.shape, side) for side in (0, 1))
+    return nearest_across(records, (left, right))
 
 
 def similarity(records: Records, pairs: Pairs) -> Floats:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import hstack
 
 from samewise.compare.records import Records
 from samewise.core.blocks import each
-from samewise.core.pairs import Pairs
+from samewise.core.pairs import Pairs, unordered
 from samewise.core.sparse import Matrix, best_products, matrix_of, ones, product, unit_rows
 
 WEIGHTS = {"letters": 1.0, "words": 1.0, "values": 0.5, "codes": 0.5, "cells": 0.8}
@@ -30,12 +31,38 @@ class Index:
         """Each of these records on the left, with its nearest in each search. They are weighted as the index is."""
 
         def search(kinds: tuple[str, ...], postings: Matrix) -> Pairs:
-            queries = _vectors(records, side, kinds)
-            best = best_products(queries, postings, count, POSTINGS_PER_RECORD)[0].ravel()
-            places = np.flatnonzero(best >= 0)
-            return Pairs.of(places // count, best.take(places), (queries.shape[0], postings.shape[1]))
+            best = best_products(_vectors(records, side, kinds), postings, count, POSTINGS_PER_RECORD)[0]
+            return Pairs.of(*_ends(best), (len(best), postings.shape[1]))
 
         return Pairs.union(*each(lambda job: search(*job), zip(SEARCHES, self.postings, strict=True)))
+
+
+def nearest_within(records: Records, count: int) -> Pairs:
+    """Each record of one source with its nearest in each search. The lower number is on the left."""
+
+    def search(kinds: tuple[str, ...]) -> Pairs:
+        vectors = _vectors(records, 0, kinds)
+        best = best_products(vectors, vectors.T.tocsr(), count + 1, POSTINGS_PER_RECORD)[0]
+        return unordered(*_ends(best), len(best))
+
+    return Pairs.union(*each(search, SEARCHES))
+
+
+def nearest_across(records: Records, counts: tuple[int, int]) -> Pairs:
+    """Each record of two sources with its nearest of the other in each search, as many as its side's count."""
+
+    def search(kinds: tuple[str, ...]) -> Pairs:
+        left, right = each(lambda side: _vectors(records, side, kinds), (0, 1))
+        forth = best_products(left, right.T.tocsr(), counts[0], POSTINGS_PER_RECORD)[0]
+        back = best_products(right, left.T.tocsr(), counts[1], POSTINGS_PER_RECORD)[0]
+        return Pairs.of(*_ends(forth), records.values.shape).union(Pairs.of(*_ends(back)[::-1], records.values.shape))
+
+    return Pairs.union(*each(search, SEARCHES))
+
+
+def _ends(best: NDArray[np.int32]) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
+    places = np.flatnonzero(best >= 0)
+    return places // best.shape[1], best.take(places)
 
 
 def _vectors(records: Records, side: int, kinds: tuple[str, ...]) -> Matrix:

@@ -166,6 +166,8 @@ def _with_columns(frame: pl.DataFrame | None, columns: Sequence[str]) -> pl.Data
 
 
 def _positions(known: pl.Series, ids: pl.Series) -> Index:
+    if ids.is_empty():  # as where there are no verdicts; the join would still go through all that are known
+        return np.zeros(0, np.int32)
     numbers = known.to_frame("id").with_columns(number=pl.int_range(pl.len(), dtype=pl.Int32))
     found = ids.to_frame("id").join(numbers, on="id", how="left", maintain_order="left")
     return found["number"].fill_null(-1).to_numpy(writable=True)

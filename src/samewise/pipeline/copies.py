@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from samewise.core.blocks import each
 from samewise.core.columns.numbers import row_keys
 from samewise.core.columns.texts import Numbering, Texts, numbered_runs
 from samewise.core.graph import Graph, Index
@@ -58,8 +59,9 @@ def _first_copies(graph: Graph) -> Index:
     first = np.arange(len(graph), dtype=np.int32)
     if graph.table is None:
         return first
-    written, plain, attributes = Numbering(), Numbering(), Numbering()
-    cells = written.add(Texts.of(graph.attributes["value"]))
+    written, plain = Numbering(), Numbering()
+    columns = (written, graph.attributes["value"]), (Numbering(), graph.attributes["attribute"])
+    cells, attributes = each(lambda column: column[0].add(Texts.of(column[1])), columns)
     lower, value = written.texts.series().str.to_lowercase().to_frame("value"), pl.col("value")
     unmarked = (
         pl.when(value.str.contains(r"[\d@]"))
@@ -67,7 +69,7 @@ def _first_copies(graph: Graph) -> Index:
         .otherwise(value.str.replace_all(PUNCTUATION, " ").str.strip_chars())
     )
     values = plain.add(Texts.of(lower.select(pl.when(~value.is_in(PLACEHOLDERS)).then(unmarked)).to_series()))[cells]
-    facts = row_keys(attributes.add(Texts.of(graph.attributes["attribute"])), values)[values >= 0]
+    facts = row_keys(attributes, values)[values >= 0]
     held = np.bincount(graph.attributes["entity"].to_numpy()[values >= 0], minlength=len(graph))
     row = numbered_runs(facts, held)
     firsts = np.unique(row, return_index=True)[1].astype(np.int32)

@@ -81,7 +81,8 @@ def readings(values: pl.Series, types: Sequence[str], chinese: bool) -> pl.DataF
 
 
 def is_chinese(values: pl.Series) -> bool:
-    return bool(values.str.contains(r"\p{Han}").sum() > SOME * len(values))
+    foreign = values.filter(values.str.len_bytes() > values.str.len_chars())
+    return bool(foreign.str.contains(r"\p{Han}").sum() > SOME * len(values))
 
 
 class _Side:

@@ -11,7 +11,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from encodings import utf_8
 from functools import lru_cache
 from math import inf
@@ -19,7 +19,6 @@ from pathlib import Path
 from threading import Lock
 from typing import IO, Any
 
-import charset_normalizer
 import numpy as np
 import polars as pl
 
@@ -163,21 +162,27 @@ def _opened(path: FilePath) -> Iterator[IO[bytes]]:
 
 
 def _decoder(sample: bytes, path: FilePath, encoding: str | None) -> codecs.IncrementalDecoder:
-    if encoding is None:
-        fitting = charset_normalizer.from_bytes(
-            sample, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False
-        )
-        found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-        # Windows-1252 fits almost any bytes, but makes whole words of accented letters out of other scripts.
-        if found is None or (found.encoding == "cp1252" and found.chaos > 0.2 and re.search(b"[\x80-\xff]{4}", sample)):
-            raise InputError("is not text in UTF-8, UTF-16 or Windows-1252", _ENCODING_REMEDY, file=path)
-        encoding = found.encoding
+    encoding = _likely_encoding(sample, path) if encoding is None else encoding
     try:
         "".encode(encoding)  # refuses codecs that are not for text, such as base64
         return codecs.getincrementaldecoder(encoding)()
     except (LookupError, UnicodeError) as error:
         remedy = "Give --encoding a name such as utf-8, cp1252 or shift_jis."
         raise InputError(f"there is no encoding {encoding!r}", remedy, file=path) from error
+
+
+def _likely_encoding(sample: bytes, path: FilePath) -> str:
+    with suppress(UnicodeDecodeError):
+        sample.decode()
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    fitting = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    # Windows-1252 fits almost any bytes, but makes whole words of accented letters out of other scripts.
+    if found is None or (found.encoding == "cp1252" and found.chaos > 0.2 and re.search(b"[\x80-\xff]{4}", sample)):
+        raise InputError("is not text in UTF-8, UTF-16 or Windows-1252", _ENCODING_REMEDY, file=path)
+    return found.encoding
 
 
 def _checked(text: bytes, path: FilePath, line: int) -> bytes:

@@ -13,6 +13,7 @@ import polars as pl
 from samewise.core.blocks import ahead, each
 from samewise.vulns.ranking import ecosystems, index_kernels, kernels, naming
 from samewise.vulns.ranking.index import ID_TYPE
+from samewise.vulns.ranking.names import Names
 from samewise.vulns.ranking.naming import Usage
 from samewise.vulns.ranking.profile import Profile
 from samewise.vulns.ranking.ragged import Array, Ragged
@@ -40,7 +41,7 @@ def write_index(records: Iterable[pl.DataFrame], kev: pl.DataFrame, folder: Path
     nicknames, headlines, aliases = map(pl.concat, zip(*stated, strict=True))
     nicknames = pl.concat([nicknames, naming.stated_nicknames(kev.rename({"name": "title"}))])
 
-    def write(job: tuple[Callable[[pl.DataFrame, Usage], naming.Names], pl.DataFrame, str]) -> None:
+    def write(job: tuple[Callable[[pl.DataFrame, Usage], Names], pl.DataFrame, str]) -> None:
         choose, said, name = job
         with (folder / f"{name}.parquet").open("wb") as file:
             choose(said, usage).table.write_parquet(file)
