@@ -15,6 +15,8 @@ from samewise.compare.overlap import Overlap
 from samewise.compare.records import Records
 from samewise.compare.words import Aligned, Names, Phrases, edit_similarities, for_pairs
 from samewise.core.blocks import each
+from samewise.core.columns.numbers import log_counts
+from samewise.core.halves import halved
 from samewise.core.pairs import Floats, Pairs
 from samewise.core.sparse import product, rows_of
 from samewise.profile.bags import KINDS
@@ -33,7 +35,7 @@ MENTIONS = "mentioned", "rarest not mentioned", "numerals not mentioned", "quote
 
 def in_halves(features: Features) -> Features:
     """As float16, which is precise enough for the scorer."""
-    return {name: values.astype(np.float16, copy=False) for name, values in features.items()}
+    return {name: halved(values) for name, values in features.items()}
 
 
 def chosen(features: Features, pairs: NDArray[np.intp] | slice) -> Features:
@@ -71,6 +73,7 @@ class Comparer:
                 record_texts(values, side, side.names),
             )
         )
+        self._name_lengths = [names.texts.lengths for names in self._names]
         texts = values.of_sides(lambda side: record_texts(values, side, [*side.names, *side.attributes]))
         words = records.bags("words")
         self._wholes = Phrases(words.left, texts[0]), Phrases(words.right, texts[1])
@@ -84,22 +87,25 @@ class Comparer:
         return starts, phrases, phrases.words @ self.records.words.weights
 
     def compare(self, pairs: Pairs) -> Compared:
-        features: Features = {}
+        if len(pairs) <= PAIRS_AT_ONCE:
+            return self._block(pairs)
+        features = self._block(Pairs.none(pairs.shape)).features  # in which only those of all pairs have a column
+        varying = [name for name, values in features.items() if not values.size]
+        features |= {name: np.empty((*features[name].shape[:-1], len(pairs)), np.float16) for name in varying}
 
         def fill(start: int) -> FieldLevels:
-            places = slice(start, min(start + PAIRS_AT_ONCE, len(pairs)))
-            block = self._block(pairs[np.arange(start, places.stop)])
-            for name, values in block.features.items():
-                features.setdefault(name, np.empty((*values.shape[:-1], len(pairs)), np.float16))[..., places] = values
+            places = slice(start, start + PAIRS_AT_ONCE)
+            block = self._block(Pairs(pairs.left[places], pairs.right[places], pairs.shape))
+            for name in varying:
+                features[name][..., places] = block.features[name]
             return block.fields
 
-        fields = FieldLevels.joined(each(fill, range(0, max(len(pairs), 1), PAIRS_AT_ONCE)))
-        return Compared(pairs, features, fields)
+        return Compared(pairs, features, FieldLevels.joined(each(fill, range(0, len(pairs), PAIRS_AT_ONCE))))
 
     def _block(self, pairs: Pairs) -> Compared:
         fields = FieldLevels.of(self.comparisons, pairs)
         features = self._of_bags(pairs) | self._of_words(pairs) | self._of_values(pairs)
-        features |= field_features(fields, self.records.frequencies("words").records)
+        features = in_halves(features | field_features(fields, self.records.frequencies("words").records))
         return Compared(pairs, features, fields)
 
     def _of_bags(self, pairs: Pairs) -> Features:
@@ -107,7 +113,7 @@ class Comparer:
         for kind, overlap in self._overlaps.items():
             cosine, contained, rarest = overlap.measures(pairs)
             features |= {f"{kind}: cosine": cosine, f"{kind}: contained": contained}
-            features |= {f"{kind}: rarest shared": rarest, f"{kind}: amount": np.log1p(overlap.totals(pairs))}
+            features |= {f"{kind}: rarest shared": rarest, f"{kind}: amount": overlap.amounts(pairs)}
         return features
 
     def _of_words(self, pairs: Pairs) -> Features:
@@ -115,16 +121,16 @@ class Comparer:
         names, wholes = (words.aligned(own, theirs, *ends) for own, theirs in (self._names, self._wholes))
         sides = zip(self._alternatives, self._wholes[::-1], ends, ends[::-1], strict=True)
         mentioned = np.stack([words.best_mentioned(*side) for side in sides], axis=1)
-        lengths = np.stack([side.texts[end].lengths for side, end in zip(self._names, ends, strict=True)])
+        lengths = np.stack([side.take(end) for side, end in zip(self._name_lengths, ends, strict=True)])
         any_name = self._any_name.agreement(*ends)
         scale = np.log(self.records.frequencies("words").records + 2)
         return {
             **_of_alignment("names", names, scale),
             **_of_alignment("all words", wholes, scale),
             **{f"name: {what}": values for what, values in zip(MENTIONS, mentioned, strict=True)},
-            "names: of people": np.full(len(pairs), self._names_are(PEOPLE)),
-            "names: of organisations": np.full(len(pairs), self._names_are([ORGANISATION.name])),
-            "name: length": np.log1p(lengths) / 3,
+            "names: of people": np.array([self._names_are(PEOPLE)]),
+            "names: of organisations": np.array([self._names_are([ORGANISATION.name])]),
+            "name: length": log_counts(lengths) / 3,
             "names: edits": edit_similarities(self._names[0].texts, self._names[1].texts, *ends),
             "likest names: level": np.where(any_name.levels < EQUAL, 0, 1 - any_name.levels / DIFFERENT),
             "likest names: equal": any_name.levels == EQUAL,
@@ -142,9 +148,10 @@ class Comparer:
             rows = held, rows_of(words.by_value), rows_of((bags.right, bags.left)[side])
             return for_pairs(kernels.mentions, ends[side], ends[1 - side], *rows, words.weights)
 
-        found = np.log1p(np.stack([mentions(0), mentions(1)], axis=1))
+        weight, *counts = np.stack([mentions(0), mentions(1)], axis=1)
+        found = np.log1p(weight), *map(log_counts, counts)
         names = "weightiest mentioned", "mentioned in full", "mentioned in part", "not mentioned"
-        return {f"values: {name}": counts for name, counts in zip(names, found, strict=True)}
+        return {f"values: {name}": values for name, values in zip(names, found, strict=True)}
 
 
 def _of_alignment(what: str, words: Aligned, scale: float) -> Features:
@@ -153,7 +160,7 @@ def _of_alignment(what: str, words: Aligned, scale: float) -> Features:
         f"{what}: weakest word": words.weakest,
         f"{what}: matched": words.matched,
         f"{what}: rarest unmatched": words.rarest_unmatched,
-        f"{what}: unmatched": np.log1p(words.unmatched),
+        f"{what}: unmatched": log_counts(words.unmatched),
         f"{what}: numerals unmatched": words.numerals.clip(0, 2) / 2,
         f"{what}: other word": words.rarest_unmatched.min(0),
         f"{what}: other numeral": words.numerals.all(0),

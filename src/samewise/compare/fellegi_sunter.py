@@ -8,8 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from samewise.compare import kernels
 from samewise.compare.comparing import DIFFERENT, EQUAL, MISSING, NEAR, Comparison, FieldProfile, Levels
 from samewise.core.blocks import each
+from samewise.core.columns.numbers import log_counts
+from samewise.core.halves import halved, singles
 from samewise.core.pairs import Floats, Pairs
 from samewise.profile.types.base import Comparing
 
@@ -39,7 +42,7 @@ class FieldLevels:
         def fill(row: int) -> None:
             agreement = comparisons[row].agreement(pairs.left, pairs.right, informed=informed)
             found.levels[row] = agreement.levels
-            found.information[row] = (agreement.information + np.log(found.profiles[row].filled)).clip(0)
+            found.information[row] = halved((agreement.information + np.log(found.profiles[row].filled)).clip(0))
 
         each(fill, range(len(comparisons)))
         return found
@@ -49,22 +52,21 @@ class FieldLevels:
         levels, information = (np.hstack([getattr(part, name) for part in parts]) for name in ("levels", "information"))
         return cls(parts[0].profiles, levels, information)
 
-    def __getitem__(self, chosen: NDArray[np.intp] | slice) -> FieldLevels:
-        return FieldLevels(self.profiles, self.levels[:, chosen], self.information[:, chosen])
+    def __getitem__(self, chosen: NDArray[np.intp]) -> FieldLevels:
+        return FieldLevels(self.profiles, self.levels.take(chosen, 1), self.information.take(chosen, 1))
 
     def counts(self, weight: Floats) -> Floats:
         """Fields by levels: how many of these pairs, so weighted, reach each."""
         counted = np.flatnonzero(weight > 0.001)
-        counts = [np.bincount(levels.take(counted) + 1, weight[counted], DIFFERENT + 2)[1:] for levels in self.levels]
+        weight = weight.take(counted).astype(np.float64)
+        counts = [np.bincount(levels.take(counted) + 1, weight, DIFFERENT + 2)[1:] for levels in self.levels]
         return np.reshape(counts, (-1, DIFFERENT + 1))
 
     def looked_up(self, table: Floats) -> Floats:
         """Each pair's entry in each field's row of a table by levels; 0 where a value is missing."""
-        rows = np.pad(table, ((0, 0), (0, 1))).astype(np.float32)
-        found = np.empty(self.levels.shape, np.float32)
-        for row, levels, out in zip(rows, self.levels, found, strict=True):
-            row.take(levels, out=out, mode="wrap")
-        return found
+        tables = np.zeros((len(self.levels), DIFFERENT + 2), np.float32)
+        tables[:, 1:] = table
+        return kernels.looked_up(np.ascontiguousarray(self.levels), tables)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +92,8 @@ class MatchWeights:
         weights = self.by_level(fields)
         for row, profile in enumerate(fields.profiles):
             if profile.comparing is not Comparing.PLACE:
-                equal = np.flatnonzero(fields.levels[row] == EQUAL)
-                by_value = fields.information[row, equal].astype(np.float32).clip(0, 14) + np.log(self.m[row, EQUAL])
-                weights[row, equal] = (by_value.clip(0) + weights[row, equal]) / 2
+                information, log_m = fields.information[row].view(np.uint16), np.log(self.m[row, EQUAL])
+                kernels.adjust_for_frequency(weights[row], fields.levels[row], information, log_m)
         return weights
 
     def surprise(self, fields: FieldLevels) -> Floats:
@@ -102,13 +103,14 @@ class MatchWeights:
 
 def summary(what: str, weights: Floats, scale: float) -> dict[str, Floats]:
     """Of some weights with a row for each field."""
-    least, second, greatest = np.zeros((3, weights.shape[1]), np.float32)
+    against, least, second, greatest = np.zeros((4, weights.shape[1]), np.float32)
     for row in weights:
+        against += np.minimum(row, 0)
         second = np.minimum(second, np.maximum(least, row))
         least, greatest = np.minimum(least, row), np.maximum(greatest, row)
     return {
         f"{what}: sum": np.arcsinh((weights.sum(0) - scale) / 5),
-        f"{what}: against": np.arcsinh(weights.clip(max=0).sum(0) / 5),
+        f"{what}: against": np.arcsinh(against / 5),
         f"{what}: least": least / 5,
         f"{what}: second least": second / 5,
         f"{what}: greatest": greatest / 5,
@@ -119,20 +121,23 @@ def field_features(fields: FieldLevels, records: int) -> dict[str, Floats]:
     """What the fields say before anything is learned of the matches."""
     known, scale = fields.levels != MISSING, np.log(records + 2)
     features = summary("prior weights", MatchWeights.learned(fields).of(fields), scale)
-    similarity = SIMILARITY.take(fields.levels, mode="wrap")
+    similarity = fields.looked_up(SIMILARITY[:MISSING])
     # A field counts by how seldom strangers agree on it.
     telling = np.array([-np.log(each.u[: NEAR + 1].sum()) for each in fields.profiles], np.float32)[:, None]
     weight = (known * telling).sum(0)
     features |= {
-        "fields: known": np.log1p(known.sum(0)),
+        "fields: known": log_counts(known.sum(0)),
         "fields: share known": weight / (telling.sum() + 1e-9),
         "fields: similarity": (similarity * telling).sum(0) / (weight + 1e-9),
-        "fields: equal": np.log1p((fields.levels == EQUAL).sum(0)),
-        "fields: differing": np.log1p((fields.levels > NEAR).sum(0)),
-        "fields: information": np.log1p(fields.information.astype(np.float32).clip(0, scale).sum(0) / scale),
+        "fields: equal": log_counts((fields.levels == EQUAL).sum(0)),
+        "fields: differing": log_counts((fields.levels > NEAR).sum(0)),
+        "fields: information": np.log1p(singles(fields.information).clip(0, scale).sum(0) / scale),
     }
     for kind in Comparing:
         rows = [row for row, profile in enumerate(fields.profiles) if profile.comparing is kind]
+        if not rows:
+            features |= {f"{kind.value}: {what}": np.zeros(1) for what in ("for", "against", "not equal")}
+            continue
         weighted = similarity[rows] * np.sqrt(telling[rows] / scale).clip(0, 1)
         features[f"{kind.value}: for"] = weighted.max(0, initial=0)
         features[f"{kind.value}: against"] = weighted.min(0, initial=0)

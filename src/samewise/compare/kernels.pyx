@@ -8,9 +8,10 @@ import numpy as np
 
 cimport cython
 from libc.math cimport fabs, floor, isnan, sqrtf
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, memset
 
+from samewise.core.halves cimport from_half
 from samewise.core.memory cimport prefetch
 
 cdef enum:
@@ -679,3 +680,27 @@ def agreements(
                     best = min(best, level)
             found[0, pair - start], found[1, pair - start] = best, bits
     return result
+
+
+def looked_up(const int8_t[:, ::1] levels, const float[:, ::1] tables):
+    """Each level's entry in its field's table, which starts at MISSING."""
+    result = np.empty((levels.shape[0], levels.shape[1]), np.float32)
+    cdef float[:, ::1] found = result
+    cdef int64_t field, pair
+    with nogil:
+        for field in range(levels.shape[0]):
+            for pair in range(levels.shape[1]):
+                found[field, pair] = tables[field, levels[field, pair] - MISSING]
+    return result
+
+
+def adjust_for_frequency(float[::1] weights, const int8_t[::1] levels, const uint16_t[::1] information, double log_m):
+    """Where two values are equal, move the weight halfway to that of this very value. `information` is float16."""
+    cdef float[2] choices  # a branch would often be guessed wrong
+    cdef double own
+    cdef int64_t pair
+    with nogil:
+        for pair in range(weights.shape[0]):
+            own = min(from_half(information[pair]), 14) + log_m
+            choices[0], choices[1] = weights[pair], <float>(((own + fabs(own)) / 2 + weights[pair]) / 2)
+            weights[pair] = choices[<int>(levels[pair] == EQUAL)]

@@ -21,10 +21,11 @@ class Overlap:
         self._rows = rows_of(bags.left), rows_of(bags.right)
         sides = (bags.left,) if bags.left is bags.right else (bags.left, bags.right)
         self._totals, self._squares = ([side @ self._weights**power for side in sides] for power in (1, 2))
+        self._amounts = [np.log1p(totals) for totals in self._totals]
 
-    def totals(self, pairs: Pairs) -> Floats:
-        """The weight of each end's tokens."""
-        return np.stack([self._totals[0].take(pairs.left), self._totals[-1].take(pairs.right)])
+    def amounts(self, pairs: Pairs) -> Floats:
+        """The logarithm of the weight of each end's tokens."""
+        return _at_ends(self._amounts, pairs)
 
     def cosine(self, pairs: Pairs) -> Floats:
         def of_slice(left: Index, right: Index) -> Floats:
@@ -36,7 +37,7 @@ class Overlap:
     def measures(self, pairs: Pairs) -> tuple[Floats, Floats, Floats]:
         """The cosine, the share of each end that the other contains, and the weight of the rarest shared token."""
         squares, total, rarest = self._shared(pairs)
-        return self._cosine(pairs, squares), total / (self.totals(pairs) + TINY), rarest
+        return self._cosine(pairs, squares), total / (_at_ends(self._totals, pairs) + TINY), rarest
 
     def _shared(self, pairs: Pairs) -> Floats:
         return for_pairs(kernels.overlaps, pairs.left, pairs.right, *self._rows, self._weights)
@@ -45,3 +46,7 @@ class Overlap:
         return np.asarray(
             squares / (np.sqrt(self._squares[0].take(pairs.left) * self._squares[-1].take(pairs.right)) + TINY)
         )
+
+
+def _at_ends(sides: list[Floats], pairs: Pairs) -> Floats:
+    return np.stack([sides[0].take(pairs.left), sides[-1].take(pairs.right)])

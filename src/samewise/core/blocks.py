@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 Item = TypeVar("Item")
 Part = TypeVar("Part")
+Other = TypeVar("Other")
 
 BLOCKS_PER_CORE = 4
 SMALLEST_BLOCK = 512
@@ -44,6 +45,13 @@ def thread_count() -> int:
 def each(function: Callable[[Item], Part], items: Iterable[Item]) -> list[Part]:
     """`map` on threads, in order."""
     return list(_on_threads(function, list(items), thread_count()))
+
+
+def both(first: Callable[[], Part], second: Callable[[], Other]) -> tuple[Part, Other]:
+    """Two jobs side by side, so that neither leaves a core idle."""
+    jobs: tuple[Callable[[], Any], ...] = first, second
+    one, other = each(lambda job: job(), jobs)
+    return one, other
 
 
 def itemwise(function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> NDArray[Any]:

@@ -27,7 +27,7 @@ class Ends:
     @cached_property
     def record(self) -> Index:
         """The records of two sources are numbered through."""
-        return np.stack([self.pairs.left, self.pairs.right + np.int32(self.offset)])
+        return np.stack([self.pairs.left, self.pairs.right + np.int32(self.offset)], dtype=np.int32)
 
     @property
     def offset(self) -> int:
@@ -61,7 +61,7 @@ class Ends:
 
     def totals(self, values: Floats | Mask) -> Floats:
         """For each record, the sum over its pairs."""
-        return np.bincount(self.record.ravel(), np.tile(values, 2), self.count).astype(np.float32)
+        return kernels.totals(self.record, np.ascontiguousarray(values, np.float64), self.count).astype(np.float32)
 
     def best(self, values: Floats, k: int) -> tuple[Index, Floats]:
         """For each record, the positions and values of its k best pairs; -1 and -inf where it has fewer."""

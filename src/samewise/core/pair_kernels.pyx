@@ -126,6 +126,18 @@ def among_best(const int32_t[::1] groups, const float[::1] values, const int64_t
     return result[1:]
 
 
+def totals(const int32_t[:, ::1] groups, const double[::1] values, int64_t count):
+    """For each group, the sum of its items. An item has a group in each row."""
+    result = np.zeros(count)
+    cdef double[::1] sums = result
+    cdef int64_t row, item
+    with nogil:
+        for row in range(groups.shape[0]):
+            for item in range(groups.shape[1]):
+                sums[groups[row, item]] += values[item]
+    return result
+
+
 def best_rival(const int32_t[::1] groups, const float[::1] values, int64_t count, float floor):
     cdef float[:, ::1] two_best = np.full((count, 2), floor, np.float32)
     result = np.empty(len(groups), np.float32)

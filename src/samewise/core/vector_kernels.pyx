@@ -4,9 +4,10 @@
 import numpy as np
 
 from libc.math cimport copysignf, sqrtf
-from libc.stdint cimport INT16_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport INT16_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from samewise.core.halves cimport from_half, to_half
 from samewise.core.memory cimport prefetch
 
 ctypedef fused Number:
@@ -104,6 +105,90 @@ def cross_product(tuple left, tuple right, int64_t left_width, int64_t right_wid
                 for theirs in range(their_starts[row], their_starts[row + 1]):
                     total[their_columns[theirs]] += weight * their_weights[theirs]
     return result
+
+
+def halve_singles(const float[::1] values, uint16_t[::1] halves):
+    cdef int64_t at
+    with nogil:
+        for at in range(values.shape[0]):
+            halves[at] = to_half(values[at])
+
+
+def halve_doubles(const uint64_t[::1] values, uint16_t[::1] halves):
+    """Given their bits. What float32 has no room for sticks to its last bit, or they would be rounded twice."""
+    cdef int64_t at
+    cdef uint64_t bits, spare = (1 << 29) - 1
+    cdef double value
+    with nogil:
+        for at in range(values.shape[0]):
+            bits = (values[at] | (values[at] & spare) + spare) & ~spare
+            memcpy(&value, &bits, 8)
+            halves[at] = to_half(<float>value)
+
+
+def widen_halves(const uint16_t[::1] halves, float[::1] values):
+    cdef int64_t at
+    with nogil:
+        for at in range(halves.shape[0]):
+            values[at] = from_half(halves[at])
+
+
+cdef struct Halves:
+    const uint16_t* at
+    int64_t count
+
+
+cdef class HalfRows:
+    """Rows with the bits of float16. Each holds the `kept` columns, or all columns, or one value for all."""
+
+    cdef list rows
+    cdef const int64_t[::1] kept
+    cdef int64_t[:, ::1] room
+
+    def __init__(self, list rows, kept):
+        self.rows, self.kept, self.room = rows, kept, np.empty((len(rows) + 1, 2), np.int64)
+        cdef const uint16_t[::1] row
+        cdef int64_t number, widest = kept.max(initial=-1)
+        for number, row in enumerate(rows):
+            assert row.shape[0] in (1, self.kept.shape[0]) or row.shape[0] > widest
+            (<Halves*>&self.room[0, 0])[number] = Halves(&row[0], row.shape[0])
+
+    def columns(self, int64_t start, int64_t stop):
+        """These of the kept, as float32."""
+        result = np.empty((len(self.rows), stop - start), np.float32)
+        cdef float[:, ::1] found = result
+        cdef const int64_t* kept = &self.kept[start]
+        cdef int64_t row, at, count = stop - start
+        cdef Halves own
+        cdef float* out
+        with nogil:
+            for row in range(found.shape[0]):
+                own, out = (<Halves*>&self.room[0, 0])[row], &found[row, 0]
+                if own.count == self.kept.shape[0]:
+                    for at in range(count):
+                        out[at] = from_half(own.at[start + at])
+                elif own.count == 1:
+                    for at in range(count):
+                        out[at] = from_half(own.at[0])
+                else:
+                    for at in range(count):
+                        out[at] = from_half(own.at[kept[at]])
+        return result
+
+
+def swap_with_next(uint32_t[:, ::1] bits, const int64_t[::1] rows, const uint8_t[::1] swapped):
+    """In the `swapped` columns, each of these rows changes places with the row below it."""
+    cdef int64_t row, at
+    cdef uint32_t* upper
+    cdef uint32_t* lower
+    cdef const uint8_t* swaps = &swapped[0]
+    cdef uint32_t change
+    with nogil:
+        for row in range(rows.shape[0]):
+            upper, lower = &bits[rows[row], 0], &bits[rows[row] + 1, 0]
+            for at in range(bits.shape[1]):
+                change = (upper[at] ^ lower[at]) & -<uint32_t>swaps[at]
+                upper[at], lower[at] = upper[at] ^ change, lower[at] ^ change
 
 
 def widened(const uint16_t[:, ::1] halves, const int64_t[::1] others, const uint8_t[::1] swapped):

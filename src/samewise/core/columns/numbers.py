@@ -18,6 +18,13 @@ def starts_of(lengths: Whole) -> NDArray[np.int64]:
     return starts
 
 
+def log_counts(counts: NDArray[Any]) -> NDArray[Any]:
+    """`np.log1p` of whole numbers, from a table."""
+    if (most := int(counts.max(initial=0))) >= counts.size:
+        return np.asarray(np.log1p(counts))
+    return np.asarray(np.log1p(np.arange(most + 1, dtype=counts.dtype)).take(counts.astype(np.intp, copy=False)))
+
+
 def runs(firsts: Whole, lengths: Whole) -> tuple[Index, Index]:
     """Every position in some runs of positions, after the number of its run."""
     run = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
