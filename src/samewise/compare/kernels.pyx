@@ -148,6 +148,14 @@ def mentions(
         for pair in range(start, stop):
             fetch(values, &holder[0], pair, stop)
             fetch(records, &other[0], pair, stop)
+            if pair + 2 < stop and holder[pair + 2] != holder[pair + 1]:
+                own = row_of(values, holder[pair + 2])
+                for place in range(own.length):
+                    prefetch(words.starts + own.at[place])
+            if pair + 1 < stop and holder[pair + 1] != holder[pair]:
+                own = row_of(values, holder[pair + 1])
+                for place in range(own.length):
+                    prefetch(words.columns + words.starts[own.at[place]])
             mark(&marks[0], row_of(records, other[pair]), 1)
             own = row_of(values, holder[pair])
             for place in range(own.length):
@@ -186,9 +194,14 @@ cdef inline int64_t edit_distance(Text a, Text b, uint64_t* places) noexcept nog
 cdef inline float edit_similarity(Text a, Text b, uint64_t* places) noexcept nogil:
     if a.length > b.length:
         a, b = b, a
-    if 0 < a.length <= LONGEST_EDITED and b.length <= 2 * LONGEST_EDITED:
-        return 1 - <float>edit_distance(a, b, places) / b.length
-    return 0
+    if not (0 < a.length <= LONGEST_EDITED and b.length <= 2 * LONGEST_EDITED):
+        return 0
+    cdef int64_t longer = b.length
+    while a.length > 8 and not memcmp(a.at, b.at, 4):  # an equal start or end changes no distance
+        a, b = Text(a.at + 4, a.length - 4), Text(b.at + 4, b.length - 4)
+    while a.length > 8 and not memcmp(a.at + a.length - 4, b.at + b.length - 4, 4):
+        a.length, b.length = a.length - 4, b.length - 4
+    return 1 - <float>edit_distance(a, b, places) / longer
 
 
 def edit_similarities(tuple own, tuple theirs, const int32_t[::1] left, const int32_t[::1] right, int64_t start, int64_t stop):
@@ -545,12 +558,13 @@ def best_mentioned(
 cdef struct Cells:
     const int32_t* starts  # of each record's
     const int32_t* value
+    int64_t count
     Rows held  # each record's values under any attribute
 
 
 cdef Cells cells_of(tuple given) except *:
     cdef const int32_t[::1] starts = given[0], value = given[1]
-    return Cells(&starts[0], &value[0], rows_of(given[2]))
+    return Cells(&starts[0], &value[0], len(value), rows_of(given[2]))
 
 
 cdef inline bint holds(Cells cells, int64_t record, int32_t value) noexcept nogil:
@@ -626,6 +640,32 @@ cdef class Grader:
         return self.text_level(a, b, edit_similarity(own, theirs, self.aligner.places))
 
 
+cdef int64_t settle(
+    Cells own, Cells theirs, const float* value_information, bint joined, const int32_t* left, const int32_t* right,
+    int64_t count, float[:, ::1] found, int32_t[:, ::1] rest,
+) noexcept nogil:
+    """Most pairs lack a value or have one and the same, and need no look at any text.
+
+    The others go into `rest`, as their places and both ends. Returns how many they are.
+    """
+    cdef int64_t pair, a, b, own_count, their_count, left_over = 0
+    cdef int32_t value
+    cdef int is_missing, is_same
+    for pair in range(count):
+        prefetch(theirs.starts + right[min(pair + 8 * AHEAD, count - 1)])
+        prefetch(theirs.value + theirs.starts[right[min(pair + 4 * AHEAD, count - 1)]])
+        a, b = own.starts[left[pair]], theirs.starts[right[pair]]
+        own_count, their_count = own.starts[left[pair] + 1] - a, theirs.starts[right[pair] + 1] - b
+        value, is_missing = own.value[min(a, own.count - 1)], own_count * their_count == 0
+        is_same = (own_count * their_count == 1) & (value == theirs.value[min(b, theirs.count - 1)]) & (not joined)
+        found[0, pair] = MISSING * is_missing
+        if value_information:
+            found[1, pair] = max(value_information[value], 0) * is_same
+        rest[0, left_over], rest[1, left_over], rest[2, left_over] = <int32_t>pair, left[pair], right[pair]
+        left_over += 1 - (is_missing | is_same)
+    return left_over
+
+
 def agreements(
     tuple vocabulary, tuple own_phrases, tuple their_phrases, tuple own_cells, tuple their_cells, tuple quantities,
     tuple ways, const float[::1] value_information, const int32_t[::1] left, const int32_t[::1] right, int64_t start,
@@ -639,28 +679,29 @@ def agreements(
     cdef float[:, ::1] found = result
     cdef int64_t[::1] keys = np.full(1 << REMEMBERED, -1)
     cdef uint8_t[::1] levels = np.empty(1 << REMEMBERED, np.uint8)
-    cdef int64_t pair, a, b, key, slot
+    cdef int32_t[:, ::1] rest = np.empty((3, stop - start + 1), np.int32)
+    cdef int64_t pair, count, a, b, key, slot
     cdef int32_t first, second, one, other
     cdef int best, level
     cdef float bits
     cdef bint is_equal
+    if not (own.count and theirs.count):
+        result[0] = MISSING
+        return result
+    cdef const float* informed = NULL if value_information is None else &value_information[0]
     with nogil:
-        for pair in range(start, stop):
-            fetch_phrases(aligner.theirs, theirs.starts, &right[0], pair, stop)
-            fetch(theirs.held, &right[0], pair, stop)
-            prefetch(theirs.value + theirs.starts[right[min(pair + AHEAD, stop - 1)]])
-            one, other, best, bits = left[pair], right[pair], DIFFERENT, 0
-            if own.starts[one] == own.starts[one + 1] or theirs.starts[other] == theirs.starts[other + 1]:
-                found[0, pair - start] = MISSING
-                continue
+        count = settle(own, theirs, informed, grader.joined, &left[start], &right[start], stop - start, found, rest)
+        for pair in range(count):
+            fetch_phrases(aligner.theirs, theirs.starts, &rest[2, 0], pair, count)
+            one, other, best, bits = rest[1, pair], rest[2, pair], DIFFERENT, 0
             for a in range(own.starts[one], own.starts[one + 1]):
                 mark(&aligner.marks[0], row_of(aligner.own.words, a), 1)
                 for b in range(theirs.starts[other], theirs.starts[other + 1]):
                     first, second = own.value[a], theirs.value[b]
                     is_equal = grader.are_equal(a, b, first, second)
                     best = EQUAL if is_equal else best
-                    if is_equal and value_information is not None:
-                        bits = max(bits, value_information[first])
+                    if is_equal and informed:
+                        bits = max(bits, informed[first])
                     elif first != second or grader.joined:
                         bits = max(bits, aligner.marked_information(row_of(aligner.theirs.words, b)))
                 mark(&aligner.marks[0], row_of(aligner.own.words, a), 0)
@@ -675,10 +716,10 @@ def agreements(
                         keys[slot], levels[slot] = key, grader.level(a, b, first, second)
                     level = levels[slot]
                     # Each record may have the other's value elsewhere, as when given name and surname were swapped.
-                    if min(level, best) > NEAR and holds(theirs, other, first) and holds(own, one, second):
+                    if min(level, best) > NEAR and holds(own, one, second) and holds(theirs, other, first):
                         level = NEAR
                     best = min(best, level)
-            found[0, pair - start], found[1, pair - start] = best, bits
+            found[0, rest[0, pair]], found[1, rest[0, pair]] = best, bits
     return result
 
 

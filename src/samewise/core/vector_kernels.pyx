@@ -163,7 +163,10 @@ cdef class HalfRows:
         cdef float* out
         with nogil:
             for row in range(found.shape[0]):
-                own, out = (<Halves*>&self.room[0, 0])[row], &found[row, 0]
+                own, out = (<Halves*>&self.room[0, 0])[min(row + 1, found.shape[0] - 1)], &found[row, 0]
+                if own.count > 1 and count:
+                    fetch(own.at + (start if own.count == self.kept.shape[0] else kept[0]), 2 * count)
+                own = (<Halves*>&self.room[0, 0])[row]
                 if own.count == self.kept.shape[0]:
                     for at in range(count):
                         out[at] = from_half(own.at[start + at])
