@@ -8,9 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from anyascii import anyascii
-from rapidfuzz import fuzz
-from rapidfuzz.process import cpdist
-from rapidfuzz.utils import default_process
 
 from samewise.core.columns.numbers import members, starts_of
 from samewise.core.dense import Embedding, Vectors, best, best_both_ways, unit
@@ -52,6 +49,8 @@ class Meaning:
     @classmethod
     def of(cls, names: Sequence[pl.DataFrame], shape: tuple[int, int], encode: Encode) -> Meaning:
         """`names` have an `entity` and a `text`, and neither side is empty."""
+        from rapidfuzz.utils import default_process
+
         vectors = np.split(unit(encode(pl.concat(side["text"] for side in names).to_list())), [names[0].height])
         embedding, sides, firsts = Embedding(vectors[0], vectors[1]), [], []
         for side, count, way in zip(names, shape, (embedding, embedding.flipped()), strict=True):
@@ -93,5 +92,7 @@ class Meaning:
 
 
 def _likeness(own: pl.Series, theirs: pl.Series) -> Floats:
-    ratio = cpdist(own.to_list(), theirs.to_list(), scorer=fuzz.token_sort_ratio) / 100
+    from rapidfuzz import fuzz, process
+
+    ratio = process.cpdist(own.to_list(), theirs.to_list(), scorer=fuzz.token_sort_ratio) / 100
     return np.asarray(((ratio - UNRELATED) / (1 - UNRELATED)).clip(0))

@@ -8,8 +8,6 @@ from __future__ import annotations
 
 import numpy as np
 import polars as pl
-from rapidfuzz.distance import Prefix
-from rapidfuzz.process import cpdist
 
 from samewise.compare.words import edit_similarities
 from samewise.core.columns.texts import Texts
@@ -67,6 +65,9 @@ class Thesaurus:
 
 def _spelled_alike(words: pl.Series, in_two_languages: bool) -> pl.DataFrame:
     """Forms of one stem, and spellings a slip apart. Another number is neither."""
+    from rapidfuzz.distance import Prefix
+    from rapidfuzz.process import cpdist
+
     texts, none = Texts.of(words), np.full(len(words), np.nan)
     grams = unit_rows(Cutter(texts, none, none).grams(np.arange(len(words), dtype=np.int32)))
     pairs = nearest_both_ways(grams, grams, NEAREST, POSTINGS)
