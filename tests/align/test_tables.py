@@ -181,3 +181,10 @@ def test_a_huge_cell_changes_no_other_link():
     left, right = two_tables(range(40), range(40))
     huge = left.with_columns(note=pl.when(id="L3").then(pl.lit("lorem ipsum " * 100_000)))
     assert matched(samewise.align(huge, right)) >= true_links(set(range(40)) - {3})
+
+
+def test_the_parts_of_a_price_or_a_date_are_no_shared_words():
+    left = pl.DataFrame({"id": ["a"], "name": ["Acme kettle 1.75"], "price": ["19.90"], "since": ["2020-11-05"]})
+    right = pl.DataFrame({"id": ["b"], "name": ["kettle, 1.75, red"], "price": ["24.90"], "since": ["2018-11-23"]})
+    lines = str(samewise.align(left, right).explain("a", "b")).splitlines()
+    assert [line.split()[-2:] for line in lines if "same words" in line] == [["kettle,", "1.75"]]

@@ -22,6 +22,7 @@ from samewise.profile.labels import SHOWN_LENGTH, labels_of, on_one_line
 from samewise.profile.values import Holdings
 from samewise.score.problem import Problem
 
+WORD = r"\d+[-/]\d+[-/]\d+|\w*\d(?:[.,]\d+)+|\w{2,}"  # a date or an amount is one, lest its parts seem shared
 LONGEST_READ = 1000  # characters of a value, for its words
 HUB = 200  # neighbours; a path through an entity with more says nothing
 
@@ -82,7 +83,7 @@ class Evidence:
         found = []
         for held, side, end in zip(self._values, self.problem.values.sides, ("left", "right"), strict=True):
             pair, own = held.of(rows[end].to_numpy())
-            words = side.written.gather(own).str.head(LONGEST_READ).str.to_lowercase().str.extract_all(r"\w{2,}")
+            words = side.written.gather(own).str.head(LONGEST_READ).str.to_lowercase().str.extract_all(WORD)
             found.append(pl.DataFrame({"row": rows["row"].gather(pair), "word": words}).explode("word").unique())
         return (
             found[0]

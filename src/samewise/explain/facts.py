@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from samewise.explain.compared import KINDS, VALUES_SHOWN
-from samewise.explain.evidence import Evidence
+from samewise.explain.evidence import WORD, Evidence
 
 MOST_FACTS = 12  # of one kind
 LONGEST_TEXT = 200
@@ -53,7 +53,7 @@ def _shared_words(evidence: Evidence, left: int, right: int, equal_values: pl.Se
     words = []
     for held, entity in zip(evidence.holdings, (left, right), strict=True):
         others = held.filter(pl.col("entity") == entity, ~pl.col("value").is_in(equal_values.implode()))
-        words.append({word for text in others["written"] for word in re.findall(r"\w{2,}", text.casefold())})
+        words.append({word for text in others["written"] for word in re.findall(WORD, text.casefold())})
     return shortened(", ".join(sorted(words[0] & words[1], key=lambda word: (-len(word), word))[:WORDS_SHOWN]))
 
 
