@@ -10,13 +10,12 @@ import numpy as np
 import polars as pl
 
 from samewise.core.files import FilePath
-from samewise.core.logistic import expit
+from samewise.core.logistic import expit, logit
 from samewise.io.verdicts import Verdicts, read_verdicts
 from samewise.score.teaching.recalibration import Recalibration
 from samewise.vulns.catalog import Catalog
 from samewise.vulns.citations import CVE_ID, cve_ids
 from samewise.vulns.matching.claims import Note, displaced
-from samewise.vulns.ranking.beliefs import logit
 from samewise.vulns.ranking.queries import advisory_of
 from samewise.vulns.report import Report
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from scipy.special import expit
 
+from samewise.core.logistic import expit
 from samewise.vulns.ranking.associations import Associations, Vocabulary, cve_words, report_words, weighed
 from samewise.vulns.ranking.boosting import choosing_loss
 from samewise.vulns.ranking.index import Index, places_in

@@ -22,12 +22,6 @@ def beliefs(scores: Array) -> Array:
     return shares
 
 
-def logit(probability: Array) -> Array:
-    probability = np.clip(probability, 1e-7, 1 - 1e-7)
-    logits: Array = np.log(probability / (1 - probability))
-    return logits
-
-
 def lead(values: Array) -> Array:
     """Each value less the best of the others in its row."""
     ordered = np.sort(values, axis=1)

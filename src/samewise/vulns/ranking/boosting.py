@@ -9,6 +9,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 
+from samewise.core.logistic import expit
 from samewise.vulns.ranking.beliefs import ABSENT, beliefs
 from samewise.vulns.ranking.forest import Forest, stacked
 from samewise.vulns.ranking.ragged import Array
@@ -32,7 +33,7 @@ def choosing_loss(scores: Array, right: Array) -> tuple[Array, Array, Array]:
 
 def judging_loss(scores: Array, right: Array) -> tuple[Array, Array, Array]:
     """Of saying yes or no to each candidate."""
-    chance = 1 / (1 + np.exp(-scores))
+    chance = expit(scores)
     loss = -np.log(np.maximum(np.where(right, chance, 1 - chance), 1e-15)).sum(axis=1)
     return loss, chance - right, chance * (1 - chance)
 

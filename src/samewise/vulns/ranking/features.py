@@ -10,8 +10,9 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
+from samewise.core.logistic import logit
 from samewise.vulns.ranking import kernels, version_kernels
-from samewise.vulns.ranking.beliefs import beliefs, from_other_entries, joint_beliefs, lead, logit
+from samewise.vulns.ranking.beliefs import beliefs, from_other_entries, joint_beliefs, lead
 from samewise.vulns.ranking.index import Index
 from samewise.vulns.ranking.overlap import COMPARISONS, Overlap
 from samewise.vulns.ranking.profile import version_numbers

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from samewise.core.logistic import expit
 from samewise.core.progress import Progress, silent
 from samewise.vulns.ranking.associating import fit_associations, fit_prior
 from samewise.vulns.ranking.associations import Associations, Vocabulary
@@ -88,7 +89,7 @@ def fit(
     features = confidence_features(features, scores, lists.candidates, lists.advisory)
     confidence, log_odds = lists.extend(base.confidence if base else None, CONFIDENCE, features, features["belief"])
     ranker = Ranker(trust, associations, prior, screening, ranking, confidence)
-    return ranker, 1 / (1 + np.exp(-log_odds)), lists.right
+    return ranker, expit(log_odds), lists.right
 
 
 def _associate(

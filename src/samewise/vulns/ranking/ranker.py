@@ -11,6 +11,7 @@ import orjson
 
 from samewise.core.errors import InputError
 from samewise.core.files import replacing
+from samewise.core.logistic import expit
 from samewise.vulns.ranking.associations import Associations, Vocabulary
 from samewise.vulns.ranking.beliefs import ABSENT, beliefs
 from samewise.vulns.ranking.features import (
@@ -126,4 +127,4 @@ class Ranker:
         registries = queries.ecosystems[:, None]
         log_odds -= misfit(features, (registries > 0) & (registries & index.ecosystems[candidates] == 0))
         log_odds = np.where(shares_only_a_name(features), np.minimum(log_odds, 0), log_odds)
-        return np.where(candidates < 0, 0, 1 / (1 + np.exp(-log_odds)))
+        return np.where(candidates < 0, 0, expit(log_odds))

@@ -35,7 +35,8 @@ class Lists:
 
     def remarks(self) -> list[str]:
         return [
-            f"{file}: read as {listing.kind.upper()} for {listing.rows.height:,} CVEs, to mark the reports' flaws."
+            f"{file}: read as {listing.kind.upper()} for {len(listing.rows):,} CVE{'s' * (len(listing.rows) != 1)}, "
+            "to mark the reports' flaws."
             for file, listing in self.listings
         ]
 

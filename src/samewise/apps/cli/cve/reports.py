@@ -83,15 +83,15 @@ def _say_flaws(merged: Merged) -> None:
         "informational": statuses["informational"],
     }
     flags = {
-        "CVEs not in the catalogue": statuses["not in the catalogue"],
-        "rejected CVEs": statuses["rejected"],
+        "with a CVE that the catalogue lacks": statuses["not in the catalogue"],
+        "with a rejected CVE": statuses["rejected"],
         "withdrawn": sum(flaw.withdrawn for flaw in merged),
-        "sources disagree": sum(bool(flaw.disagreements) for flaw in merged),
+        "on which sources disagree": sum(bool(flaw.disagreements) for flaw in merged),
     }
     say(f"{count(len(merged), 'flaw')}: {', '.join(f'{n:,} {remark}' for remark, n in remarks.items())}.")
     tell(flaws=len(merged), statuses=statuses)
     if any(flags.values()):
-        say(f"Among them: {'; '.join(f'{flag}, {n:,}' for flag, n in flags.items() if n)}.")
+        say(f"Among them: {', '.join(f'{n:,} {flag}' for flag, n in flags.items() if n)}.")
     if bundles := {member.report.id for flaw in merged for member in flaw.members if member.bundle}:
         say(f"A report that covers several CVEs stands in the flaw of each ({count(len(bundles), 'report')}).")
 

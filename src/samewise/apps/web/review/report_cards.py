@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from samewise.apps.web.review.subject import Card, Cell, Part, Row
+from samewise.core.logistic import logit
 from samewise.core.progress import silent
 from samewise.vulns.cvss import METRIC_NAMES, metrics
 from samewise.vulns.disagreements import cvss_clash, product_clash, shared_products, version_clash, weakness_clash
 from samewise.vulns.knowledge.words import words
 from samewise.vulns.matching import Matcher
-from samewise.vulns.ranking.beliefs import logit
 from samewise.vulns.ranking.rank import Question
 from samewise.vulns.report import Cvss, Product, Report
 from samewise.vulns.weaknesses import names
