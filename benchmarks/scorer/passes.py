@@ -7,7 +7,7 @@ comes from a network that was fitted without the example's fold.
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from statistics import median
 
 import numpy as np
@@ -15,9 +15,10 @@ import numpy as np
 from benchmarks.scorer.examples import Example
 from benchmarks.scorer.networks import Recipe, Rows, fitted
 from samewise.compare.features import Features, chosen
+from samewise.core.halves import halved
 from samewise.core.logistic import expit, fit_logistic
 from samewise.score.estimates import Estimates
-from samewise.score.network import Network, input_matrix, input_names, mean_log_odds
+from samewise.score.network import Inputs, Network, input_names, mean_log_odds
 from samewise.score.scorer import LITTLE, MUCH, contenders, matched_share
 from samewise.score.setting import FEW, MANY
 
@@ -112,7 +113,7 @@ class Fitting:
         for example, own in zip(self.examples, self.folds, strict=True):
             if own == fold and not example.family.startswith("generated") and min(example.setting.sizes) >= TELLING:
                 kept, _, features = second_features(example, first)
-                log_odds = mean_log_odds(for_many, partial(chosen, features), len(kept))
+                log_odds = mean_log_odds(for_many, features, np.arange(len(kept)))
                 setting, same = example.setting, example.same[kept]
                 overlap = matched_share(example.compared.pairs[kept], setting, log_odds)
                 found.append(Unseen(example.family, setting.within, example.as_published, overlap, log_odds, same))
@@ -177,6 +178,6 @@ def _drawn(
     drawn = np.flatnonzero(np.random.default_rng(seed).random(len(same)) < chance)
     records = example.compared.pairs.shape[0] if example.setting.one_by_one else min(example.setting.sizes)
     worth = np.sqrt(min(records, FULL_SIZE))
-    inputs = np.ascontiguousarray(input_matrix(chosen(features, drawn), names, order, len(drawn)).T, np.float16)
+    inputs = halved(Inputs(chosen(features, drawn), names, order, np.arange(len(drawn))).matrix(0, len(drawn)).T)
     weight = worth / max(records, same.sum() / 2) / chance[drawn]
     return Rows(inputs, same[drawn], weight, worth, min(example.setting.sizes), example.family.startswith("generated"))

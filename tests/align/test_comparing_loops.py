@@ -15,6 +15,7 @@ from samewise.core.columns.texts import Texts
 from samewise.core.logistic import expit, fit_logistic
 from samewise.core.pairs import Pairs
 from samewise.profile.values import Values
+from samewise.score.network import ENDS, mean_log_odds
 from samewise.score.scorer import current_scorer
 
 WORDS = ["alpha", "brick", "cloud", "dingo", "fjord", "gypsy"]  # of which none is a slip of another
@@ -74,16 +75,34 @@ def test_what_counts_as_the_same_word(left, right, unmatched):
     assert np.expm1(features_of([left], [right])[0]["names: unmatched"][0, 0]).round() == unmatched
 
 
-def test_the_network_gives_the_same_bits_for_any_batch_and_is_near_exact_arithmetic():
-    network = current_scorer().first
-    standard = np.random.default_rng(0).normal(size=(len(network.inputs), 301)).astype(np.float32)
-    inputs = standard * network.spread[:, None] + network.centre[:, None]
-    together = network.of_matrix(inputs.copy())
-    assert together.tolist() == [network.of_matrix(inputs[:, [pair]])[0] for pair in range(301)]
-    values = standard.astype(float)
-    for number, (weights, biases) in enumerate(network.layers):
-        values = weights / 256 @ (values.clip(0) if number else values) + biases[:, None]
-    assert np.abs(together - values[0]).mean() < 0.1
+@pytest.mark.parametrize("name", ["for_few", "for_many"])
+def test_networks_give_the_same_bits_for_any_batch_and_are_near_exact_arithmetic(name):
+    networks, chance, count = getattr(current_scorer(), name), np.random.default_rng(0), 1500
+    rows = {
+        name: chance.normal(centre, spread, count).astype(np.float16)
+        for network in networks
+        for name, centre, spread in zip(network.inputs, network.centre, network.spread, strict=True)
+    }
+    features = {name: row for name, row in rows.items() if not name.endswith(ENDS)}
+    for name in {name.removesuffix(ENDS[0]) for name in rows if name.endswith(ENDS[0])}:
+        features[name] = np.array([rows[name + end] for end in ENDS])
+    together = mean_log_odds(networks, features, np.arange(count))
+    assert together[::50].tolist() == [mean_log_odds(networks, features, np.array([n]))[0] for n in range(0, count, 50)]
+
+    firsts, seconds = (zip(*(features[name][end] for name in networks[0].order), strict=True) for end in (0, 1))
+    swapped = np.array([first > second for first, second in zip(firsts, seconds, strict=True)])
+    rows |= {
+        name + end: np.where(swapped, values[1 - side], values[side])
+        for name, values in features.items()
+        for side, end in enumerate(ENDS * (values.ndim - 1))
+    }
+    exact = []
+    for network in networks:
+        values = (np.array([rows[name] for name in network.inputs], float).T - network.centre) / network.spread
+        for number, (weights, biases) in enumerate(network.layers):
+            values = (values.clip(0) if number else values) @ weights.T / 256 + biases
+        exact.append(values[:, 0])
+    assert np.abs(together - np.mean(exact, axis=0)).mean() < 0.1
 
 
 def test_the_logistic_fitter_finds_the_weights_that_made_the_data_and_keeps_its_bounds():

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from samewise.core.columns.texts import numbered_runs
 from samewise.core.pair_kernels import components
-from samewise.core.vector_kernels import whole_numbers, widened
+from samewise.core.vector_kernels import whole_numbers
 
 
 @given(st.lists(st.tuples(st.integers(0, 19), st.integers(0, 19))))
@@ -23,14 +23,6 @@ def test_equal_runs_have_one_number(runs):
     column, lengths = np.array([item for run in runs for item in run], np.int32), np.array(list(map(len, runs)), int)
     distinct = list(dict.fromkeys(map(tuple, runs)))
     assert numbered_runs(column, lengths).tolist() == [distinct.index(tuple(run)) for run in runs]
-
-
-def test_every_finite_half_is_widened_exactly_and_the_rows_are_swapped():
-    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    halves = halves[np.isfinite(halves)].reshape(4, -1)
-    swapped, others = np.arange(halves.shape[1]) % 3 == 0, np.array([1, 0, 2, 3])
-    found = widened(halves.view(np.uint16), others, swapped.view(np.uint8))
-    assert np.array_equal(found, np.where(swapped, halves[others], halves))
 
 
 def test_whole_numbers_round_halves_to_even_and_keep_their_bounds():

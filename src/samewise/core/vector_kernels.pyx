@@ -194,28 +194,6 @@ def swap_with_next(uint32_t[:, ::1] bits, const int64_t[::1] rows, const uint8_t
                 upper[at], lower[at] = upper[at] ^ change, lower[at] ^ change
 
 
-def widened(const uint16_t[:, ::1] halves, const int64_t[::1] others, const uint8_t[::1] swapped):
-    """The bits of float16 as float32. In the `swapped` columns, each row has the values of its row in `others`."""
-    result = np.empty((halves.shape[0], halves.shape[1]), np.float32)
-    cdef float[:, ::1] found = result
-    cdef int64_t row, at
-    cdef const uint16_t* own
-    cdef const uint16_t* other
-    cdef const uint8_t* swaps = &swapped[0]
-    cdef float* out
-    cdef uint32_t bits
-    cdef float value, rebiased = 2.0**112
-    with nogil:
-        for row in range(found.shape[0]):
-            own, other, out = &halves[row, 0], &halves[others[row], 0], &found[row, 0]
-            for at in range(found.shape[1]):
-                bits = own[at] ^ (own[at] ^ other[at]) * swaps[at]
-                bits = (bits & 0x8000) << 16 | (bits & 0x7FFF) << 13
-                memcpy(&value, &bits, 4)
-                out[at] = value * rebiased
-    return result
-
-
 def whole_numbers(const float[:, ::1] values, const int64_t[::1] rows, const float[:, ::1] lines, float least, float most):
     """`rint(clip((values[rows] - centre) * slope + bias))` in one pass. The `lines` are the centres, slopes and biases."""
     result = np.empty((len(rows), values.shape[1]), np.float32)

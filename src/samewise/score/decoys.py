@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.compare.features import Compared, Features, in_halves
-from samewise.core.blocks import each
 from samewise.core.ends import Ends
+from samewise.core.halves import singles
 from samewise.core.pairs import Floats
 from samewise.decide.cardinality import Cardinality
 from samewise.decide.confidence import believe
@@ -40,15 +40,15 @@ class Tails:
         )
 
     def features(self, ends: Ends, scores: Mapping[str, Floats]) -> Features:
-        features, sides = {}, np.arange(2)[:, None]
+        features, sides = {}, (STEPS + 1) * np.arange(2)[:, None]
         for (name, score), *tails in zip(scores.items(), self.scores, self.leads, strict=True):
             for what, tail, value in zip(
                 (name, f"{name}'s lead"), tails, (score, score - ends.best_rival(score, 0)), strict=True
             ):
-                best, decoys, step = tail[:, 0], tail[:, 1], _steps(value)
+                best, decoys, step = tail[:, 0], tail[:, 1], sides + _steps(value)
                 odds, shares = np.log((decoys + 1) / (best + 1)) / 3, np.sqrt(best / (best[:, :1] + 1))
-                features[f"decoys by {what}: for each best pair"] = odds.astype(np.float16)[sides, step]
-                features[f"decoys by {what}: best pairs as good"] = shares.astype(np.float16)[sides, step]
+                features[f"decoys by {what}: for each best pair"] = odds.astype(np.float16).take(step)
+                features[f"decoys by {what}: best pairs as good"] = shares.astype(np.float16).take(step)
                 for kind, counts in (("best", best), ("decoy", decoys)):
                     features[f"side: mean {kind} by {what}"] = counts[:, 1:].mean(1, keepdims=True) / (
                         counts[:, :1] + 1
@@ -71,7 +71,7 @@ class Trust:
 def trust_features(compared: Compared, setting: Setting, trust: Trust | None) -> tuple[Features, Trust]:
     """With the `trust` of a fitted model, or else with that of these pairs."""
     features, ends = compared.features, Ends(compared.pairs, setting.within)
-    score = 3 * features["similarity"].astype(np.float32) + 0.3 * features["name: mentioned"].mean(0, dtype=np.float32)
+    score = 3 * singles(features["similarity"]) + 0.3 * singles(features["name: mentioned"]).mean(0)
     score -= 0.15 * features["names: other numeral"]
     trust = Trust.none() if setting.one_by_one else trust
     pairs, source, places = ends.directed
@@ -81,7 +81,7 @@ def trust_features(compared: Compared, setting: Setting, trust: Trust | None) ->
         belief = believe(pairs, score[source], known, CARDINALITIES[number], setting.sizes, curve=curve)
         return belief.confidence, belief.trust, belief.curve
 
-    beliefs = each(under, range(2 if setting.within else 3))
+    beliefs = list(map(under, range(2 if setting.within else 3)))  # in turn, since each takes much memory
     beliefs += beliefs[1:] * setting.within  # within one source, 1:n is n:1 read backwards
     if trust is None:
         sums = np.array([confidence.sum() for confidence, _, _ in beliefs])
@@ -103,7 +103,7 @@ def trust_features(compared: Compared, setting: Setting, trust: Trust | None) ->
 
 
 def _steps(scores: Floats) -> np.ndarray:
-    return np.asarray(np.rint(np.sqrt(scores.clip(0, 1)) * STEPS), np.intp)
+    return np.asarray(np.rint(np.sqrt(scores.clip(0, 1)) * STEPS), np.int8)
 
 
 def _tail(scores: Floats) -> Floats:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 
 import numpy as np
 
 from samewise.compare.features import Compared, Features, in_halves
 from samewise.compare.fellegi_sunter import MatchWeights, summary
-from samewise.core.blocks import each
+from samewise.core.blocks import both, each
 from samewise.core.ends import Ends
+from samewise.core.halves import halved, singles, tabled
 from samewise.core.logistic import expit
 from samewise.core.pairs import Floats
 from samewise.score.context import WIDEST, belief_context
@@ -44,43 +45,52 @@ class Estimates:
             compared, log_odds = compared.without_pairs(), log_odds[:0]
         fields, ends, chance = compared.fields, Ends(compared.pairs, setting.within), expit(log_odds)
         belief = chance / ends.totals(chance).take(ends.record).min(0).clip(1)  # a large cluster counts by its records
-        weights = MatchWeights.learned(fields, belief)
-        nearest_false = ends.among_best(np.where(chance < 0.5, log_odds, -np.inf), (1, 1)) * (1 - chance)
-        counts = np.array([fields.counts(belief), fields.counts(nearest_false)], np.float64)
-        counts += POOLED * _shares(counts.sum(0) + 0.1)
-        seen = [*(compared.features[name] for name in TYPICAL), log_odds.clip(-WIDEST, WIDEST) / WIDEST]
-        typical = np.array([_mean_and_spread(values.astype(np.float32), belief * chance) for values in seen]).T
-        rival = ends.best_rival(log_odds, 0)
-        is_alike = compared.features["similarity"] > typical[0, 0] - 2.5 * typical[1, 0]
-        beaten = ((rival > 0) & (rival - log_odds > BEATEN)).any(0) & is_alike
-        return cls(
-            weights,
-            np.log(_shares(counts[0]) / _shares(counts[1])),
-            Lookalikes.among(fields, np.maximum(belief, compared.features["trust: confidence under 1:1"]), beaten),
-            typical,
-            _partners(compared, ends, setting, log_odds),
-            Tails.of(ends, _scores(compared, setting, log_odds, weights.of(fields).sum(0))),
-        )
+
+        def of_fields() -> tuple[MatchWeights, Floats, Tails]:
+            weights = MatchWeights.learned(fields, belief)
+            nearest_false = ends.among_best(np.where(chance < 0.5, log_odds, -np.inf), (1, 1)) * (1 - chance)
+            counts = np.array([fields.counts(belief), fields.counts(nearest_false)], np.float64)
+            counts += POOLED * _shares(counts.sum(0) + 0.1)
+            tails = Tails.of(ends, _scores(compared, setting, log_odds, weights.of(fields).sum(0)))
+            return weights, np.log(_shares(counts[0]) / _shares(counts[1])), tails
+
+        def of_matches() -> tuple[Lookalikes, Floats, Floats]:
+            seen = [*(compared.features[name] for name in TYPICAL), log_odds.clip(-WIDEST, WIDEST) / WIDEST]
+            typical = np.array([_mean_and_spread(singles(values), belief * chance) for values in seen]).T
+            rival = ends.best_rival(log_odds, 0)
+            is_alike = singles(compared.features["similarity"]) > typical[0, 0] - 2.5 * typical[1, 0]
+            beaten = ((rival > 0) & (rival - log_odds > BEATEN)).any(0) & is_alike
+            believed = np.maximum(belief, singles(compared.features["trust: confidence under 1:1"]))
+            return Lookalikes.among(fields, believed, beaten), typical, _partners(compared, ends, setting, log_odds)
+
+        (weights, against_rivals, tails), (lookalikes, typical, partners) = both(of_fields, of_matches)
+        return cls(weights, against_rivals, lookalikes, typical, partners, tails)
 
     def features(self, compared: Compared, setting: Setting, log_odds: Floats) -> Features:
         fields, ends = compared.fields, Ends(compared.pairs, setting.within)
-        weights, scale = self.weights.of(fields), np.log(max(setting.sizes) + 1)
-        total = weights.sum(0)
+        total, scale = self.weights.of(fields).sum(0), np.log(max(setting.sizes) + 1)
         parts: tuple[Callable[[], Features], ...] = (
             lambda: belief_context(ends, setting, log_odds, total - scale),
             lambda: self.tails.features(ends, _scores(compared, setting, log_odds, total)),
-            lambda: summary("weights", weights, scale) | summary("surprise", self.weights.surprise(fields), 0),
+            lambda: summary("weights", self.weights.of(fields), scale),
+            lambda: summary("surprise", self.weights.surprise(fields), 0),
             lambda: summary("against rivals", fields.looked_up(self.against_rivals), 0),
             lambda: self.lookalikes.features(fields),
+            lambda: self._beyond_the_typical(compared, setting, log_odds),
         )
-        features = reduce(or_, each(lambda part: in_halves(part()), parts))
+        partners = {f"side: {name}": shares[:, None] for name, shares in zip(PARTNERS, self.partners, strict=True)}
+        return reduce(or_, each(lambda part: in_halves(part()), parts)) | in_halves(partners)
+
+    def _beyond_the_typical(self, compared: Compared, setting: Setting, log_odds: Floats) -> Features:
+        def beyond(mean: float, spread: float, values: Floats) -> Floats:
+            return halved(np.arcsinh((values - mean) / (spread + 0.1)) * (not setting.one_by_one))
+
+        features: Features = {}
         seen = {name: compared.features[name] for name in TYPICAL} | {"belief": log_odds.clip(-WIDEST, WIDEST) / WIDEST}
         for (name, values), mean, spread in zip(seen.items(), *self.typical.tolist(), strict=True):
-            beyond = np.arcsinh((values.astype(np.float32) - mean) / (spread + 0.1))
-            features[f"typical: {name}"] = np.array([mean], np.float16)
-            features[f"beyond the typical: {name}"] = (beyond * (not setting.one_by_one)).astype(np.float16)
-        partners = {f"side: {name}": shares[:, None] for name, shares in zip(PARTNERS, self.partners, strict=True)}
-        return features | in_halves(partners)
+            features[f"typical: {name}"] = np.array([mean])
+            features[f"beyond the typical: {name}"] = tabled(partial(beyond, mean, spread), values)
+        return features
 
 
 def _partners(compared: Compared, ends: Ends, setting: Setting, log_odds: Floats) -> Floats:
@@ -105,7 +115,7 @@ def _scores(compared: Compared, setting: Setting, log_odds: Floats, match_weight
         "weights": by_fields,
         "belief": 0.5 + log_odds / (2 * WIDEST),
     }
-    return {name: score.astype(np.float32).clip(0, 1) for name, score in scores.items()}
+    return {name: singles(score).clip(0, 1) for name, score in scores.items()}
 
 
 def _mean_and_spread(values: Floats, weight: Floats) -> tuple[float, float]:

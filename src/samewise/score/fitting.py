@@ -9,7 +9,7 @@ import numpy as np
 from samewise.blocking.candidates import among_nearest, nearest_pairs, promising, similarity
 from samewise.compare.comparing import Comparison
 from samewise.compare.features import Compared
-from samewise.core.blocks import each
+from samewise.core.blocks import both, each
 from samewise.core.checkpoints import Checkpoint
 from samewise.core.ends import Ends
 from samewise.core.pairs import Floats, Pairs
@@ -26,7 +26,9 @@ LIKELY = 0.3  # the quantile of the mutually best pairs from which they show how
 def compared_problem(problem: Problem, wanted: Pairs | None = None) -> tuple[Model, list[Comparison], Compared]:
     records, wanted = problem.records, problem.known.union(wanted) if wanted else problem.known
     each(records.weights, KINDS)
-    pairs, score = Checkpoint("candidates", problem, problem.within, wanted).kept(lambda: _candidates(problem, wanted))
+    found = Checkpoint("candidates", problem, problem.within, wanted)
+    candidates, _ = both(lambda: found.kept(lambda: _candidates(problem, wanted)), lambda: records.words)
+    pairs, score = candidates
     if model := problem.model:
         model = replace(
             model, setting=replace(model.setting, cardinality=problem.cardinality or model.setting.cardinality)

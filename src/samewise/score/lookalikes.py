@@ -9,13 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samewise.compare.comparing import EQUAL, MISSING, NEAR
+from samewise.compare.comparing import EQUAL, MISSING, NEAR, Levels
 from samewise.compare.features import Compared, Features
 from samewise.compare.fellegi_sunter import FieldLevels
+from samewise.core.halves import singles
 from samewise.core.pairs import Floats, Mask
 from samewise.profile.types.base import Comparing
 
 MOST_FIELDS = 14
+PAIRS_AT_ONCE = 2048  # whose weights float32 adds up exactly
 SLIGHT = 0.2  # an excess, as a log ratio, that is not worth looking up
 NAMES = "excess", "witnessed", "excess with a name", "witnessed with a name", "cannot be ruled out"
 
@@ -33,19 +35,16 @@ class Lookalikes:
         levels = fields.levels[:MOST_FIELDS]
         believed = np.flatnonzero((belief > 0.05) & ~beaten)
         weight = np.rint(64 * belief[believed])  # whole numbers, so that the order of a sum leaves no trace
-        differs, agrees = _states(levels[:, believed])
-        both, only, neither = (
-            (a * weight) @ b.T / 64 for a, b in ((differs, differs), (differs, agrees), (agrees, agrees))
-        )
+        both, only, neither = _together(levels.take(believed, 1), weight) / 64
         excess = np.log((both + 1) * (neither + 1) / ((only + 1) * (only.T + 1) + neither + 1)).clip(0)
         alone = np.maximum(only, only.T)
         excess *= (1 - 2 * alone / (neither + alone + 1)).clip(0)  # a field that often differs tells nothing
         is_name = _is_name(fields)
         excess[is_name[:, None] & is_name] = 0  # the forms of one name differ together
         share = both * (1 - np.exp(-excess)) / (both + only + 1)
-        differs, agrees = _states(levels[:, beaten])
-        alike = differs.sum(0) <= np.maximum(2, agrees.sum(0) / 2)
-        return cls(np.triu(excess, 1), np.sqrt(((differs * alike) @ differs.T / (both + 5)).clip(0, 1)), share)
+        differs, agrees = _states(levels := levels.compress(beaten, 1))
+        witnesses = _together(levels, differs.sum(0) <= np.maximum(2, agrees.sum(0) / 2))[0]
+        return cls(np.triu(excess, 1), np.sqrt((witnesses / (both + 5)).clip(0, 1)), share)
 
     def features(self, fields: FieldLevels) -> Features:
         levels, is_name = fields.levels[:MOST_FIELDS], _is_name(fields)
@@ -69,17 +68,27 @@ class Lookalikes:
         """
         levels, is_name = compared.fields.levels[:MOST_FIELDS], _is_name(compared.fields)
         found = np.ones(levels.shape[1], np.float32)
-        excess = self.excess + self.excess.T
+        excess, has_other_word = self.excess + self.excess.T, singles(compared.features["names: other word"]) > 0
         for name, other in zip(*np.nonzero((excess > SLIGHT) & is_name[:, None]), strict=True):
-            suspects = np.flatnonzero((levels[name] > NEAR) & (compared.features["names: other word"] > 0))
+            suspects = np.flatnonzero((levels[name] > NEAR) & has_other_word)
             cases = [levels[other, suspects] > NEAR, levels[other, suspects] == MISSING]
             explained = np.select(cases, [np.exp(-excess[name, other]), 1 - self.share[name, other]], 1)
             found[suspects] = np.minimum(found[suspects], explained)
         return found
 
 
-def _states(levels: np.ndarray) -> tuple[Floats, Floats]:
-    return (levels > NEAR).astype(np.float64), ((levels >= EQUAL) & (levels <= NEAR)).astype(np.float64)
+def _states(levels: Levels) -> tuple[Mask, Mask]:
+    return levels > NEAR, (levels >= EQUAL) & (levels <= NEAR)
+
+
+def _together(levels: Levels, weight: Floats | Mask) -> Floats:
+    """Fields by fields: the weight of the pairs that differ in both, in the first alone, and in neither."""
+    sums = np.zeros((3, len(levels), len(levels)))
+    for start in range(0, len(weight), PAIRS_AT_ONCE):
+        some = slice(start, start + PAIRS_AT_ONCE)
+        differs, agrees = np.array(_states(levels[:, some]), np.float32)
+        sums += [(a * weight[some]) @ b.T for a, b in ((differs, differs), (differs, agrees), (agrees, agrees))]
+    return sums
 
 
 def _is_name(fields: FieldLevels) -> Mask:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.compare.features import Features
+from samewise.core.halves import singles, tabled
 from samewise.core.pairs import Floats, Mask
 from samewise.score.setting import Setting
 
@@ -35,8 +36,8 @@ class MinimalPairs:
 
 
 def _kinds(features: Features) -> Mask:
-    unmatched = np.rint(np.expm1(features["names: unmatched"].astype(np.float32)))
-    alike = features["names: matched"].min(0) > 0.3
+    unmatched = np.rint(tabled(np.expm1, features["names: unmatched"]))
+    alike = singles(features["names: matched"]).min(0) > np.float16(0.3)
     exchanged, near = (unmatched == 1).all(0) & alike, (unmatched.sum(0) <= 2) & alike
-    differs = np.array([features[f"names: {kind}"] > 0 for kind in KINDS])
+    differs = np.array([singles(features[f"names: {kind}"]) > 0 for kind in KINDS])
     return np.asarray(differs & np.array([near, near, exchanged, exchanged]))

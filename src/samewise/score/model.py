@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from samewise.compare.comparing import MISSING, Comparison, FieldProfile
 from samewise.compare.features import Compared, Comparer, Features, chosen, in_halves
 from samewise.compare.records import Records
-from samewise.core.blocks import each
+from samewise.core.blocks import both, each
 from samewise.core.ends import Ends
+from samewise.core.halves import tabled
 from samewise.core.logistic import expit, logit
 from samewise.core.pairs import Floats, Mask, Pairs
 from samewise.profile.bags import Rarities
@@ -71,24 +73,33 @@ class Model:
         wanted: Mask | None = None,
     ) -> Compared:
         """The `wanted` pairs with all the features that the first pass needs. The others count as their rivals."""
-        context = in_halves(similarity_context(Ends(pairs, self.setting.within), self.setting, similarity))
-        if wanted is not None:
-            pairs, context = pairs[wanted], chosen(context, np.flatnonzero(wanted))
-        compared = Comparer(records, comparisons).compare(pairs)
+        kept = None if wanted is None or wanted.all() else np.flatnonzero(wanted)
+
+        def among_rivals() -> Features:
+            context = in_halves(similarity_context(Ends(pairs, self.setting.within), self.setting, similarity))
+            return context if kept is None else chosen(context, kept)
+
+        context, compared = both(
+            among_rivals, lambda: Comparer(records, comparisons).compare(pairs if kept is None else pairs[kept])
+        )
         return replace(compared, features=compared.features | context)
 
     def score(self, compared: Compared, seeds: Pairs | None = None) -> tuple[Scored, Model]:
         """What this model has not learned yet, it learns from these pairs; the model that comes back has it all."""
         scorer, setting = current_scorer(), self.setting
-        log_odds = scorer.first_pass(compared, setting)
+        by_decoys, log_odds = both(
+            lambda: trust_features(compared, setting, self.trust), lambda: scorer.first_pass(compared, setting)
+        )
+        trusted, trust = by_decoys
         if seeds:
             log_odds[compared.pairs.within(seeds)] = WIDEST
-        trusted, trust = trust_features(compared, setting, self.trust)
         kept = contenders(compared, setting, log_odds)
         whole = compared.features | trusted
         contest = replace(compared, features={name: whole[name] for name in CONSULTED})[kept]
         estimates = self.estimates or Estimates.learned(contest, setting, log_odds[kept])
-        believed = scorer.second_pass(whole, kept, estimates.features(contest, setting, log_odds[kept]), setting)
+        learned = estimates.features(contest, setting, log_odds[kept])
+        believed, signs = both(partial(scorer.second_pass, whole, kept, learned, setting), lambda: signs_of(compared))
+        del learned
         overlap = matched_share(contest.pairs, setting, believed) if self.overlap is None else self.overlap
         believed += scorer.shift(setting, overlap)
         if setting.one_by_one:
@@ -98,7 +109,6 @@ class Model:
         genuine = np.minimum(genuine, minimal.genuine(contest.features)).clip(LEAST_GENUINE * setting.within)
         log_odds[kept] = np.where(genuine < 1, logit(expit(believed) * genuine), believed)
         lookalikes = contest.pairs[(believed > 0) & (log_odds[kept] < 0) & (genuine < 0.5)]
-        signs = signs_of(compared)
         if self.recalibration:
             rivalry = contest_signs(Ends(compared.pairs, setting.within), log_odds)
             log_odds = self.recalibration.corrected(log_odds, {**signs, **rivalry}).astype(np.float32)
@@ -117,5 +127,5 @@ def _among_holders(compared: Compared, setting: Setting) -> Floats:
     """A nameless record with one value of several could be any holder of that value, so each gets its share."""
     features, levels = compared.features, compared.fields.levels
     is_stub = (features["name: length"] == 0).any(0) & ((levels != MISSING).sum(0) == 1) & (len(levels) > 2)
-    rarity = np.expm1(features["fields: information"].astype(np.float32))
+    rarity = tabled(np.expm1, features["fields: information"])
     return np.where(is_stub, (2 * max(setting.sizes) ** (rarity - 1)).clip(max=1), 1)

@@ -6,25 +6,26 @@ whatever the machine, the threads or the other pairs, although the sums are left
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain
+from functools import cache, lru_cache
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from samewise.compare.features import Features, chosen
+from samewise.compare.features import Features
 from samewise.core.blocks import each
+from samewise.core.halves import halved
 from samewise.core.pairs import Floats
-from samewise.core.vector_kernels import whole_numbers, widened
+from samewise.core.vector_kernels import HalfRows, swap_with_next, whole_numbers
 
 VALUE_STEPS, WEIGHT_STEPS = 32, 256  # to the unit
 WIDEST_INPUT, WIDEST_ACTIVATION = 8, 32
-PAIRS_AT_ONCE = 2048
+PAIRS_AT_ONCE = 1024
 ENDS = " (first end)", " (second end)"
 
 
@@ -47,35 +48,55 @@ class Network:
         return cls(tuple(stored["order"]), tuple(stored["inputs"]), centre, spread, layers)
 
     def log_odds(self, features: Features, count: int) -> Floats:
-        return mean_log_odds([self], partial(chosen, features), count)
-
-    def of_matrix(self, values: Floats, rows: NDArray[np.int64] | None = None) -> Floats:
-        """The inputs are these `rows` of the values, or all."""
-        rows = np.arange(len(values)) if rows is None else rows
-        line = self.centre, VALUE_STEPS / self.spread, np.zeros_like(self.centre)
-        least, most = -WIDEST_INPUT * VALUE_STEPS, WIDEST_INPUT * VALUE_STEPS
-        for weights, biases in self.layers:
-            values = weights @ whole_numbers(np.ascontiguousarray(values), rows, np.array(line), least, most)
-            line = np.zeros_like(biases), np.full_like(biases, 1 / WEIGHT_STEPS), VALUE_STEPS * biases
-            rows, least, most = np.arange(len(values)), 0, WIDEST_ACTIVATION * VALUE_STEPS
-        return np.asarray((values[0] * line[1] + line[2]) / VALUE_STEPS)
+        return mean_log_odds([self], features, np.arange(count))
 
 
-def mean_log_odds(networks: Sequence[Network], features_of: Callable[[slice], Features], count: int) -> Floats:
-    """Of networks that have the same `order`. The pairs are taken a few at a time."""
-    places = {name: place for place, name in enumerate(dict.fromkeys(chain(*(one.inputs for one in networks))))}
-    rows = [np.array([places[name] for name in network.inputs]) for network in networks]
-    found = np.empty(count, np.float32)
+def mean_log_odds(networks: Sequence[Network], features: Features, kept: NDArray[np.intp]) -> Floats:
+    """Of networks that have the same `order`, for the `kept` pairs. A feature is of all pairs, or of those alone."""
+    inputs = Inputs(features, list(dict.fromkeys(chain(*(one.inputs for one in networks)))), networks[0].order, kept)
+    places = {name: place for place, name in enumerate(inputs.names)}
+    stacks = [(np.array([places[name] for name in stack.inputs]), stack) for stack in _stacks(tuple(networks))]
+    found = np.empty(len(kept), np.float32)
 
     def fill(start: int) -> None:
-        pairs = slice(start, min(start + PAIRS_AT_ONCE, count))
-        matrix = input_matrix(features_of(pairs), list(places), networks[0].order, pairs.stop - start)
-        found[pairs] = np.mean([one.of_matrix(matrix, own) for one, own in zip(networks, rows, strict=True)], axis=0)
+        matrix = inputs.matrix(start, stop := min(start + PAIRS_AT_ONCE, len(kept)))
+        found[start:stop] = np.concatenate([stack.log_odds(matrix, rows) for rows, stack in stacks]).mean(0)
 
-    starts = range(0, count, PAIRS_AT_ONCE)
+    starts = range(0, len(kept), PAIRS_AT_ONCE)
     with _blas().limit(limits=1) if len(starts) > 1 else nullcontext():  # the blocks already keep every core busy
         each(fill, starts)
     return found
+
+
+class _Stack:
+    """Networks of one shape that standardise the same inputs in the same way, and so can share that work."""
+
+    def __init__(self, networks: Sequence[Network]) -> None:
+        first, layers = networks[0], list(zip(*(network.layers for network in networks), strict=True))
+        self.inputs = first.inputs
+        self.weights = [np.array([weights for weights, _ in layer]) for layer in layers]
+        self.weights[0] = self.weights[0].reshape(1, -1, len(self.inputs))
+        self.lines = [np.array([first.centre, VALUE_STEPS / first.spread, np.zeros_like(first.centre)])]
+        for biases in (np.concatenate([biases for _, biases in layer]) for layer in layers):
+            self.lines.append(np.array([0 * biases, np.full_like(biases, 1 / WEIGHT_STEPS), VALUE_STEPS * biases]))
+
+    def log_odds(self, values: Floats, rows: NDArray[np.intp]) -> Floats:
+        """A row for each network. The inputs are these `rows` of the values."""
+        least, most, count = -WIDEST_INPUT * VALUE_STEPS, WIDEST_INPUT * VALUE_STEPS, values.shape[1]
+        for weights, line in zip(self.weights, self.lines, strict=False):
+            whole = whole_numbers(values, rows, line, least, most)
+            values = (weights @ whole.reshape(len(weights), -1, count)).reshape(-1, count)
+            rows, least, most = np.arange(len(values)), 0, WIDEST_ACTIVATION * VALUE_STEPS
+        _, slope, bias = self.lines[-1][..., None]
+        return np.asarray((values * slope + bias) / VALUE_STEPS)
+
+
+@lru_cache(8)
+def _stacks(networks: tuple[Network, ...]) -> list[_Stack]:
+    def kind(one: Network) -> tuple[object, ...]:
+        return one.inputs, one.centre.tobytes(), one.spread.tobytes(), [weights.shape for weights, _ in one.layers]
+
+    return [_Stack(list(alike)) for _, alike in groupby(networks, kind)]
 
 
 _blas = cache(ThreadpoolController)
@@ -85,17 +106,21 @@ def input_names(features: Features) -> list[str]:
     return [name + end for name, values in features.items() for end in ([""] if values.ndim == 1 else ENDS)]
 
 
-def input_matrix(features: Features, inputs: Sequence[str], order: Sequence[str], count: int) -> Floats:
-    """A row for each input, and a column for each of the `count` pairs."""
-    swapped = np.zeros(count, bool)
-    for name in reversed(order):
-        left, right = features[name]
-        swapped = np.where(left == right, swapped, left > right)
-    halves, others = np.empty((len(inputs), count), np.float16), np.arange(len(inputs))
-    for row, name in enumerate(inputs):
-        if name.endswith(ENDS[0]):
-            halves[row : row + 2] = np.asarray(features[name.removesuffix(ENDS[0])], np.float16)
-            others[row : row + 2] = row + 1, row
-        elif not name.endswith(ENDS[1]):
-            halves[row] = np.asarray(features[name], np.float16)
-    return widened(halves.view(np.uint16), others, swapped.view(np.uint8))  # NumPy is slow with float16
+class Inputs:
+    """The features that have these `names`, for the `kept` pairs, with each pair's ends put in `order`."""
+
+    def __init__(self, features: Features, names: list[str], order: Sequence[str], kept: NDArray[np.intp]) -> None:
+        self.names, rows = names, []
+        for name in (*names, *(name + ENDS[0] for name in reversed(order))):
+            if not name.endswith(ENDS[1]):
+                rows += list(np.atleast_2d(halved(features[name.removesuffix(ENDS[0])])).view(np.uint16))
+        self._rows = HalfRows(list(map(np.ascontiguousarray, rows)), kept)
+        self._firsts = np.flatnonzero([name.endswith(ENDS[0]) for name in names])
+
+    def matrix(self, start: int, stop: int) -> Floats:
+        """A row for each name, and a column for each of this range of the kept pairs."""
+        matrix, swapped = self._rows.columns(start, stop), np.zeros(stop - start, bool)
+        for left, right in zip(matrix[len(self.names) :: 2], matrix[len(self.names) + 1 :: 2], strict=True):
+            swapped = (left > right) | (swapped & (left == right))
+        swap_with_next(matrix.view(np.uint32), self._firsts, swapped.view(np.uint8))
+        return matrix[: len(self.names)]

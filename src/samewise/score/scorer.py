@@ -16,7 +16,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from samewise.compare.features import Compared, Features, chosen
+from samewise.compare.features import Compared, Features
 from samewise.core.ends import Ends
 from samewise.core.errors import InputError
 from samewise.core.logistic import expit
@@ -42,16 +42,12 @@ class Scorer:
 
     def second_pass(self, features: Features, kept: NDArray[np.intp], learned: Features, setting: Setting) -> Floats:
         """Of the `kept` pairs. The `features` are those of all pairs, and the `learned` ones those of the kept."""
-
-        def features_of(pairs: slice) -> Features:
-            return chosen(features, kept[pairs]) | chosen(learned, pairs) | setting.features()
-
-        share = setting.plenty
+        features, share = features | learned | setting.features(), setting.plenty
         log_odds = np.zeros(len(kept), np.float32)
         if share < 1:
-            log_odds += (1 - share) * mean_log_odds(self.for_few, features_of, len(kept))
+            log_odds += (1 - share) * mean_log_odds(self.for_few, features, kept)
         if share > 0:
-            log_odds += share * mean_log_odds(self.for_many, features_of, len(kept))
+            log_odds += share * mean_log_odds(self.for_many, features, kept)
         return log_odds
 
     def shift(self, setting: Setting, overlap: float) -> float:

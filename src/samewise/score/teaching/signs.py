@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from samewise.compare.comparing import EQUAL
-from samewise.compare.features import Compared
+from samewise.compare.features import Compared, in_halves
 from samewise.compare.fellegi_sunter import SIMILARITY
 from samewise.core.ends import Ends
+from samewise.core.halves import singles
 from samewise.core.logistic import expit
 from samewise.core.pairs import Floats
 from samewise.score.teaching.recalibration import WIDEST, Signs
@@ -27,7 +28,7 @@ def signs_of(compared: Compared) -> Signs:
     signs: dict[str, Floats] = {}
     for name in (*OF_RECORDS, *OF_NEIGHBOURS):
         if (values := compared.features[name]).shape[-1] == len(compared.pairs):
-            signs |= {name: values} if values.ndim == 1 else _in_order(name, values)
+            signs |= {name: values} if values.ndim == 1 else in_halves(_in_order(name, singles(values)))
     for profile, levels in zip(compared.fields.profiles, compared.fields.levels, strict=True):
         field = "+".join(profile.field.right)
         signs[f"field {field}: similarity"] = SIMILARITY.astype(np.float16).take(levels, mode="wrap")
