@@ -1,8 +1,8 @@
-from threading import Event
+from threading import Event, current_thread
 
 import pytest
 
-from samewise.core.blocks import each, over_blocks
+from samewise.core.blocks import both, each, over_blocks
 
 
 @pytest.fixture(autouse=True)
@@ -33,3 +33,13 @@ def test_the_fault_of_the_first_item_is_raised_though_another_comes_sooner():
 
     with pytest.raises(ValueError, match="first"):
         each(fail, ["first", "second"])
+
+
+def test_the_first_of_two_jobs_stays_in_the_thread_that_an_interrupt_reaches():
+    second_ran = Event()
+
+    def first():
+        assert second_ran.wait(60)
+        return current_thread()
+
+    assert both(first, second_ran.set) == (current_thread(), None)

@@ -48,7 +48,7 @@ def each(function: Callable[[Item], Part], items: Iterable[Item]) -> list[Part]:
 
 
 def both(first: Callable[[], Part], second: Callable[[], Other]) -> tuple[Part, Other]:
-    """Two jobs side by side, so that neither leaves a core idle."""
+    """Two jobs side by side, so that neither leaves a core idle. Only the first can be interrupted midway."""
     jobs: tuple[Callable[[], Any], ...] = first, second
     one, other = each(lambda job: job(), jobs)
     return one, other
@@ -103,9 +103,11 @@ def _on_threads(function: Callable[[Item], Part], items: list[Item], threads: in
     results: deque[Future[Part]] = deque(Future() for _ in items)
     # Each runs in a copy of this context, or another thread would not know of the checkpoints' folder.
     waiting = deque(zip((partial(copy_context().run, function, item) for item in items), results, strict=True))
+    own = deque([waiting.popleft()])
     for _ in range(min(threads, len(items)) - 1):
         _pool(thread_count()).submit(_work, waiting, lambda: False)
     try:
+        _work(own, lambda: False)
         while results:
             _work(waiting, results[0].done)
             yield results.popleft().result()

@@ -79,8 +79,8 @@ class Model:
             context = in_halves(similarity_context(Ends(pairs, self.setting.within), self.setting, similarity))
             return context if kept is None else chosen(context, kept)
 
-        context, compared = both(
-            among_rivals, lambda: Comparer(records, comparisons).compare(pairs if kept is None else pairs[kept])
+        compared, context = both(
+            lambda: Comparer(records, comparisons).compare(pairs if kept is None else pairs[kept]), among_rivals
         )
         return replace(compared, features=compared.features | context)
 
