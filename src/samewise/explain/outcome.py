@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from samewise.core import heap
 from samewise.core.alignment import LINK_SCHEMA
 from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Pairs
@@ -57,6 +58,7 @@ class Outcome:
 
     def links(self, top: int | None) -> pl.DataFrame:
         """The first `top` rows of each left entity; without it, its first row and all that are not `no`."""
+        heap.hand_back()
         rank, is_open = pl.col("rank"), pl.col("decision") != "no"
         is_shown = rank <= (top or (rank * is_open).max().over("left").clip(1))
         # Evidence for the also-rans would cost more than all the rest; `explain` has it.

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
+from samewise.core import heap
 from samewise.core.columns.numbers import members
 from samewise.core.ends import Ends
 from samewise.core.graph import Graph, Index
@@ -72,6 +73,7 @@ class Clustered:
 
     @property
     def frame(self) -> pl.DataFrame:
+        heap.hand_back()
         ids = self.records.ids
         return pl.DataFrame(
             {

@@ -30,6 +30,8 @@ def numbers_among(chosen: Mask) -> Index:
 
 def part_of(graph: Graph, chosen: Mask) -> Graph:
     """These entities, in their order, and the relations among them."""
+    if chosen.all():
+        return graph
     number = numbers_among(chosen)
 
     def renumbered(frame: pl.DataFrame, *ends: str) -> pl.DataFrame:

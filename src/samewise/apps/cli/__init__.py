@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import atexit
-import ctypes
 import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from threading import current_thread, main_thread
 
+from samewise.core import heap
 from samewise.core.databases.address import without_password
 from samewise.core.errors import InputError
-
-M_ARENA_MAX = -8  # of glibc
 
 
 def main() -> None:
@@ -57,7 +55,6 @@ def _tune_process() -> None:
             os.environ.setdefault(name, threads)
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # else its idle threads spin for a tenth of a second
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # on a busy machine, spinning starves the thread it waits for
-    with suppress(AttributeError, OSError, TypeError):  # what is freed in one thread can then be used in another
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+    heap.share_among_threads()
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # and none is worth collecting at the end
