@@ -3,12 +3,13 @@ BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py $(shell find src -name '*.pyx' -o -name '*.pxd')
 # Python keeps the bytecode of the modules that it imports, which are few of those that pip would compile.
 unexport PYTHONDONTWRITEBYTECODE
-INSTALL := $(BIN)/pip install --quiet --no-compile --editable
+INSTALL := $(BIN)/pip install --quiet --no-compile
+DEPENDENCIES := import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')
 COMPILE := $(BIN)/python -m compileall -q src  # or every start compiles them, where no bytecode may be written
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 apt_install = { $(SUDO) apt-get update && $(SUDO) apt-get install --yes --no-install-recommends $(1); }
 
-.PHONY: demo wheel reference test checks pytest browser postgresql
+.PHONY: demo wheel reference test checks pytest browser postgresql kernels dependencies
 
 demo: .venv/core.installed
 	$(BIN)/samewise demo
@@ -46,12 +47,20 @@ postgresql: browser
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
+# One pip would fetch, compile and unpack in turn.
 .venv/core.installed: $(BUILD_INPUTS) | $(BIN)/pip
-	$(INSTALL) .
-	$(COMPILE)
+	$(MAKE) --no-print-directory --jobs=2 kernels dependencies
 	touch $@
 
+kernels:
+	$(INSTALL) --no-deps --editable .
+
+dependencies:
+	$(BIN)/python -c "$(DEPENDENCIES)" > .venv/dependencies.txt
+	$(INSTALL) --requirement .venv/dependencies.txt
+	$(COMPILE)
+
 .venv/dev.installed: $(BUILD_INPUTS) | $(BIN)/pip
-	$(INSTALL) '.[dev]'
+	$(INSTALL) --editable '.[dev]'
 	$(COMPILE)
 	touch $@
