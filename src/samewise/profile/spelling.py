@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from anyascii import anyascii
 
-from samewise.core.blocks import each
+from samewise.core.blocks import both, each
 from samewise.core.columns.texts import Numbering, Texts, ranked
 from samewise.core.graph import Index
 from samewise.core.pairs import Floats, Mask, Pairs
@@ -90,9 +90,11 @@ class _Side:
 
     def __init__(self, frame: pl.DataFrame, chinese: bool, given: Mapping[str, str]) -> None:
         self.written = frame["value"]
-        self.rows, self.value, self.texts = _folded(self.written, chinese)
-        names, (self.attribute,) = ranked(frame["attribute"].gather(self.rows))
-        self.attributes: list[str] = names.to_list()
+        folded, named = both(lambda: _folded(self.written, chinese), lambda: ranked(frame["attribute"]))
+        (self.rows, self.value, self.texts), (names, (attribute,)) = folded, named
+        is_used = np.bincount(attribute := attribute.take(self.rows), minlength=len(names)) > 0
+        self.attribute = (np.cumsum(is_used, dtype=np.int32) - 1).take(attribute)
+        self.attributes: list[str] = names.filter(is_used).to_list()
         sample = _sample(self.attribute, self.value, self.texts)
         self.types = column_types(self.texts[sample.right].series(), sample.left, self.attributes, given)
         self.value, self.texts = _in_normal_form(self.value, self.texts, self.types, self.attribute)
@@ -123,19 +125,19 @@ class _Side:
         readings = _either(*own).take(self.value)
         differs = (own[0] != own[1]) & ~np.isnan(_either(*own))
         rows = np.flatnonzero(differs.take(self.value))
-        both, attribute = own[:, self.value[rows]], self.attribute[rows]
+        ways, attribute = own[:, self.value[rows]], self.attribute[rows]
 
         def lead(holds: Mask) -> Floats:
             return np.bincount(attribute, holds[1] * 1.0 - holds[0], len(self.attributes)).astype(float)
 
-        proof = lead(~np.isnan(both))
+        proof = lead(~np.isnan(ways))
         switch = proof > 0
         if len(undecided := np.unique(attribute[proof[attribute] == 0])):
-            switch |= (proof == 0) & (lead(np.isin(both, np.unique(_either(*theirs)))) > 0)
+            switch |= (proof == 0) & (lead(np.isin(ways, np.unique(_either(*theirs)))) > 0)
             examples = pl.DataFrame({"attribute": attribute, "value": self.written.gather(self.rows[rows])})
             example = dict(examples.group_by("attribute").min().iter_rows())
             doubts += [(self.attributes[each], example[each], names[int(switch[each])]) for each in undecided]
-        readings[rows] = np.where(switch[attribute], _either(*both[::-1]), readings[rows])
+        readings[rows] = np.where(switch[attribute], _either(*ways[::-1]), readings[rows])
         return readings
 
     def _add_serial_dates(self, dates: Floats, numbers: Floats, their_dates: Floats) -> None:

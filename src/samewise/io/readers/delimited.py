@@ -15,7 +15,7 @@ from samewise.io.readers.grid import Grid, Numbers
 from samewise.io.readers.quoting import cut_rows
 from samewise.io.readers.streams import empty_file, format_suffix
 
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 12_500
 _UNCLOSED = "a quote in this row is not closed"
 _REMEDY = 'If the file is cut off, export it again. A quote inside a quoted cell is written "".'
 

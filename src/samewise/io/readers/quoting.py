@@ -42,7 +42,8 @@ def _strict_rows(text: str, separator: str) -> pl.DataFrame | None:
     lengths = ends - starts - (data[ends - 1] == ord("\r"))
     cut = pl.lit(pl.Series([raw])).first().bin.slice(pl.Series(starts), pl.Series(lengths))
     rows = pl.select(text=cut.cast(pl.String), line=pl.Series(lines), breaks=pl.Series(ending - lines))
-    return rows if _is_strict(rows["text"], separator).all() else None
+    quoted = np.flatnonzero(np.diff(quotes.searchsorted(ends), prepend=0))
+    return rows if _is_strict(rows["text"].gather(quoted), separator).all() else None
 
 
 def _places(data: NDArray[np.uint8], byte: int) -> Numbers:
