@@ -3,6 +3,7 @@
 import gc
 import gzip
 import json
+import resource
 import stat
 from unittest.mock import patch
 
@@ -14,7 +15,7 @@ from synthetic import matched, true_links, two_tables
 import samewise
 from samewise.io.readers import streams
 from samewise.io.readers.shapes import shape_of
-from samewise.pipeline.scale import budget
+from samewise.pipeline.scale import budget, indexed
 from samewise.pipeline.scale import dedupe as partitioned
 
 pytestmark = pytest.mark.usefixtures("little_memory")
@@ -105,13 +106,14 @@ def test_align_finds_the_matches_and_obeys_its_options(verdicts, tmp_path):
     assert len((tmp_path / "links.nt").read_text().splitlines()) == found.matches.height
 
 
-@pytest.mark.parametrize("is_short_left", [True, False])
-def test_a_short_list_meets_a_long_one(is_short_left):
-    sides = (range(2), range(1600)) if is_short_left else (range(1600), range(2))
+@pytest.mark.parametrize(("is_short_left", "most_pieces"), [(True, indexed.MOST_PIECES), (False, 0)])
+def test_a_short_list_meets_a_long_one_by_index_and_by_sketches(is_short_left, most_pieces, monkeypatch):
+    monkeypatch.setattr(indexed, "MOST_PIECES", most_pieces)
+    sides = (range(2), range(1100)) if is_short_left else (range(1100), range(2))
     found = samewise.align(*two_tables(*sides))
     assert matched(found) == true_links(range(2))
     assert found.links["left"].n_unique() == len(sides[0])
-    assert found.unmatched.height == 1598
+    assert found.unmatched.height == 1098
 
 
 def test_resolve_gives_the_entities_and_golden_records_that_it_gives_in_memory(rows, verdicts):
@@ -205,6 +207,20 @@ def test_the_data_on_disk_is_private_and_goes_with_the_result_and_finished_parti
     del found
     gc.collect()
     assert not any(path.is_dir() for path in work.iterdir())
+
+
+def test_a_full_disk_is_named_and_leaves_the_former_output_and_no_data(rows, run, little_memory, tmp_path):
+    rows.write_csv(path := tmp_path / "people.csv")
+    (output := tmp_path / "found.csv").write_text("former")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        done = run("dedupe", path, "-o", output)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert done.code == 2
+    assert "Give --work a folder on a disk with room" in done.err
+    assert (output.read_text(), list(little_memory.iterdir())) == ("former", [])
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ class AlignJob(Job):
     def spelled(self, place: int, graph: Graph, head: Callable[[int], Graph]) -> tuple[Values, int]:
         """Beside some of the other side, by which dates, currencies and scripts are read."""
         left, right = self._used([graph if side == place else head(side) for side in (0, 1)])
-        return Values.of(left, right, (), (self.sketched(0), self.sketched(1))), place
+        return Values.of(left, right, (), (self.searched(0), self.searched(1))), place
 
     def known(self, graphs: Sequence[Graph], options: Options) -> Known:
         sides, cardinality = self._used(graphs), parse_cardinality(options.cardinality)

@@ -38,7 +38,7 @@ class DedupeJob(Job):
 
     def spelled(self, place: int, graph: Graph, head: Callable[[int], Graph]) -> tuple[Values, int]:
         graph = without(graph, listed(self.options.ignore))
-        return Values.of(graph, graph, (), (self.sketched(0),) * 2), 0
+        return Values.of(graph, graph, (), (self.searched(0),) * 2), 0
 
     def known(self, graphs: Sequence[Graph], options: Options) -> Known:
         graph = without(graphs[0], listed(options.ignore))

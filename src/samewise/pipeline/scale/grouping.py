@@ -72,13 +72,13 @@ def group(folder: Folder, across: bool, tables: Tables) -> int:
 
 
 def _edges(folder: Folder, tables: Tables, across: bool) -> list[Edges]:
-    """Between two sources a link is as strong as it is near the best of its ends, since rivals exclude it."""
+    """Between two sources a link weakens as it falls behind the best of its ends, since rivals exclude it."""
     edges = []
     best = np.concatenate([folder.load("links", piece.number)["agreeing"][0] for piece in tables.pieces]).clip(1)
     for piece in tables.pieces:
         other, agreeing = (links[:LINKS] for links in folder.load("links", piece.number).values())
         own = np.broadcast_to(np.arange(piece.start, piece.start + piece.size, dtype=np.int32), other.shape)
-        strength = (200 * (agreeing / best[own]) * (agreeing / best[other])).clip(1, 255) if across else agreeing
+        strength = (agreeing * (agreeing / best[own]) * (agreeing / best[other])).clip(1, 255) if across else agreeing
         edges.append(Edges(own, other, strength.astype(np.uint8))[agreeing > 0])
     return edges
 

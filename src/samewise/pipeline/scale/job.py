@@ -62,10 +62,13 @@ class Job(ABC):
     schemas: tuple[Schema, ...] = ()  # of the sources
     keys: tuple[Sequence[str], ...] = ()  # each source's columns in which equal values make a match
     remarks: tuple[str, ...] = ()  # for the summary, on how the sample was read and scored
+    is_indexed: bool = False  # or else the nearest records are found by sketches
 
-    def sketched(self, place: int) -> Schema:
-        """The letters of all short values count, so that a slip in any of them does not part two records."""
+    def searched(self, place: int) -> Schema:
+        """In a sketch the letters of all short values count, so that a slip in any does not part two records."""
         schema = self.schemas[place]
+        if self.is_indexed:
+            return schema
         short = [name for name, kind in schema.types.items() if kind != PROSE.name or name in (schema.names or ())]
         return replace(schema, spelled_out=short)
 

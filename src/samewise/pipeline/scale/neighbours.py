@@ -35,7 +35,7 @@ AT_ONCE = 2**12  # tokens or records, whose arrays stay in the processor's cache
 NOTHING = np.uint32(0xFFFF0000)  # the draw of a record without tokens
 
 Links = NDArray[np.int64]
-"""The number of places at which two sketches agree, and in the last 32 bits the other record; 0 for none."""
+"""How far two records agree, up to 255, and in the last 32 bits the other record; 0 for none."""
 
 
 def find_neighbours(steps: Steps, tables: Tables, counts: Counts) -> None:
@@ -158,4 +158,9 @@ def _nearest(folder: Folder, piece: Piece) -> None:
     for rank in best:
         np.maximum.at(rank, records, links)
         links[links == rank.take(records)] = 0
+    save_best(folder, piece, best)
+
+
+def save_best(folder: Folder, piece: Piece, best: Links) -> None:
+    """`best` is ranks by records."""
     folder.save("links", piece.number, other=best.astype(np.int32), agreeing=(best >> 32).astype(np.uint8))

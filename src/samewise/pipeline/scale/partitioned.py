@@ -25,6 +25,7 @@ from samewise.pipeline.scale.corrections import for_whole
 from samewise.pipeline.scale.folder import Folder, PrivateFolder
 from samewise.pipeline.scale.given import given_among, keep_given
 from samewise.pipeline.scale.grouping import group
+from samewise.pipeline.scale.indexed import is_affordable, search_indexes
 from samewise.pipeline.scale.job import Figures, Job, Part
 from samewise.pipeline.scale.neighbours import find_neighbours
 from samewise.pipeline.scale.steps import Steps
@@ -125,11 +126,13 @@ class Partitioned(Generic[OwnJob]):
         tables = stored(steps, sources, options.encoding, ignore, [name for own in named for name in own])
         model = Path(options.model).resolve() if options.model else None
         own = replace(options, ignore=ignore, model=model, **_NOT_SENT)
-        job = replace(job, options=own).ignoring([name for table in tables for name in table.counters])
+        job = replace(job, options=own, is_indexed=job.across and is_affordable(tables))
+        job = job.ignoring([name for table in tables for name in table.counters])
         job = steps.once("Profiling", _prepare, job, tables)
         self._warnings = keep_given(steps, tables, job, options)
         tokens.cut(steps, tables, partial(_spelled, job, tables), job.keys, copies=not job.across)
-        find_neighbours(steps, tables, counts := tokens.counted(steps, tables))
+        search = search_indexes if job.is_indexed else find_neighbours
+        search(steps, tables, counts := tokens.counted(steps, tables))
         plan = Plan(job, tables, None if model else counts, steps.once("Partitioning", group, job.across, tables))
         steps.each("Partitioning", _scatter, tables.pieces)
         steps.folder.drop("links", "places")

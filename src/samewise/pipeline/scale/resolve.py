@@ -62,11 +62,13 @@ class ResolveJob(Job):
     def prepared(self, heads: Sequence[Graph]) -> Self:
         job = replace(self, settings=self.taken(heads)[0])
         job.settings.check_ignored(job.settings.rules.ignore)
-        layout = job._with_layout(heads).settings.layout
-        meant = {layout.meant(key, "--type") for key in job.settings.rules.keys}
-        columns = [column for column in layout.columns if column.name in meant]
+        rules, columns = job.settings.rules, []
+        if rules.keys or rules.pairs:  # else the pairing of columns waits for the sample
+            layout = job._with_layout(heads).settings.layout
+            meant = {layout.meant(key, "--type") for key in rules.keys}
+            columns = [column for column in layout.columns if column.name in meant]
         keys = tuple([part for column in columns for part in column.parts.get(name, ())] for name in self.names)
-        used = (without(head, job.settings.rules.ignore) for head in heads)
+        used = (without(head, rules.ignore) for head in heads)
         return replace(job, schemas=tuple(Values.of(own, own).left.schema for own in used), keys=keys)
 
     def spelled(self, place: int, graph: Graph, head: Callable[[int], Graph]) -> tuple[Values, int]:
@@ -74,7 +76,7 @@ class ResolveJob(Job):
             graph, place = self.settings.layout.compared.stacked({self.names[place]: graph}), 0
         else:
             graph = without(graph, self.settings.rules.ignore)
-        return Values.of(graph, graph, (), (self.sketched(place),) * 2), 0
+        return Values.of(graph, graph, (), (self.searched(place),) * 2), 0
 
     def called(self, place: int, ids: pl.Series) -> pl.Series:
         return (self.names[place] + SEPARATOR + ids).alias("id")
