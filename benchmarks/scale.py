@@ -3,6 +3,7 @@
 python benchmarks/scale.py COMMAND ROWS MEMORY...      `dedupe`, `align` or `resolve`, once under each budget
 python benchmarks/scale.py ray ROWS MEMORY             `dedupe` on two nodes, and the driver's share of the CPU time
 
+MEMORY is a value of SAMEWISE_MEMORY, or '' for the machine's. The sources are CSV files.
 `resolve` gets the rows dealt to three sources. `align` gets one record each of four in five people on either side.
 """
 
@@ -10,6 +11,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -52,7 +54,9 @@ def f1(command: str, folder: Path) -> float:
     return 2 * right / (made + true)
 
 
-def measured(command: str, sources: list[Path], memory: str, *options: str) -> float:
+def measured(
+    command: str, sources: list[Path], memory: str, *options: str, meanwhile: Callable[[], None] = lambda: None
+) -> float:
     """Prints a line, and returns the CPU seconds."""
     folder, start, disk = sources[0].parent, time.perf_counter(), 0
     arguments = [sys.executable, "-m", "samewise", command, *sources, "-o", folder / "found.parquet", *options]
@@ -61,6 +65,7 @@ def measured(command: str, sources: list[Path], memory: str, *options: str) -> f
         while not (ended := os.wait4(run.pid, os.WNOHANG))[0]:
             with suppress(OSError):
                 disk = max(disk, sum(file.stat().st_size for file in Path(own).glob("*/*")))
+            meanwhile()
             time.sleep(0.5)
     run.returncode, usage = ended[1:]
     assert run.returncode == 0
@@ -73,21 +78,20 @@ def measured(command: str, sources: list[Path], memory: str, *options: str) -> f
     return seconds
 
 
-def cpu_seconds(top: int) -> float:
-    """Of a process and its descendants, the ended ones too."""
-    total = 0.0
-    for process in psutil.Process(top).children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total
-
-
 def on_ray(sources: list[Path], memory: str) -> None:
+    """Workers end with the run, so their times are noted as it goes. Ray's own processes are left out."""
+    seconds: dict[psutil.Process, float] = {}
+
+    def note() -> None:
+        for process in psutil.Process(top).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                if process in seconds or "Map" in "".join(process.cmdline()[:1]):
+                    seconds[process] = sum(process.cpu_times()[:2])
+
     with two_nodes() as (address, top):
-        before = cpu_seconds(top)
-        driver = measured("dedupe", sources, memory, "--ray", address)
-        nodes = cpu_seconds(top) - before
-    print(f"The nodes took {nodes:,.0f} CPU s, so the driver did {driver / (driver + nodes):.1%} of the work.")
+        driver = measured("dedupe", sources, memory, "--ray", address, meanwhile=note)
+    workers = sum(seconds.values())
+    print(f"{len(seconds)} workers took {workers:,.0f} CPU s, so the driver did {driver / (driver + workers):.1%}.")
 
 
 def main(command: str, count: str, *budgets: str) -> None:
