@@ -215,7 +215,8 @@ def test_a_full_disk_is_named_and_leaves_the_former_output_and_no_data(rows, run
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
     try:
-        done = run("dedupe", path, "-o", output)
+        with patch("sys.dont_write_bytecode", True):  # which would be cut off too
+            done = run("dedupe", path, "-o", output)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert done.code == 2

@@ -25,7 +25,9 @@ TABLE_OUTPUTS = ".tsv, .csv, .xlsx, .parquet, .arrow or DATABASE#TABLE"
 
 Left = Annotated[Path, Argument(metavar="LEFT", help=SOURCES)]
 Right = Annotated[Path, Argument(metavar="RIGHT", help="The source to find partners in.")]
-Ray = Annotated[str | None, option("ADDRESS", "Spread the work over this Ray cluster: HOST:PORT, or auto.")]
+Ray = Annotated[
+    str | None, option("ADDRESS", "Spread tables beyond memory, or reports, over this Ray cluster: HOST:PORT, or auto.")
+]
 Work = Annotated[
     Path | None, option("DIR", "Keep finished work and large data here, so that the same command resumes.")
 ]

@@ -25,7 +25,7 @@ from samewise.pipeline.resolving.resolution import Resolution
 from samewise.pipeline.resolving.settings import Settings
 from samewise.pipeline.resolving.sources import KEY, graphs_of
 from samewise.pipeline.resolving.summary import Summary
-from samewise.pipeline.resolving.typed import ENTITY_PREFIX, entity_id, restored
+from samewise.pipeline.resolving.typed import entity_id, restored
 from samewise.pipeline.resolving.updating import Update, Updated
 
 GOLDEN_FORMATS = (*TABLE_FORMATS, *GRAPH_FORMATS)
@@ -102,11 +102,10 @@ class Entities:
 
     def explain(self, record: object, other: object = None) -> Explanation:
         """Why this record goes with its likest one, or with `other`. Each is `SOURCE:ID`, or a unique id."""
-        rows = self._state.records.lazy().drop_nulls("entity").select("id", KEY)
-        keys = [key_among(rows, str(spell(each))) for each in (record, other) if each is not None]
-        explanation = self._clusters.explain(*keys)
-        entities = dict(self._state.records.select(KEY, "entity").filter(pl.col("key").is_in(keys)).rows())
-        remarks = [f"{key} is in the entity {ENTITY_PREFIX}{entities[key]}." for key in dict.fromkeys(keys)]
+        keys = [_key_among(self._placed, str(spell(each))) for each in (record, other) if each is not None]
+        explanation = self._clusters_around(keys).explain(*keys)
+        entities = dict(self._placed.filter(pl.col("key").is_in(keys)).select("key", "entity").collect().rows())
+        remarks = [f"{key} is in the entity {entities[key]}." for key in dict.fromkeys(keys)]
         return replace(explanation, remarks=(*remarks, *explanation.remarks))
 
     def ask(self, n: int = USUAL) -> Questions:
@@ -133,6 +132,13 @@ class Entities:
             "source", "id", entity_id(pl.col("entity")), "confidence", size, entity_id(pl.col("review"))
         )
         return with_values(found, self._settings, lambda: graphs_of(self._settings.sources, self._state.records))
+
+    @property
+    def _placed(self) -> pl.LazyFrame:
+        return self._state.records.lazy().drop_nulls("entity").select("id", KEY, entity_id(pl.col("entity")))
+
+    def _clusters_around(self, keys: Sequence[str]) -> Clusters:
+        return self._clusters
 
     @cached_property
     def _clusters(self) -> Clusters:
@@ -162,7 +168,7 @@ def with_values(found: pl.DataFrame, settings: Settings, graphs: Callable[[], Ma
     return pl.DataFrame(dict(zip(column_names([*found.columns, *layout.names]), [*found, *own], strict=True)))
 
 
-def key_among(rows: pl.LazyFrame, name: str) -> str:
+def _key_among(rows: pl.LazyFrame, name: str) -> str:
     """`SOURCE:ID` of the record that is called so. The rows have an `id` and a `key`."""
     found = rows.filter((pl.col("key") == name) | (pl.col("id") == name)).collect()
     found = found.filter(key=name) if name in found["key"] else found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -32,20 +32,13 @@ class Summary:
 
     @cached_property
     def figures(self) -> dict[str, Any]:
-        rows, changes = self.updated.state.records.drop_nulls("entity"), self.updated.changes
-        joined = rows.filter(pl.col("entity").is_duplicated())
-        counts = rows.group_by("source").agg(records=pl.len(), entities=pl.col("entity").n_unique())
-        sources = counts.rows_by_key("source", named=True, unique=True)
+        found, changes = standing(self.updated.state.records, self.settings.sources), self.updated.changes
 
         def counted(own: pl.DataFrame, *kinds: str) -> dict[str, int]:
             return {kind: own.filter(change=kind).height for kind in kinds}
 
-        return {
-            "records": rows.height,
-            "entities": rows["entity"].n_unique(),
-            "expected_wrong": round(float((1 - joined["confidence"]).sum()), 1),
-            "to_review": rows["review"].count(),
-            "sources": {name: sources.get(name, {"records": 0, "entities": 0}) for name in self.settings.sources},
+        return found | {
+            "expected_wrong": round(found["expected_wrong"], 1),
             "changes": {
                 "entities": counted(changes.filter(pl.col("id").is_null()), "made", "merged", "split", "removed"),
                 "records": counted(changes.drop_nulls("id"), "added", "updated", "moved", "removed"),
@@ -85,6 +78,20 @@ class Summary:
                     f"{self.verdicts.file}: {stale.height:,} of {given.height:,} verdicts name a record that is not in "
                     f"the sources, the first on line {stale['line'].min()!s}. A record is written as SOURCE:ID."
                 )
+
+
+def standing(records: pl.DataFrame, names: Iterable[str]) -> dict[str, Any]:
+    """The counts of records and entities, in all and in each of the sources with these names."""
+    rows = records.drop_nulls("entity")
+    counts = rows.group_by("source").agg(records=pl.len(), entities=pl.col("entity").n_unique())
+    sources = counts.rows_by_key("source", named=True, unique=True)
+    return {
+        "records": rows.height,
+        "entities": rows["entity"].n_unique(),
+        "expected_wrong": float((1 - rows.filter(pl.col("entity").is_duplicated())["confidence"]).sum()),
+        "to_review": rows["review"].count(),
+        "sources": {name: sources.get(name, {"records": 0, "entities": 0}) for name in names},
+    }
 
 
 def standing_lines(figures: Mapping[str, Any], settings: Settings, batch: Mapping[str, Graph]) -> Iterator[str]:

@@ -137,7 +137,7 @@ class PartitionedResult(Result):
     @cached_property
     def figures(self) -> Figures:
         standings = (f"{side} {what}" for side in SIDES for what in self.STANDINGS)
-        return {name: self._run.total(name) for name in ("matches", "shown", "wrong", "errors", *standings)}
+        return dict.fromkeys(("matches", "shown", "wrong", "errors", *standings), 0) | self._run.totals
 
     def explain(self, left_id: object, right_id: object = None) -> Explanation:
         asked = [(place, str(spell(each))) for place, each in enumerate((left_id, right_id)) if each is not None]

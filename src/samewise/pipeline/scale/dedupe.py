@@ -78,8 +78,7 @@ class PartitionedClusters(Clusters):
 
     @cached_property
     def figures(self) -> Figures:
-        totals = {name: self._run.total(name) for name in self._run.figures[0]}
-        return totals | {"largest": max(own["largest"] for own in self._run.figures)}
+        return self._run.totals | {"largest": max(own["largest"] for own in self._run.figures)}
 
     @cached_property
     def as_text(self) -> pl.DataFrame:

@@ -5,6 +5,9 @@ It finds more partners than sketches do, but its time grows with the product of 
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import add
+
 import numpy as np
 
 from samewise.blocking.candidates import KEPT
@@ -39,17 +42,18 @@ def search_indexes(steps: Steps, tables: Tables, counts: Counts) -> None:
 def _vectors(folder: Folder, counts: Counts, width: int, piece: Piece) -> None:
     tokens = TokenSets.load(folder, piece)
     sides = counts.holders(folder, tokens.hashes)
-    is_shared = (sides > 0).all(0)
+    is_shared = sides.min(0) > 0
     weights = idf(sides.sum(0), counts.records) * np.where(is_shared, 1, ONE_SIDED_WEIGHT)
     columns = (tokens.hashes % np.uint64(width - 1)).astype(np.int32)
     for search, kinds in enumerate(SEARCHES):
-        vectors = Matrix((piece.size, width), dtype=np.float32)
+        parts = []
         for kind in kinds:
             own = np.flatnonzero(tokens.kinds == KINDS.index(kind))
             unit = unit_rows(tokens.held[:, own], weights[own], is_shared[own]) * np.float32(np.sqrt(WEIGHTS[kind]))
-            part = Matrix((unit.data, columns[own[is_shared[own]]][unit.indices], unit.indptr), shape=vectors.shape)
-            part.sum_duplicates()
-            vectors += part
+            hashed = columns[own[is_shared[own]]][unit.indices]
+            parts.append(Matrix((unit.data, hashed, unit.indptr), shape=(piece.size, width)))
+            parts[-1].sum_duplicates()
+        vectors = reduce(add, parts)
         folder.save(
             f"vectors-{search}", piece.number, data=vectors.data, columns=vectors.indices, starts=vectors.indptr
         )

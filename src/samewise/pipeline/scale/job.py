@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import polars as pl
 
@@ -20,8 +20,8 @@ from samewise.profile.values import Schema, Values
 from samewise.score.model import Model
 from samewise.score.problem import Problem
 
-Figures = dict[str, float]
-"""Of a partition; they add up to those of the run."""
+Figures = dict[str, Any]
+"""Numbers, or Figures in turn. Those of the partitions add up to those of the run."""
 
 
 @dataclass(frozen=True)

@@ -86,8 +86,9 @@ class Partitioned(Generic[OwnJob]):
             self._private.remove()
             raise
 
-    def total(self, figure: str) -> Any:
-        return sum(own.get(figure, 0) for own in self.figures)
+    @property
+    def totals(self) -> Figures:
+        return dict(_summed(self.figures))
 
     @property
     def remarks(self) -> list[str]:
@@ -147,6 +148,13 @@ class Partitioned(Generic[OwnJob]):
 
 
 _NOT_SENT: dict[str, Any] = dict.fromkeys(["seeds", "decisions", "save_model", "left_id", "right_id"])
+
+
+def _summed(parts: Sequence[Any]) -> Any:
+    if not isinstance(parts[0], dict):
+        return sum(parts)
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {name: _summed([part[name] for part in parts if name in part]) for name in names}
 
 
 def _added(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:

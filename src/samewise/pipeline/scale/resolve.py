@@ -15,10 +15,8 @@ from samewise.core.graph import Graph
 from samewise.core.pairs import Pairs
 from samewise.core.progress import Progress, silent
 from samewise.decide.decisions import DECIMALS
-from samewise.explain.explanation import Explanation
 from samewise.explain.summary import ambiguous_readings
 from samewise.io.readers import without
-from samewise.io.readers.cells import spell
 from samewise.io.store import State
 from samewise.io.writers import GRAPH_FORMATS, check_output
 from samewise.pipeline.ask import USUAL, Questions
@@ -27,14 +25,14 @@ from samewise.pipeline.dedupe import Clusters
 from samewise.pipeline.deduplication import prior_within
 from samewise.pipeline.options import Options, listed
 from samewise.pipeline.resolving.batch import chosen_id_columns
-from samewise.pipeline.resolving.entities import GOLDEN_FORMATS, Entities, key_among, with_values
+from samewise.pipeline.resolving.entities import GOLDEN_FORMATS, Entities, with_values
 from samewise.pipeline.resolving.golden import golden_records
 from samewise.pipeline.resolving.merging import merged
 from samewise.pipeline.resolving.pairing import paired_layout
 from samewise.pipeline.resolving.resolution import Resolution
 from samewise.pipeline.resolving.settings import Rules, Settings
 from samewise.pipeline.resolving.sources import KEY, SEPARATOR
-from samewise.pipeline.resolving.summary import column_lines, standing_lines
+from samewise.pipeline.resolving.summary import column_lines, standing, standing_lines
 from samewise.pipeline.resolving.typed import ENTITY_PREFIX, entity_id, restored
 from samewise.pipeline.resolving.verdicts import stored_verdicts, with_decisions, with_seeds
 from samewise.pipeline.scale.budget import refuse
@@ -115,17 +113,10 @@ class ResolveJob(Job):
                 "review": pl.Series(review).replace(-1, None),
             }
         )
-        figures = {
-            "records": found.height,
-            "entities": found["entity"].n_unique(),
-            "expected_wrong": float((1 - found.filter(pl.col("entity_size") > 1)["confidence"]).sum()),
-            "to_review": found["review"].count(),
-        }
-        for (name,), own in found.group_by("source"):
-            figures |= {f"{name}{SEPARATOR}records": own.height, f"{name}{SEPARATOR}entities": own["entity"].n_unique()}
         rows = with_values(found, self.settings, lambda: self._named(part.graphs))
         typed = restored(rows["id"], [own.dtypes.get(own.id_column or "") for own in self.settings.sources.values()])
-        return {"clusters": packed(rows, typed.to_frame()).with_columns(place=task.repeats.source)}, figures
+        clusters = packed(rows, typed.to_frame()).with_columns(place=task.repeats.source)
+        return {"clusters": clusters}, standing(found, self.names)
 
     def clustered(self, part: Part) -> tuple[Resolution, Clustered]:
         task = self._task(part.graphs, part.verdicts(unordered=True))
@@ -184,17 +175,12 @@ class PartitionedEntities(Entities):
 
     @cached_property
     def figures(self) -> dict[str, Any]:
-        total, counts = self._run.total, ("records", "entities")
-        return {
-            **{name: total(name) for name in counts},
-            "expected_wrong": round(total("expected_wrong"), 1),
-            "to_review": total("to_review"),
-            "sources": {
-                source: {name: total(source + SEPARATOR + name) for name in counts} for source in self._settings.sources
-            },
+        totals = self._run.totals
+        return totals | {
+            "expected_wrong": round(totals["expected_wrong"], 1),
             "changes": {
-                "entities": {"made": total("entities"), "merged": 0, "split": 0, "removed": 0},
-                "records": {"added": total("records"), "updated": 0, "moved": 0, "removed": 0},
+                "entities": {"made": totals["entities"], "merged": 0, "split": 0, "removed": 0},
+                "records": {"added": totals["records"], "updated": 0, "moved": 0, "removed": 0},
             },
         }
 
@@ -216,22 +202,22 @@ class PartitionedEntities(Entities):
     def write_report(self, path: FilePath) -> None:
         raise refuse("--report")
 
-    def explain(self, record: object, other: object = None) -> Explanation:
-        rows, job = self._run.frame("records", typed=False).select("source", "id", KEY, "entity"), self._run.plan.job
-        keys = [key_among(rows, str(spell(each))) for each in (record, other) if each is not None]
-        asked = [(job.names.index(source), name) for source, name in (key.split(SEPARATOR, 1) for key in keys)]
-        task, clustered = job.clustered(self._run.around(asked))
-        explanation = Clusters(task.records, clustered, self.inputs).explain(*keys)
-        entities = dict(rows.filter(pl.col("key").is_in(keys)).select("key", "entity").collect().rows())
-        remarks = [f"{key} is in the entity {entities[key]}." for key in dict.fromkeys(keys)]
-        return replace(explanation, remarks=(*remarks, *explanation.remarks))
-
     def ask(self, n: int = USUAL) -> Questions:
         raise refuse("asking")
 
     def __str__(self) -> str:
         graphs = dict(zip(self._settings.sources, (table.outline for table in self._run.plan.tables), strict=True))
         return "\n".join([*standing_lines(self.figures, self._settings, graphs), *self._run.remarks])
+
+    @property
+    def _placed(self) -> pl.LazyFrame:
+        return self._run.frame("records", typed=False).select("id", KEY, "entity")
+
+    def _clusters_around(self, keys: Sequence[str]) -> Clusters:
+        job = self._run.plan.job
+        asked = [(job.names.index(source), name) for source, name in (key.split(SEPARATOR, 1) for key in keys)]
+        task, clustered = job.clustered(self._run.around(asked))
+        return Clusters(task.records, clustered, self.inputs)
 
     def _choose_golden(self, prefer: str | Sequence[str]) -> None:
         run = self._run
