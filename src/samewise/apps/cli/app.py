@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from inspect import getdoc
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ import typer
 from samewise.apps.cli import align, ask, cve, dedupe, links, research, resolve, review, serve
 
 app = typer.Typer(
-    help="Tells which things in two sources are the same, how sure that is, and why.",
+    help="Tells which things in different sources are the same, how sure that is, and why.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -34,12 +35,17 @@ def _options(
     pass
 
 
-app.add_typer(resolve.commands)
-app.add_typer(align.commands)
-app.add_typer(dedupe.commands)
-app.add_typer(review.commands)
-app.add_typer(ask.commands)
-app.add_typer(serve.commands)
-app.add_typer(links.commands)
-app.add_typer(research.commands)
-app.add_typer(cve.commands, name="cve")
+for module in (align, dedupe, resolve, review, ask, serve, links, research):
+    app.add_typer(module.commands)
+app.add_typer(cve.commands, name="cve", short_help=cve.commands.info.help)
+
+
+def _with_whole_summaries(group: typer.Typer) -> None:
+    """Or the list of commands cuts each summary to one line."""
+    for command in group.registered_commands:
+        command.short_help = (getdoc(command.callback) or "").partition("\n\n")[0]
+    for inner in filter(None, (each.typer_instance for each in group.registered_groups)):
+        _with_whole_summaries(inner)
+
+
+_with_whole_summaries(app)
