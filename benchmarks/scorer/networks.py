@@ -6,8 +6,9 @@ import numpy as np
 import torch
 
 from samewise.score.network import VALUE_STEPS, WEIGHT_STEPS, WIDEST_ACTIVATION, WIDEST_INPUT
+from samewise.score.setting import Setting
 
-BATCH, LEARNING_RATE, WEIGHT_DECAY = 1024, 6e-3, 0.1
+BATCH, LEARNING_RATE = 2048, 8e-3
 LEAST_SPREAD = 0.05
 
 
@@ -17,6 +18,8 @@ class Recipe:
     width: int = 64
     epochs: int = 5
     noise: float = 0.2  # added to each standardised input, so that no fine detail of a data set can be relied on
+    decay: float = 0.1  # of the weights
+    tolerance: float = 0  # of wrong labels: the q of the generalised cross-entropy
     seed: int = 0
 
 
@@ -26,7 +29,7 @@ class Rows:
     same: np.ndarray
     weight: np.ndarray
     worth: float  # of their task, which the weights include
-    records: int  # of its smaller side
+    setting: Setting
     is_generated: bool
 
 
@@ -34,30 +37,32 @@ def fitted(parts: list[Rows], names: list[str], chosen: list[int], order: tuple[
     """As `Network.from_json` reads it."""
     torch.manual_seed(recipe.seed)
     torch.set_num_threads(1)
-    inputs = torch.from_numpy(np.concatenate([part.inputs[:, chosen] for part in parts]))
+    inputs = torch.from_numpy(np.concatenate([part.inputs[:, chosen] for part in parts])).float()
     same, weight = (
         torch.from_numpy(np.concatenate([getattr(part, name) for part in parts])).float() for name in ("same", "weight")
     )
-    weight /= weight.mean()
-    centre, spread = inputs[::7].float().mean(0), inputs[::7].float().std(0) + LEAST_SPREAD
+    centre, spread = inputs[::7].mean(0), inputs[::7].std(0) + LEAST_SPREAD
+    inputs.sub_(centre).div_(spread).clip_(-WIDEST_INPUT, WIDEST_INPUT)
     layers = [
         torch.nn.Linear(*sizes)
         for sizes in ((len(chosen), recipe.width), (recipe.width, recipe.width // 2), (recipe.width // 2, 1))
     ]
     network = torch.nn.Sequential(layers[0], torch.nn.ReLU(), layers[1], torch.nn.ReLU(), layers[2])
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
-    steps = max(len(inputs) // BATCH, 1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, recipe.epochs * steps, pct_start=0.1)
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=recipe.decay, fused=True)
+    steps = max(recipe.epochs * len(inputs) // BATCH, 20)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, steps, pct_start=0.1)
     noise = recipe.noise * torch.randn(9 * BATCH, len(chosen))
-    for _ in range(recipe.epochs):
-        for batch in torch.randperm(len(inputs)).split(BATCH)[:steps]:
-            start = int(torch.randint(8 * BATCH, ()))
-            values = ((inputs[batch].float() - centre) / spread).clip_(-WIDEST_INPUT, WIDEST_INPUT)
-            log_odds = network(values.add_(noise[start : start + len(batch)]))[:, 0]
-            optimizer.zero_grad()
-            torch.nn.functional.binary_cross_entropy_with_logits(log_odds, same[batch], weight[batch]).backward()
-            optimizer.step()
-            schedule.step()
+    root = (weight / weight.mean()).sqrt()  # a pair's weight is split between its chance to be drawn and its loss
+    for batch in torch.multinomial(root, steps * BATCH, replacement=True).split(BATCH):
+        start = int(torch.randint(8 * BATCH, ()))
+        log_odds = network(inputs.index_select(0, batch).add_(noise[start : start + BATCH]))[:, 0]
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(log_odds, same[batch], reduction="none")
+        if recipe.tolerance:
+            loss = -torch.expm1(-recipe.tolerance * loss) / recipe.tolerance
+        optimizer.zero_grad()
+        (loss * root[batch]).mean().backward()
+        optimizer.step()
+        schedule.step()
     whole = [(layer.weight.detach() * WEIGHT_STEPS).round() for layer in layers]
     for matrix, widest in zip(whole, (WIDEST_INPUT, WIDEST_ACTIVATION, WIDEST_ACTIVATION), strict=True):
         assert matrix.abs().sum(1).max() * widest * VALUE_STEPS < 2**24, "float32 would not add these up exactly"

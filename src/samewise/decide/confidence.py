@@ -20,7 +20,6 @@ TEMPERATURE = 0.15  # the difference in score that makes a pair e times as likel
 WEAKEST_RIVAL = 0.1
 TAKEN = 0.3  # from this share on, a pair counts as one of the best
 NEARLY_BEST = 0.75  # where both sides repeat, a pair must reach this share of one of its entities' best score
-TWIN = 0.96  # of the partner's score
 CROWD = 6
 CHOICES = 5  # of an entity whose partner is taken away
 STRETCH = 1.5  # the first of a crowd leads the second by more than the second leads the third
@@ -111,33 +110,31 @@ class _Contest:
         return level[as_good[groups[level]] >= CROWD]
 
     def decoys(self, taken: Places) -> list[Decoys]:
-        return [decoys for found in each(lambda is_left: self._widows(is_left, taken), self.ends) for decoys in found]
+        return [decoys for found in each(lambda is_left: self._decoys_at(is_left, taken), self.ends) for decoys in found]
 
     def _strength(self, score: Floats, leads: list[Floats]) -> Floats:
         shares = [weight / sum(self.lead_weights) for weight in self.lead_weights]
         return sum((share * lead for share, lead in zip(shares, leads, strict=True)), score)
 
-    def _widows(self, is_left: bool, taken: Places) -> list[Decoys]:
+    def _decoys_at(self, is_left: bool, taken: Places) -> list[Decoys]:
         """Take away the partner of each entity at this end, and see which free entity it would turn to."""
         groups, count, other_free = self.ends[is_left]
         appeal, remaining = self.log_odds + np.log(other_free.astype(np.float32) + NEVER), self.as_rival.copy()
         appeal[taken] = remaining[taken] = -np.inf
         choices, appeals = best_in_groups(groups, appeal, count, CHOICES)
         hidden = np.flatnonzero(choices[groups[taken], 0] >= 0)
-        widows = groups[taken[hidden]]
-        decoy, (first, *later) = choices[widows, 0], appeals.take(widows, axis=0).T
+        unpaired = groups[taken[hidden]]
+        decoy, (first, *later) = choices[unpaired, 0], appeals.take(unpaired, axis=0).T
         highest = later[0].clip(0)
         others = highest + np.log(sum((np.exp(choice - highest) for choice in later), np.exp(-highest)))
         own_lead = self.score[decoy] - best_rival(groups, remaining, count, WEAKEST_RIVAL)[decoy]
         leads = [own_lead if end == is_left else lead[decoy] for end, lead in self.leads.items()]
         strength = self._strength(self.score[decoy], leads)
         gap = (first - others).clip(0) * self.temperature
-        # A twin of a real partner costs the pair its share already, and says nothing of how alike strangers get.
-        twin = self.score[decoy] >= TWIN * self.score[taken[hidden]]
 
         def decoys(second_best: bool, lift: Floats | float) -> Decoys:
             share = 1 / (1 + np.exp((others - first - lift / self.temperature).clip(max=50)))
-            used = np.flatnonzero((share > TAKEN) & (second_best | ~twin))
+            used = np.flatnonzero(share > TAKEN)
             return Decoys(hidden[used], (strength + 2 * lift)[used], share[used], is_left, second_best)
 
         return [decoys(False, 0), decoys(True, STRETCH * gap)]

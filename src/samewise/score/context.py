@@ -35,24 +35,20 @@ def belief_context(ends: Ends, setting: Setting, log_odds: Floats, match_weight:
     """Given the log odds of the first pass, and those that the fields alone give."""
     log_odds, match_weight = log_odds.clip(-WIDEST, WIDEST), match_weight.clip(-WIDEST, 5 * WIDEST)
     chance, rival = expit(log_odds), ends.best_rival(log_odds, -WIDEST)
+    free = np.log(free_ends(ends, log_odds, Cardinality.MANY_TO_ONE if setting.one_by_one else Cardinality.ONE_TO_ONE))
     of_ends = {
+        "belief: free under 1:1": np.arcsinh(free / 2),
         "belief: best rival": rival / 5,
         "belief: lead": np.arcsinh(log_odds - rival),
         "belief: other partners": np.log1p((ends.totals(chance).take(ends.record) - chance).clip(0)),
         "weights: lead": np.arcsinh((match_weight - ends.best_rival(match_weight, -WIDEST)) / 2),
     }
-    of_pairs = {
+    return setting.known_at(of_ends) | {
         "belief": log_odds / 5,
         "belief: chance": chance,
         "belief: shared partners": _shared_neighbours(ends, chance),
+        "belief: under 1:1": np.arcsinh((log_odds + free.sum(0)) / 2),
     }
-    for what, weight in (("belief", log_odds), ("weights", match_weight)):
-        free = np.log(
-            free_ends(ends, weight, Cardinality.MANY_TO_ONE if setting.one_by_one else Cardinality.ONE_TO_ONE)
-        )
-        of_ends[f"{what}: free under 1:1"] = np.arcsinh(free / 2)
-        of_pairs[f"{what}: under 1:1"] = np.arcsinh((weight + free.sum(0)) / 2)
-    return setting.known_at(of_ends) | of_pairs
 
 
 def _shared_neighbours(ends: Ends, weight: Floats) -> Floats:

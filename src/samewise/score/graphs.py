@@ -13,7 +13,6 @@ from samewise.score.problem import Problem, Scores
 from samewise.score.rounds import match_in_rounds
 
 COMPARED = 6  # candidates of each entity that are compared field by field
-REFITS = 2
 RATIO_WEIGHT = 0.015  # for a unit of match weight; low, as the cosines have counted agreement already
 SURPRISE_WEIGHT = 0.05
 VETO = -3  # the match weight under which the confidence falls, whatever the neighbours say
@@ -31,7 +30,7 @@ def align_graphs(problem: Problem) -> Scores:
     candidates.keep_best(COMPARED)
     fields = FieldLevels.of(comparisons, candidates.pairs, informed=False)
     confidence = candidates.belief.confidence
-    for _ in range(REFITS if comparisons else 0):
+    if comparisons:
         weights = MatchWeights.learned(fields, confidence)
         match_weight = weights.by_level(fields).sum(0)
         candidates.parts["fields"] = RATIO_WEIGHT * match_weight + SURPRISE_WEIGHT * weights.surprise(fields).sum(0)
