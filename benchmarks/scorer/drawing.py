@@ -3,13 +3,14 @@
 import os
 import zlib
 from collections import defaultdict
+from dataclasses import replace
 from multiprocessing import get_context
 
 import numpy as np
 
 from benchmarks.scorer.examples import Example, example_of
 from benchmarks.scorer.sets import Labelled
-from benchmarks.scorer.tasks import MOST_ROWS, drawn, nearly_clean
+from benchmarks.scorer.tasks import MOST_ROWS, Task, drawn, nearly_clean
 
 TASKS = 70  # for each public set; each generated one gets GENERATED_TASKS
 GENERATED_TASKS = 11
@@ -20,9 +21,16 @@ SHORT = 30  # rows; each generated set also gets as many tasks of this size at m
 def examples_of(job: tuple[Labelled, int]) -> list[Example]:
     labelled, count = job
     chance = np.random.default_rng(zlib.crc32(labelled.name.encode()))
+    if labelled.is_small:
+        tasks = [drawn(labelled, chance, SHORT) for _ in range(-(-count * 2 // 3))]
+        return [replace(example, is_small=True) for example in _examples(tasks, chance)]
     sizes = [MOST_ROWS] * count + [SHORT] * count * labelled.is_generated
     tasks = [drawn(labelled, chance, most_rows) for most_rows in sizes]
     tasks += [nearly_clean(labelled, chance) for _ in range(-(-count // CLEAN_FOR_EACH))]
+    return _examples(tasks, chance)
+
+
+def _examples(tasks: list[Task | None], chance: np.random.Generator) -> list[Example]:
     return [example for task in tasks if task and len((example := example_of(task, chance)).compared.pairs)]
 
 

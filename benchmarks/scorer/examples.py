@@ -34,6 +34,7 @@ class Example:
     trusted: Features
     things: tuple[np.ndarray, np.ndarray]
     as_published: bool
+    is_small: bool = False
 
     @property
     def same(self) -> np.ndarray:

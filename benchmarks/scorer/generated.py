@@ -12,7 +12,7 @@ from benchmarks.scorer.near_misses import households, institutions, ledgers, pla
 from benchmarks.scorer.sets import THING, Labelled
 from benchmarks.scorer.world import Row, Style, Thing, World
 
-THINGS = 1500
+THINGS, THINGS_OF_A_SMALL_SET = 1500, 100
 ROMAN = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"]
 FORMS = [
     ("Limited", "Ltd", "Ltd."),
@@ -302,18 +302,25 @@ def payments(world: World) -> tuple[Callable, Callable, Callable, list[str]]:
 
 KINDS = {people: 40, companies: 30, products: 24, terms: 14, addresses: 10, payments: 8}  # and how many sets of each
 WITH_STUBS = {places: 14, households: 10, institutions: 14, variants: 12, ledgers: 8}
+SMALL_SETS = [places] * 120 + [institutions] * 60
 
 
 def generated_sets() -> Iterator[Labelled]:
     for number, (kind, count) in enumerate((KINDS | WITH_STUBS).items()):
         for seed in range(1000 * number, 1000 * number + count):
-            yield Labelled(f"generated {kind.__name__}/{seed}", _tables(World(seed), kind), is_generated=True)
+            yield Labelled(f"generated {kind.__name__}/{seed}", _tables(World(seed), kind, THINGS), is_generated=True)
+    # The others seldom leave a sibling in a short list without a rival that gives it away.
+    for seed, kind in enumerate(SMALL_SETS, 500):
+        world = World(seed)
+        world.siblings = 0.6
+        tables = _tables(world, kind, THINGS_OF_A_SMALL_SET)
+        yield Labelled(f"generated {kind.__name__}/{seed}", tables, is_generated=True, is_small=True)
 
 
-def _tables(world: World, kind: Callable) -> tuple[pl.DataFrame, ...]:
+def _tables(world: World, kind: Callable, size: int) -> tuple[pl.DataFrame, ...]:
     new, sibling, written, columns = kind(world)
     things, seen, plain = [new()], set(), Style(world)
-    while len(things) < THINGS:
+    while len(things) < size:
         things.append(sibling(things[-1]) if world.sometimes(world.siblings) else new())
     # A sibling's sibling may be the first thing again.
     things = [

@@ -31,6 +31,7 @@ class Rows:
     worth: float  # of their task, which the weights include
     setting: Setting
     is_generated: bool
+    is_small: bool = False
 
 
 def fitted(parts: list[Rows], names: list[str], chosen: list[int], order: tuple[str, ...], recipe: Recipe) -> dict:

@@ -19,7 +19,7 @@ from samewise.core.halves import halved
 from samewise.core.logistic import expit, fit_logistic
 from samewise.score.estimates import Estimates
 from samewise.score.network import Inputs, Network, input_names, mean_log_odds
-from samewise.score.scorer import contenders, matched_share
+from samewise.score.scorer import LITTLE, MUCH, contenders, matched_share
 from samewise.score.setting import FEW, MANY
 
 FIRST_ORDER = "words: amount", "letters: amount", "similarity: of the best rival"
@@ -28,7 +28,7 @@ SECOND_ORDER = "side: larger", "belief: best rival", "words: amount"
 RELATIVE = r"^(belief|trust|side|one |decoys|beyond|look-alikes|against rivals|surprise|weights"
 RELATIVE += r"|similarity: (lead|rank|share|of))"
 FIRST = Recipe(noise=0.3, epochs=2)
-FOR_FEW = Recipe(".", 64, 8, 0.1), Recipe(".", 64, 8, 0.2, seed=1)
+FOR_FEW = tuple(Recipe(".", 64, 12, noise, seed=seed) for seed, noise in enumerate((0.1, 0.2, *[0.1] * 5)))
 FOR_MANY = (
     *(Recipe(RELATIVE, 32, 4, 0.3, 0.5, tolerance, seed) for seed, tolerance in enumerate((0, 0, 0.25, 0.25))),
     Recipe(".", 32, 3, 0.4, 0.5, seed=4),
@@ -36,7 +36,6 @@ FOR_MANY = (
 GENERATED_AMONG_FEW, GENERATED_AMONG_MANY = 3.0, 0.4  # weights; a short list has only the prior to go by
 PAIRS = 500  # of one task, about; the telling ones are drawn more often, and weighted down to match
 TELLING = 60  # records, from which a task shows how well it is calibrated
-ACROSS, WITHIN = [0.3, 0.5], [0.1, 0.4]  # the overlap up to which the first shift holds, and from which the second
 FULL_SIZE = 300  # records from which a task counts in full
 
 
@@ -50,17 +49,17 @@ class Unseen:
     same: np.ndarray
 
 
-def shifts(tasks: list[Unseen]) -> dict[str, list[list[float]]]:
-    """For each setting: a little overlap and much, and how much too low the log odds of unseen data are at each.
+def shifts(tasks: list[Unseen]) -> dict[str, list[float]]:
+    """How much too low the log odds of unseen data are, with little overlap and with much.
 
     Few published sets have little overlap, so drawn ones stand in. Between two sources that share much, the families
     need shifts of either sign, and a fitted one did harm.
     """
     across, within = ([task for task in tasks if task.within == wanted] for wanted in (False, True))
-    sparse = _usual_shift([task for task in across if task.overlap < ACROSS[0]])
-    clean = _usual_shift([task for task in within if task.overlap < WITHIN[0]])
-    dense = _usual_shift([task for task in within if task.overlap > WITHIN[1] and task.as_published])
-    return {"across": [ACROSS, [sparse, 0]], "within": [WITHIN, [clean, dense]]}
+    sparse = _usual_shift([task for task in across if task.overlap < LITTLE])
+    clean = _usual_shift([task for task in within if task.overlap < LITTLE])
+    dense = _usual_shift([task for task in within if task.overlap > MUCH and task.as_published])
+    return {"across": [sparse, 0], "within": [clean, dense]}
 
 
 def _usual_shift(tasks: list[Unseen]) -> float:
@@ -123,7 +122,11 @@ class Fitting:
         return found
 
     def _first(self, left_out: frozenset[int]) -> dict:
-        rows = [rows for rows, fold in zip(self._rows, self.folds, strict=True) if fold not in left_out]
+        rows = [
+            rows
+            for rows, fold in zip(self._rows, self.folds, strict=True)
+            if fold not in left_out and not rows.is_small
+        ]
         return fitted(rows, self._names, list(range(len(self._names))), FIRST_ORDER, FIRST)
 
 
@@ -139,7 +142,7 @@ def for_many(rows: list[Rows]) -> list[Rows]:
     return [
         replace(each, weight=each.weight * (GENERATED_AMONG_MANY if each.is_generated else 1))
         for each in rows
-        if min(each.setting.sizes) > FEW
+        if min(each.setting.sizes) > FEW and not each.is_small
     ]
 
 
@@ -183,4 +186,6 @@ def _drawn(
     worth = np.sqrt(min(records, FULL_SIZE))
     inputs = halved(Inputs(chosen(features, drawn), names, order, np.arange(len(drawn))).matrix(0, len(drawn)).T)
     weight = worth / max(records, same.sum() / 2) / chance[drawn]
-    return Rows(inputs, same[drawn], weight, worth, example.setting, example.family.startswith("generated"))
+    return Rows(
+        inputs, same[drawn], weight, worth, example.setting, example.family.startswith("generated"), example.is_small
+    )

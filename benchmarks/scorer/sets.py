@@ -33,6 +33,7 @@ class Labelled:
     name: str  # parts of one set are named set/part
     tables: tuple[pl.DataFrame, ...]
     is_generated: bool = False  # then look-alikes have neighbouring numbers
+    is_small: bool = False  # then it teaches only the networks for few records
 
     @property
     def family(self) -> str:

@@ -66,9 +66,15 @@ def drawn(labelled: Labelled, chance: Generator, most_rows: int = MOST_ROWS) -> 
             tables = [from_origins(tables[0], chance)]
     else:
         tables = _across(tables if len(tables) == 2 else _split(tables[0], chance), size if wide else None, chance)
-        if chance.random() < (0.5 if labelled.is_generated else 0.3 if size < SHORT_LIST else 0.04):
+        parted = 1 if labelled.is_small else 0.5 if labelled.is_generated else 0.3 if size < SHORT_LIST else 0.04
+        if chance.random() < parted:
             tables = _with_neighbours_parted(tables, chance)
-        if wide and min(table.height for table in tables) > 1 and (way := chance.random()) < 0.5:
+        if (
+            wide
+            and not labelled.is_small
+            and min(table.height for table in tables) > 1
+            and (way := chance.random()) < 0.5
+        ):
             rows = with_popular_things(tables[0], chance) if way < 0.2 else tables[0]
             tables[0] = (as_mentions if way < 0.3 else as_free_text)(rows, chance) if rows.height else rows
     if min(table.height for table in tables) < 2:

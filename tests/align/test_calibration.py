@@ -44,9 +44,16 @@ def error(confidence, right):
 
 
 @pytest.mark.parametrize(
-    ("overlap", "noise", "left_repeats"), [(0.9, 0.35, 1), (0.5, 0.25, 1), (0.1, 0.15, 1), (0.7, 0.3, 3)]
+    ("overlap", "noise", "left_repeats", "cardinality", "most"),
+    [
+        (0.9, 0.35, 1, "auto", 0.1),
+        (0.5, 0.25, 1, "auto", 0.1),
+        (0.1, 0.15, 1, "auto", 0.1),
+        (0.7, 0.3, 3, "n:1", 0.1),
+        (0.7, 0.3, 3, "auto", 0.16),  # a repeat may be a look-alike, so the scorer holds back until it is told
+    ],
 )
-def test_of_the_first_candidates(overlap, noise, left_repeats):
+def test_of_the_first_candidates(overlap, noise, left_repeats, cardinality, most):
     chance = random.Random(0)
     things, start = works(1600, chance), int(800 * (1 - overlap))
     left = [
@@ -55,10 +62,11 @@ def test_of_the_first_candidates(overlap, noise, left_repeats):
         for k in range(chance.randint(1, left_repeats))
     ]
     right = [written(things[n], f"{n}-r", noise, chance) for n in range(start, start + 800)]
-    firsts = samewise.align(pl.DataFrame(left), pl.DataFrame(right)).links.filter(rank=1).drop_nulls("right")
+    links = samewise.align(pl.DataFrame(left), pl.DataFrame(right), cardinality=cardinality).links
+    firsts = links.filter(rank=1).drop_nulls("right")
     is_right = firsts["left"].str.extract(r"^\d+", 0) == firsts["right"].str.extract(r"^\d+", 0)
-    assert error(firsts["confidence"], is_right) < 0.12
-    assert error(np.full(len(firsts), 1.0), is_right) > 0.15  # so that being sure of everything would fail
+    assert error(firsts["confidence"], is_right) < most
+    assert error(np.full(len(firsts), 1.0), is_right) > 0.2  # so that being sure of everything would fail
 
 
 @pytest.mark.parametrize("most", [2, 8])
@@ -72,4 +80,4 @@ def test_of_the_records_in_clusters(most):
     records = samewise.dedupe(pl.DataFrame(rows)).records.with_columns(thing=pl.col("id").str.extract(r"^\d+", 0))
     mates, others = pl.len().over("cluster", "thing") - 1, pl.col("cluster_size") - 1
     well_placed = records.select(pl.when(others > 0).then(2 * mates >= others).otherwise(pl.len().over("thing") == 1))
-    assert error(records["confidence"], well_placed.to_series()) < 0.12
+    assert error(records["confidence"], well_placed.to_series()) < 0.1

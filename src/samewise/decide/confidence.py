@@ -110,7 +110,9 @@ class _Contest:
         return level[as_good[groups[level]] >= CROWD]
 
     def decoys(self, taken: Places) -> list[Decoys]:
-        return [decoys for found in each(lambda is_left: self._decoys_at(is_left, taken), self.ends) for decoys in found]
+        return [
+            decoys for found in each(lambda is_left: self._decoys_at(is_left, taken), self.ends) for decoys in found
+        ]
 
     def _strength(self, score: Floats, leads: list[Floats]) -> Floats:
         shares = [weight / sum(self.lead_weights) for weight in self.lead_weights]

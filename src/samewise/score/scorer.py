@@ -27,6 +27,7 @@ from samewise.score.setting import Setting
 BUNDLED = Path(__file__).with_name("data") / "scorer.json"
 HOPELESS = -5.0  # log odds under which a pair gets no second pass, unless it is among a record's best
 BEST = 3
+LITTLE, MUCH = 0.3, 0.5  # the overlap up to which the first shift holds, and from which the second
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class Scorer:
     first: Network
     for_few: tuple[Network, ...]  # second passes that rely on what is usual, since a few records teach little
     for_many: tuple[Network, ...]  # and those that rely on the input
-    shifts: Mapping[str, Sequence[Sequence[float]]]  # for each setting: overlaps, and the latter's shift at each
+    shifts: Mapping[str, Sequence[float]]  # for each setting: how much too low the latter are on unseen data
 
     def first_pass(self, compared: Compared, setting: Setting) -> Floats:
         return self.first.log_odds(compared.features | setting.features(), len(compared.pairs))
@@ -51,8 +52,8 @@ class Scorer:
 
     def shift(self, setting: Setting, overlap: float) -> float:
         """On unseen data the second pass is too bold where few records have a partner, and timid in large clusters."""
-        overlaps, shifts = self.shifts["within" if setting.within else "across"]
-        return setting.plenty * float(np.interp(overlap, overlaps, shifts))
+        shifts = self.shifts["within" if setting.within else "across"]
+        return setting.plenty * float(np.interp(overlap, (LITTLE, MUCH), shifts))
 
 
 def matched_share(pairs: Pairs, setting: Setting, log_odds: Floats) -> float:
