@@ -308,7 +308,7 @@ def test_explain_report_and_work(run, tmp_path):
     )
     first = run("dedupe", source, "--report", tmp_path / "report.html", "--work", tmp_path / "work")
     page = (tmp_path / "report.html").read_text()
-    assert "<h2>Clusters</h2>" in page and PEOPLE[1]["surname"] in page and "<b>" not in page
+    assert "<h2>Clusters</h2>" in page and PEOPLE[2]["surname"] in page and "<b>" not in page
     assert list((tmp_path / "work").iterdir())
     assert run("dedupe", source, "--work", tmp_path / "work").out == first.out
     told = run("explain", source, "copy").out

@@ -12,7 +12,7 @@ from samewise.core.logistic import expit, logit
 from samewise.score.problem import Method, Problem, Scores
 
 MISFIT = 3.0  # log odds
-CONTENDING = 0.05  # the confidence from which a pair costs its rivals some of theirs
+CONTENDING = 0.01  # the confidence from which a pair costs its rivals some of theirs
 AS_GOOD = 1.0  # log odds
 
 

@@ -70,9 +70,10 @@ class Recalibration:
         shift = self.weights[0] + self.weights[1] * within / WIDEST
         for name, centre, weight in zip(self.names.tolist(), self.centre, self.weights[2:], strict=True):
             shift += weight * (signs[name] - centre) if name in signs else 0
-        # What lay beyond WIDEST fades as the verdicts speak against it.
+        # Sureness beyond WIDEST fades as the verdicts speak against it. Hopeless pairs are unlike any that were judged,
+        # so theirs stays.
         beyond = log_odds - within
-        return np.asarray(within + shift + beyond * (1 + np.sign(beyond) * shift / WIDEST).clip(0, 1))
+        return np.asarray(within + shift + beyond * np.where(beyond > 0, (1 + shift / WIDEST).clip(0, 1), 1))
 
     def foreseen(self, log_odds: Floats, signs: Signs, judged: NDArray[np.intp], same: Mask) -> Floats:
         """The probability that the other verdicts give to each one, by a Newton step that takes its own pull back."""
