@@ -280,6 +280,18 @@ def test_a_common_name_alone_joins_nobody():
     assert groups(samewise.dedupe(frame)) == {frozenset({f"A{n}", f"B{n}"}) for n in range(20)}
 
 
+def test_a_common_name_joins_nobody_in_a_short_list_with_exact_copies():
+    chance = random.Random(0)
+    names = ["John Smith"] * 10 + [f"{word(chance)} {word(chance)}".title() for _ in range(10)]
+    streets = [f"{chance.randrange(100, 999)} {word(chance).title()} St" for _ in names]
+    rows = [
+        {"id": f"{mark}{n}", "name": name[:-1] if mark == "B" and n >= 10 else name, "street": street, "city": "Boston"}
+        for n, (name, street) in enumerate(zip(names, streets, strict=True))
+        for mark in "AB"
+    ]
+    assert groups(samewise.dedupe(pl.DataFrame(rows))) == {frozenset({f"A{n}", f"B{n}"}) for n in range(20)}
+
+
 def test_what_must_agree_is_not_bridged_by_a_record_without_it():
     rows = {name: PEOPLE[300] | {"club": club} for name, club in (("X", "north"), ("Y", None), ("Z", "south"))}
     frame = and_rows(with_duplicates(50, 10)[0], **rows)

@@ -34,6 +34,7 @@ CONSULTED = (
     "names: unmatched",
     "name: length",
     "fields: information",
+    "address: against",
     "names: matched",
     "similarity: shared neighbours",
     "trust: confidence under 1:1",
@@ -124,8 +125,12 @@ def _as_named(features: Features) -> Floats:
 
 
 def _among_holders(compared: Compared, setting: Setting) -> Floats:
-    """A nameless record with one value of several could be any holder of that value, so each gets its share."""
+    """A nameless record with one value of several could be any holder of that value, so each gets its share.
+
+    So could a namesake at another address, in a list too short to teach whether its things move.
+    """
     features, levels = compared.features, compared.fields.levels
     is_stub = (features["name: length"] == 0).any(0) & ((levels != MISSING).sum(0) == 1) & (len(levels) > 2)
     rarity = tabled(np.expm1, features["fields: information"])
-    return np.where(is_stub, (2 * max(setting.sizes) ** (rarity - 1)).clip(max=1), 1)
+    share = (2 * max(setting.sizes) ** (rarity - 1)).clip(max=1)
+    return np.where(is_stub, share, np.where(features["address: against"] < 0, share ** (1 - setting.plenty), 1))
