@@ -151,9 +151,8 @@ def test_cve_review_feeds_cve_merge(command, visit, run, decisions, tmp_path):
     tab.press("1")
     rival = tab.pair[1]
     tab.press("d")
-    tab.page.goto(f"{url}#left={report}&right={cve}")
-    tab.page.reload()
-    tab.settle()
+    tab = visit(f"{url}#left={report}&right={cve}")  # a new tab, since the old one rewrites its address as it polls
+    assert tab.pair == (report, cve)
     assert rival not in tab.page.locator("#rivals").text_content()
     tab.press("s")
     server.send_signal(signal.SIGINT)
