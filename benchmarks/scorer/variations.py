@@ -16,8 +16,7 @@ def cells(table: pl.DataFrame) -> list[str]:
 
 
 def telling_column(table: pl.DataFrame, chance: Generator) -> str:
-    columns = [name for name in table.columns if name != THING]
-    head = table.head(500)
+    columns, head = cells(table), table.head(500)
     merit = (
         np.array([(head[name].n_unique() + 0.1) * (head[name].str.contains(r"\p{L}").sum() + 20) for name in columns])
         ** 3.0

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from samewise.core.blocks import ahead, each
+from samewise.core.blocks import ahead, both, each
 from samewise.vulns.ranking import ecosystems, index_kernels, kernels, naming
 from samewise.vulns.ranking.index import ID_TYPE
 from samewise.vulns.ranking.names import Names
@@ -124,7 +124,7 @@ def _write_terms(slices: list[Terms], folder: Path) -> Usage:
         _save(folder, "fields", [part.fields for part in slices])
         _save(folder, "mass", masses)
 
-    each(lambda job: job(), (invert, save_the_rest))
+    both(invert, save_the_rest)
     return Usage(keys, postings, roles)
 
 
